@@ -1,0 +1,1 @@
+wavestep_layer(support USES Threads::Threads)

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "support/bytes.h"
+#include "support/lane_mask.h"
+
+namespace wavestep::target {
+
+// Each kind counts from 1 in each process, and no number is used twice.
+enum class AgentId : uint64_t {};
+enum class QueueId : uint64_t {};
+enum class DispatchId : uint64_t {};
+enum class WaveId : uint64_t {};
+
+using Dim3 = std::array<uint32_t, 3>;
+
+struct Agent {
+  AgentId id{};
+  uint32_t driver_id = 0;
+  std::string architecture;  ///< "gfx90a"
+  std::string name;
+  unsigned execution_units = 0;
+  unsigned max_waves = 0;
+  std::string pci_location;  ///< "0000:03:00.0"
+  /// Where the generic address space has its 4 GiB windows on local and private memory.
+  uint64_t local_aperture = 0;
+  uint64_t private_aperture = 0;
+};
+
+struct Queue {
+  enum class Type { Hsa, Dma };
+
+  QueueId id{};
+  AgentId agent{};
+  uint32_t driver_id = 0;
+  Type type = Type::Hsa;
+  uint64_t read_index = 0;  ///< In packets. Only HSA queues number theirs.
+  uint64_t write_index = 0;
+  uint64_t ring_address = 0;
+  uint64_t ring_size = 0;
+};
+
+struct Dispatch {
+  enum class Scope { None, Agent, System };
+
+  DispatchId id{};
+  QueueId queue{};
+  AgentId agent{};
+  uint64_t packet_index = 0;
+  unsigned dimensions = 1;
+  Dim3 grid{};  ///< In work-items.
+  Dim3 workgroup{};
+  bool barrier = false;
+  Scope acquire = Scope::None;
+  Scope release = Scope::None;
+  uint32_t local_size = 0;    ///< Bytes for each workgroup, static and dynamic together.
+  uint32_t private_size = 0;  ///< Bytes for each lane.
+  uint64_t descriptor_address = 0;
+  uint64_t entry_address = 0;
+  uint64_t arguments_address = 0;
+  uint64_t completion_signal = 0;
+};
+
+/// What stays the same for a wave's whole life.
+struct Wave {
+  WaveId id{};
+  DispatchId dispatch{};
+  QueueId queue{};
+  AgentId agent{};
+  Dim3 workgroup{};  ///< Its position in the grid, in workgroups.
+  unsigned index_in_workgroup = 0;
+  unsigned lane_count = 64;
+};
+
+struct CodeObject {
+  /// "file://PATH#offset=N&size=N" with PATH percent-encoded, or "memory://PID#offset=0xN&size=N".
+  std::string uri;
+  /// What is added to an address in the ELF file to get the address on the GPU.
+  uint64_t load_bias = 0;
+
+  bool operator==(const CodeObject&) const = default;
+};
+
+enum class WaveStopReason {
+  Breakpoint,  ///< The pc is at the breakpoint, whose instruction has not run.
+  Arrived,     ///< Its motion is complete.
+  Exited,      ///< It ended during a motion other than Motion::run(). The wave is gone.
+  DebugTrap,   ///< `s_trap 3`. The pc is past it, and the wave may go on.
+  // The rest are exceptions. The pc is at the instruction, which has had no effect.
+  MemoryFault,
+  ApertureViolation,
+  IllegalInstruction,
+  UnimplementedInstruction,  ///< A valid instruction that the virtual GPU lacks.
+  Abort,                     ///< `s_trap 2`: abort() and failed assertions.
+  OtherTrap,
+};
+
+struct WaveStop {
+  WaveId wave{};
+  WaveStopReason reason = WaveStopReason::Breakpoint;
+  /// For memory exceptions, where the back end knows: the first bad address, and who caused it.
+  std::optional<uint64_t> fault_address;
+  LaneMask fault_lanes = 0;
+};
+
+}  // namespace wavestep::target

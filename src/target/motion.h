@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "support/address.h"
+
+namespace wavestep::target {
+
+/// How a host thread or a wave is to move. Whatever the motion, it first executes the instruction
+/// that it stands on, even if that has a breakpoint, and any later breakpoint stops it.
+struct Motion {
+  /// Execute one instruction, and go on while the pc is inside `range`.
+  bool step = false;
+  AddressRange range;
+  /// Without `step`: addresses at which this thread, and no other, is to stop.
+  std::vector<uint64_t> destinations;
+
+  static Motion run() { return {}; }
+  static Motion instruction() { return {.step = true}; }
+  static Motion through(AddressRange range) { return {.step = true, .range = range}; }
+  static Motion to(std::vector<uint64_t> addresses) {
+    return {.destinations = std::move(addresses)};
+  }
+};
+
+}  // namespace wavestep::target

@@ -1,0 +1,99 @@
+"""Builds test programs with the real compilers and runs the real wavestep on them."""
+
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+BUILD = Path(os.environ.get("WAVESTEP_BUILD", ROOT / "build")).resolve()
+WAVESTEP = BUILD / "bin" / "wavestep"
+ARCH = os.environ.get("WAVESTEP_TEST_ARCH", "gfx90a")
+TIMEOUT = 240
+
+
+def compile_once(source, command):
+    """Runs a compiler on a file in tests/programs, unless the same build is there already."""
+    source = PROGRAMS / source
+    inputs = [source, *sorted(source.parent.glob("*.h"))]
+    key = hashlib.sha256(repr((command, [path.read_bytes() for path in inputs])).encode())
+    folder = BUILD / "tests" / "programs" / key.hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    output = folder / source.stem
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            partial = folder / "partial"
+            subprocess.run([command[0], source.name, *command[1:], "-o", partial],
+                           cwd=source.parent, check=True)
+            partial.rename(output)
+    return output
+
+
+def hip(source, opt="-O0", *flags, debug=True, arch=ARCH):
+    return compile_once(source, ["hipcc", "-std=c++17", opt, f"--offload-arch={arch}",
+                                 *(["-g"] if debug else []), *flags])
+
+
+def host(source, opt="-O0", *flags, compiler="g++"):
+    return compile_once(source, [compiler, "-std=c++17", "-g", "-pthread", opt, *flags])
+
+
+def line_of(source, label):
+    """The number of the line that ends in `// @label`."""
+    for number, text in enumerate((PROGRAMS / source).read_text().splitlines(), 1):
+        if re.search(rf"// @{label}$", text):
+            return number
+    raise KeyError(f"{source} has no line labelled @{label}")
+
+
+def at(source, label):
+    """FILE:LINE for a labelled line."""
+    return f"{Path(source).name}:{line_of(source, label)}"
+
+
+class Transcript:
+    """All that one run of wavestep printed, and how it ended."""
+
+    def __init__(self, text, status):
+        self.text = text
+        self.status = status
+
+    def expect(self, *lines):
+        """Each text occurs, in this order. `{{...}}` inside one is a regular expression."""
+        __tracebackhide__ = True
+        position = 0
+        for line in lines:
+            parts = re.split(r"\{\{(.*?)\}\}(?!\})", line)
+            pattern = "".join(f"(?:{part})" if index % 2 else re.escape(part)
+                              for index, part in enumerate(parts))
+            found = re.compile(pattern, re.MULTILINE).search(self.text, position)
+            assert found, f"missing {line!r} after offset {position} in:\n{self.text}"
+            position = found.end()
+        return self
+
+    def lacks(self, *texts):
+        __tracebackhide__ = True
+        for text in texts:
+            assert text not in self.text, f"unexpected {text!r} in:\n{self.text}"
+        return self
+
+    def values(self):
+        """What each `print` showed."""
+        return re.findall(r"^\$\d+ = (.*)$", self.text, re.MULTILINE)
+
+
+def wavestep(*arguments, binary=WAVESTEP, stdin="", **options):
+    done = subprocess.run([binary, *map(str, arguments)], input=stdin, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace", timeout=TIMEOUT,
+                          **options)
+    return Transcript(done.stdout, done.returncode)
+
+
+def debug(program, *commands, args=(), flags=(), **options):
+    """Runs commands in batch mode."""
+    script = [word for command in commands for word in ("-ex", command)]
+    return wavestep("-q", "-batch", "-nx", *flags, *script, "--args", program, *args, **options)
