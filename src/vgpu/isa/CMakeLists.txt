@@ -1,0 +1,1 @@
+wavestep_layer(vgpu_isa DEPENDS support)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "support/address.h"
+#include "support/bytes.h"
+#include "vgpu/isa/wave_state.h"
+
+// What waves need from the device around them.
+
+namespace wavestep::vgpu {
+
+/// The flat addresses that lead into the workgroup's LDS and into the lane's private memory.
+constexpr uint64_t kApertureSize = uint64_t{1} << 32;
+constexpr AddressRange kLocalAperture = AddressRange{0, kApertureSize} + (uint64_t{1} << 48);
+constexpr AddressRange kPrivateAperture = AddressRange{0, kApertureSize} + (uint64_t{2} << 48);
+
+/// Where a lane's byte lies in its wave's private memory: lanes are interleaved every four bytes.
+constexpr uint64_t swizzle_private(uint64_t offset, unsigned lane) {
+  return (offset / 4 * kLanes + lane) * 4 + offset % 4;
+}
+
+/// A stretch of global memory that is mapped in one piece.
+struct Window {
+  AddressRange range;
+  /// Where `range.begin` is in this process, aligned alike. Null for memory that only
+  /// `read_indirect` and `write_indirect` can reach.
+  std::byte* host = nullptr;
+  bool writable = false;
+};
+
+/// One process's GPU address space. Called from every worker thread at once.
+class GlobalMemory {
+ public:
+  virtual ~GlobalMemory() = default;
+
+  /// The window around `address`, if it is mapped. Interpreters cache the answer.
+  virtual std::optional<Window> translate(uint64_t address) = 0;
+
+  /// Slow, and not atomic. The bytes lie in one window that has no host pointer.
+  virtual bool read_indirect(uint64_t address, ByteSpan out) = 0;
+  virtual bool write_indirect(uint64_t address, ByteView data) = 0;
+
+  /// Call after unmapping. Each interpreter drops its windows when it next starts to run a wave,
+  /// so a host pointer has to stay harmless until the runs now under way have returned.
+  void revoke_windows() { revocations_.fetch_add(1, std::memory_order_release); }
+  uint64_t revocations() const { return revocations_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<uint64_t> revocations_ = 0;
+};
+
+/// The only way, memory apart, in which a wave learns of the outside world or signals to it.
+/// Called from every worker thread at once.
+class Gate {
+ public:
+  virtual ~Gate() = default;
+
+  virtual uint64_t shader_clock() = 0;     ///< s_memtime
+  virtual uint64_t real_time_clock() = 0;  ///< s_memrealtime
+  /// s_sendmsg with MSG_INTERRUPT. Device libraries put an event's id in M0.
+  virtual void interrupt(uint32_t m0) = 0;
+};
+
+}  // namespace wavestep::vgpu
