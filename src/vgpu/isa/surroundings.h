@@ -14,8 +14,8 @@ namespace wavestep::vgpu {
 
 /// The flat addresses that lead into the workgroup's LDS and into the lane's private memory.
 constexpr uint64_t kApertureSize = uint64_t{1} << 32;
-constexpr AddressRange kLocalAperture = AddressRange{0, kApertureSize} + (uint64_t{1} << 48);
-constexpr AddressRange kPrivateAperture = AddressRange{0, kApertureSize} + (uint64_t{2} << 48);
+constexpr AddressRange kLocalAperture{uint64_t{1} << 48, (uint64_t{1} << 48) + kApertureSize};
+constexpr AddressRange kPrivateAperture{uint64_t{2} << 48, (uint64_t{2} << 48) + kApertureSize};
 
 /// Where a lane's byte lies in its wave's private memory: lanes are interleaved every four bytes.
 constexpr uint64_t swizzle_private(uint64_t offset, unsigned lane) {
