@@ -1,0 +1,1 @@
+wavestep_layer(symbols DEPENDS support USES llvm)
