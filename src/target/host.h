@@ -34,6 +34,7 @@ struct HostEvent {
 /// All that is needed to put a thread back as it was, after calling a function on it.
 struct SavedRegisters {
   Bytes state;
+  std::optional<uint64_t> passed_breakpoint;  ///< One under the pc that has been reported.
 };
 
 /// The CPU side of one debugged process. Used from one thread.
@@ -52,7 +53,8 @@ class Host {
   /// An entry of the ELF auxiliary vector.
   virtual std::optional<uint64_t> auxiliary_value(uint64_t type) const = 0;
 
-  /// Readable when `poll` may have something new. `hold` can also leave events for it.
+  /// Readable when `poll` may have something new. Calls that halt or start threads can also leave
+  /// events, so poll before waiting.
   virtual int event_fd() const = 0;
   /// The events since the last call. Never blocks.
   virtual std::vector<HostEvent> poll() = 0;
@@ -65,6 +67,8 @@ class Host {
   /// Gives a stopped or held thread a new motion, and first `signal` unless that is zero. During a
   /// hold it takes effect when the hold ends.
   virtual void resume(pid_t thread, const Motion& motion, int signal) = 0;
+  /// Like `resume`, but with the motion that the thread's last event cut short.
+  virtual void carry_on(pid_t thread, int signal) = 0;
 
   /// Not counted: one removal undoes any number of insertions.
   virtual void insert_breakpoint(uint64_t address) = 0;
@@ -74,7 +78,6 @@ class Host {
 
   virtual std::optional<Bytes> read_register(pid_t thread, RegisterId id) = 0;
   virtual void write_register(pid_t thread, RegisterId id, ByteView value) = 0;
-  /// Also takes the thread out of any system call, until `restore_registers`.
   virtual SavedRegisters save_registers(pid_t thread) = 0;
   virtual void restore_registers(pid_t thread, const SavedRegisters& saved) = 0;
 

@@ -1,0 +1,94 @@
+#include "target/ptrace/process_memory.h"
+
+#include <fcntl.h>
+
+#include <ranges>
+
+#include "support/error.h"
+
+namespace wavestep::target {
+namespace {
+
+constexpr std::byte kInt3{0xcc};
+
+// Unlike process_vm_writev, this file can write to read-only code.
+UniqueFd open_memory(pid_t process) {
+  return UniqueFd(open(strfmt("/proc/{}/mem", process).c_str(), O_RDWR | O_CLOEXEC));
+}
+
+size_t put(const UniqueFd& file, uint64_t address, ByteView data) {
+  return std::max<ssize_t>(0, pwrite(file.get(), data.data(), data.size(), address));
+}
+
+auto within(auto& traps, AddressRange range) {
+  return std::ranges::subrange(traps.lower_bound(range.begin),
+                               traps.lower_bound(std::max(range.begin, range.end)));
+}
+
+}  // namespace
+
+ProcessMemory::ProcessMemory(pid_t process) : file_(open_memory(process)) {
+  if (!file_) fail_with_errno(strfmt("Cannot open the memory of process {}", process));
+}
+
+size_t ProcessMemory::read(uint64_t address, ByteSpan out) const {
+  const size_t count = std::max<ssize_t>(0, pread(file_.get(), out.data(), out.size(), address));
+  for (const auto& [at, trap] : within(traps_, {address, address + count})) {
+    out[at - address] = trap.original;
+  }
+  return count;
+}
+
+size_t ProcessMemory::write(uint64_t address, ByteView data) {
+  Bytes patched(data.begin(), data.end());
+  for (auto& [at, trap] : within(traps_, {address, address + data.size()})) {
+    trap.original = std::exchange(patched[at - address], kInt3);
+  }
+  return put(file_, address, patched);
+}
+
+void ProcessMemory::plant(uint64_t address) {
+  if (!has_trap(address)) {
+    Trap trap;
+    if (read(address, writable_bytes_of(trap.original)) == 0 ||
+        put(file_, address, bytes_of(kInt3)) == 0) {
+      fail_to_access({address});
+    }
+    traps_.emplace(address, trap);
+  }
+  ++traps_[address].users;
+}
+
+void ProcessMemory::remove(uint64_t address) {
+  const auto found = traps_.find(address);
+  if (found == traps_.end() || --found->second.users > 0) return;
+  put(file_, address, bytes_of(found->second.original));
+  traps_.erase(found);
+  removed_.insert(address);
+}
+
+void ProcessMemory::forget(AddressRange range) {
+  const auto gone = within(traps_, range);
+  traps_.erase(gone.begin(), gone.end());
+}
+
+bool ProcessMemory::had_trap(uint64_t address) const {
+  std::byte current{};
+  return removed_.contains(address) && read(address, writable_bytes_of(current)) == 1 &&
+         current != kInt3;
+}
+
+void ProcessMemory::lift(AddressRange range) {
+  for (const auto& [at, trap] : within(traps_, range)) put(file_, at, bytes_of(trap.original));
+}
+
+void ProcessMemory::replant(AddressRange range) {
+  for (const auto& [at, trap] : within(traps_, range)) put(file_, at, bytes_of(kInt3));
+}
+
+void ProcessMemory::clean_copy(pid_t child) const {
+  const UniqueFd copy = open_memory(child);
+  for (const auto& [at, trap] : traps_) put(copy, at, bytes_of(trap.original));
+}
+
+}  // namespace wavestep::target

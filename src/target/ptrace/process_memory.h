@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <unordered_set>
+
+#include "support/address.h"
+#include "support/bytes.h"
+#include "support/unique_fd.h"
+
+namespace wavestep::target {
+
+/// A traced process's memory, with the `int3` traps that are planted in it and hidden from readers.
+class ProcessMemory {
+ public:
+  explicit ProcessMemory(pid_t process);
+
+  size_t read(uint64_t address, ByteSpan out) const;
+  size_t write(uint64_t address, ByteView data);
+
+  /// Counted: a trap stays until everybody who planted it has removed it.
+  void plant(uint64_t address);
+  void remove(uint64_t address);
+  void forget(AddressRange range);
+
+  bool has_trap(uint64_t address) const { return traps_.contains(address); }
+  /// Whether an `int3` that was hit here was one of ours, removed since.
+  bool had_trap(uint64_t address) const;
+
+  /// Shows the process the real instructions in `range`, until `replant`.
+  void lift(AddressRange range);
+  void replant(AddressRange range);
+  /// Takes the traps out of a forked child's copy of the memory.
+  void clean_copy(pid_t child) const;
+
+ private:
+  struct Trap {
+    std::byte original{};
+    unsigned users = 0;
+  };
+
+  UniqueFd file_;
+  std::map<uint64_t, Trap> traps_;
+  std::unordered_set<uint64_t> removed_;
+};
+
+}  // namespace wavestep::target

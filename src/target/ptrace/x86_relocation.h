@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "support/bytes.h"
+
+namespace wavestep::target {
+
+constexpr size_t kLongestX86Instruction = 15;
+
+/// The first instruction in `code`, rewritten to do at `to` what it does at `from`.
+///
+/// Knows the everyday instructions that fall through to the next one, and `syscall`. Gives nothing
+/// for the rest, and where an operand would be out of reach.
+std::optional<Bytes> relocate_instruction(ByteView code, uint64_t from, uint64_t to);
+
+}  // namespace wavestep::target
