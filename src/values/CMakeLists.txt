@@ -1,0 +1,1 @@
+wavestep_layer(values DEPENDS support symbols)
