@@ -29,11 +29,13 @@ struct HostEvent {
   Kind kind{};
   pid_t thread = 0;
   int code = 0;
+  uint64_t thread_pointer = 0;  ///< Of a new thread: its pthread_t, by which users know it.
 };
 
 /// All that is needed to put a thread back as it was, after calling a function on it.
-struct SavedRegisters {
-  Bytes state;
+struct SavedThread {
+  Bytes registers;
+  bool is_stopped = false;
   std::optional<uint64_t> passed_breakpoint;  ///< One under the pc that has been reported.
 };
 
@@ -47,6 +49,8 @@ class Host {
 
   virtual pid_t pid() const = 0;
   virtual std::vector<pid_t> threads() const = 0;
+  /// Whether it exists, and is stopped or held.
+  virtual bool is_halted(pid_t thread) const = 0;
   virtual std::string thread_name(pid_t thread) const = 0;
   /// The path of the program, which changes at an exec.
   virtual std::string executable() const = 0;
@@ -78,8 +82,8 @@ class Host {
 
   virtual std::optional<Bytes> read_register(pid_t thread, RegisterId id) = 0;
   virtual void write_register(pid_t thread, RegisterId id, ByteView value) = 0;
-  virtual SavedRegisters save_registers(pid_t thread) = 0;
-  virtual void restore_registers(pid_t thread, const SavedRegisters& saved) = 0;
+  virtual SavedThread save_thread(pid_t thread) = 0;
+  virtual void restore_thread(pid_t thread, const SavedThread& saved) = 0;
 
   /// Breakpoints are invisible here. Both give the number of bytes moved.
   virtual size_t read_memory(uint64_t address, ByteSpan out) = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/address.h"
+#include "support/lane_mask.h"
 
 namespace wavestep::target {
 
@@ -13,12 +14,15 @@ struct Motion {
   /// Execute one instruction, and go on while the pc is inside `range`.
   bool step = false;
   AddressRange range;
+  /// With `step`, on a wave: also go on while all of these lanes, if any, are off in EXEC.
+  LaneMask awaited_lanes = 0;
   /// Without `step`: addresses at which this thread, and no other, is to stop.
   std::vector<uint64_t> destinations;
 
   static Motion run() { return {}; }
   static Motion instruction() { return {.step = true}; }
   static Motion through(AddressRange range) { return {.step = true, .range = range}; }
+  static Motion until_active(LaneMask lanes) { return {.step = true, .awaited_lanes = lanes}; }
   static Motion to(std::vector<uint64_t> addresses) {
     return {.destinations = std::move(addresses)};
   }

@@ -1,6 +1,7 @@
 #include "target/ptrace/process_memory.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #include <ranges>
 
@@ -10,6 +11,7 @@ namespace wavestep::target {
 namespace {
 
 constexpr std::byte kInt3{0xcc};
+constexpr size_t kPageSize = 4096;
 
 // Unlike process_vm_writev, this file can write to read-only code.
 UniqueFd open_memory(pid_t process) {
@@ -27,12 +29,21 @@ auto within(auto& traps, AddressRange range) {
 
 }  // namespace
 
-ProcessMemory::ProcessMemory(pid_t process) : file_(open_memory(process)) {
+ProcessMemory::ProcessMemory(pid_t process) : process_(process), file_(open_memory(process)) {
   if (!file_) fail_with_errno(strfmt("Cannot open the memory of process {}", process));
 }
 
 size_t ProcessMemory::read(uint64_t address, ByteSpan out) const {
-  const size_t count = std::max<ssize_t>(0, pread(file_.get(), out.data(), out.size(), address));
+  // Not through the file, which reads zeros from addresses that are only reserved. A page at a
+  // time, so that a read ends exactly at a fault.
+  size_t count = 0;
+  while (count < out.size()) {
+    const size_t size = std::min(out.size() - count, kPageSize - (address + count) % kPageSize);
+    const iovec here{out.data() + count, size};
+    const iovec there{reinterpret_cast<void*>(address + count), size};
+    if (process_vm_readv(process_, &here, 1, &there, 1, 0) < 0) break;
+    count += size;
+  }
   for (const auto& [at, trap] : within(traps_, {address, address + count})) {
     out[at - address] = trap.original;
   }

@@ -40,6 +40,7 @@ class ProcessMemory {
     unsigned users = 0;
   };
 
+  pid_t process_;
   UniqueFd file_;
   std::map<uint64_t, Trap> traps_;
   std::unordered_set<uint64_t> removed_;

@@ -118,8 +118,8 @@ void PtraceHost::on_new_task(pid_t parent, int event) {
   }
 
   if (event == PTRACE_EVENT_CLONE) {
-    threads_.try_emplace(task, task);
-    events_.push_back({Kind::ThreadStarted, task});
+    TracedThread& thread = threads_.try_emplace(task, task).first->second;
+    events_.push_back({Kind::ThreadStarted, task, 0, thread.registers.general().fs_base});
   } else if (event == PTRACE_EVENT_FORK) {
     memory_->clean_copy(task);
     ptrace(PTRACE_DETACH, task, nullptr, 0);

@@ -87,6 +87,11 @@ std::vector<pid_t> PtraceHost::threads() const {
   return ids;
 }
 
+bool PtraceHost::is_halted(pid_t thread) const {
+  const auto found = threads_.find(thread);
+  return found != threads_.end() && !found->second.moving;
+}
+
 std::string PtraceHost::thread_name(pid_t thread) const {
   std::string name;
   std::getline(std::ifstream(strfmt("/proc/{}/task/{}/comm", pid(), thread)), name);
@@ -261,14 +266,18 @@ void PtraceHost::write_register(pid_t thread, RegisterId id, ByteView value) {
   halted(thread).registers.write(id, value);
 }
 
-SavedRegisters PtraceHost::save_registers(pid_t id) {
+SavedThread PtraceHost::save_thread(pid_t id) {
   TracedThread& thread = halted(id);
-  return {.state = thread.registers.save(), .passed_breakpoint = std::exchange(thread.passed, {})};
+  return {.registers = thread.registers.save(),
+          .is_stopped = thread.stopped,
+          .passed_breakpoint = std::exchange(thread.passed, {})};
 }
 
-void PtraceHost::restore_registers(pid_t id, const SavedRegisters& saved) {
+void PtraceHost::restore_thread(pid_t id, const SavedThread& saved) {
   TracedThread& thread = halted(id);
-  thread.registers.restore(saved.state);
+  thread.registers.restore(saved.registers);
+  set_motion(thread, Motion::run());
+  thread.stopped = saved.is_stopped;
   thread.passed = saved.passed_breakpoint;
 }
 

@@ -23,6 +23,7 @@ class PtraceHost final : public Host {
 
   pid_t pid() const override { return child_->pid(); }
   std::vector<pid_t> threads() const override;
+  bool is_halted(pid_t thread) const override;
   std::string thread_name(pid_t thread) const override;
   std::string executable() const override;
   std::optional<uint64_t> auxiliary_value(uint64_t type) const override;
@@ -40,8 +41,8 @@ class PtraceHost final : public Host {
 
   std::optional<Bytes> read_register(pid_t thread, RegisterId id) override;
   void write_register(pid_t thread, RegisterId id, ByteView value) override;
-  SavedRegisters save_registers(pid_t thread) override;
-  void restore_registers(pid_t thread, const SavedRegisters& saved) override;
+  SavedThread save_thread(pid_t thread) override;
+  void restore_thread(pid_t thread, const SavedThread& saved) override;
   size_t read_memory(uint64_t address, ByteSpan out) override;
   size_t write_memory(uint64_t address, ByteView data) override;
 
