@@ -12,7 +12,7 @@
 
 namespace wavestep::vgpu {
 
-struct Instruction;
+struct Slot;
 
 /// The decoded code of one address space, and its breakpoints. Any thread may call anything at
 /// any time.
@@ -24,6 +24,7 @@ struct Instruction;
 class CodeCache {
  public:
   struct Generation;
+  static constexpr uint64_t kPageSize = 1024;
 
   CodeCache(const Arch& arch, GlobalMemory& memory);
 
@@ -39,7 +40,7 @@ class CodeCache {
   uint64_t invalidations() const { return invalidations_.load(std::memory_order_acquire); }
   std::shared_ptr<Generation> current();
   /// The first instruction of the page that starts at `address`. Null if it is not mapped.
-  const Instruction* page(Generation& generation, uint64_t address);
+  const Slot* page(Generation& generation, uint64_t address);
 
  private:
   void mark_breakpoint(uint64_t address, bool present);

@@ -46,6 +46,7 @@ void WaveState::reset(unsigned vgprs, unsigned agprs) {
   if (rows.size() < vgpr_count + agpr_count) rows.resize(vgpr_count + agpr_count);
   private_memory = {};
   calls.clear();
+  unrecorded_calls = 0;
 }
 
 uint32_t WaveState::status() const {

@@ -53,7 +53,8 @@ struct WaveState {
 
   /// Where the wave's private memory lies in global memory. Private accesses outside it fault.
   AddressRange private_memory;
-  std::vector<Call> calls;  ///< Outermost first.
+  std::vector<Call> calls;        ///< Outermost first.
+  uint64_t unrecorded_calls = 0;  ///< Those within the last of `calls`, past `kMaxCalls`.
 
   /// Readies this object for a new wave, reusing its storage. Vector registers keep whatever they
   /// held, as on hardware; all else is as in a new object.

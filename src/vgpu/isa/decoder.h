@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "vgpu/isa/arch.h"
+#include "vgpu/isa/instruction.h"
+
+namespace wavestep::vgpu {
+
+constexpr size_t kMaxInstructionDwords = 2;
+using InstructionWords = std::span<const uint32_t, kMaxInstructionDwords>;
+
+/// Any bits give an instruction that is safe to run: its handler stops the wave if they are illegal
+/// or unimplemented. `operation` is set whenever the opcode exists; the address is left to the
+/// caller.
+Instruction decode(const Arch& arch, InstructionWords words);
+
+}  // namespace wavestep::vgpu

@@ -1,0 +1,120 @@
+#include "vgpu/isa/gfx9/builder.h"
+
+#include "vgpu/isa/execution.h"
+#include "vgpu/isa/half.h"
+#include "vgpu/isa/modifiers.h"
+
+namespace wavestep::vgpu::gfx9 {
+namespace {
+
+constexpr unsigned kZeroCode = 128, kLastPositiveCode = 192, kLastNegativeCode = 208;
+constexpr unsigned kFirstApertureCode = 235, kFirstFloatCode = 240, kFirstStatusCode = 251;
+
+constexpr std::array kApertureBounds = {kLocalAperture.begin, kLocalAperture.end - 1,
+                                        kPrivateAperture.begin, kPrivateAperture.end - 1};
+/// The last is the hardware's 1/(2 pi), which is one unit below the nearest double.
+constexpr std::array kFloats = {0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0x1.45f306dc9c882p-3};
+/// VCCZ, EXECZ and SCC.
+constexpr std::array kStatusBits = {10U, 9U, 0U};
+
+Source constant_of(uint64_t bits) {
+  return {.value = static_cast<uint32_t>(bits), .high = static_cast<uint32_t>(bits >> 32)};
+}
+
+uint64_t float_bits(double value, Type type) {
+  if (type.kind == Kind::Half || type.kind == Kind::PackedHalf) return Half(value).bits;
+  if (type.dwords == 1 || type.kind == Kind::Float || type.kind == Kind::PackedFloat) {
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  }
+  return std::bit_cast<uint64_t>(value);
+}
+
+uint64_t widen_literal(uint32_t literal, Kind kind) {
+  if (kind == Kind::Double) return uint64_t{literal} << 32;
+  if (kind == Kind::Signed) return int64_t{static_cast<int32_t>(literal)};
+  return literal;
+}
+
+}  // namespace
+
+Builder::Builder(InstructionWords words, unsigned dwords)
+    : bits_(words[0] | uint64_t{words[1]} << 32), takes_literal_(dwords == 1) {
+  in.dwords = dwords;
+}
+
+bool Builder::choose(OpcodeSpace space, unsigned number) {
+  const Opcode opcode = find_opcode(space, number);
+  in.operation = opcode.operation;
+  saturating_ = opcode.saturating;
+  if (in.operation == nullptr) return false;
+  unimplemented_ = unimplemented_ || in.operation->handler == nullptr;
+  return in.operation->handler != nullptr;
+}
+
+void Builder::saturate() {
+  if (saturating_ == nullptr) return mark_unimplemented();
+  in.operation = saturating_;
+}
+
+Source Builder::source(unsigned code, Type type) {
+  if (!type) return {};
+  if (code >= kFirstVgprCode) return row_source(File::Vector, code - kFirstVgprCode, type);
+  if (code >= kZeroCode) return constant(code, type);
+  return {.value = scalar_registers(code, type.dwords), .file = File::Scalar};
+}
+
+Source Builder::constant(unsigned code, Type type) {
+  if (code <= kLastPositiveCode) return constant_of(code - kZeroCode);
+  if (code <= kLastNegativeCode) return constant_of(int64_t{kLastPositiveCode} - code);
+  if (const unsigned index = code - kFirstApertureCode; index < kApertureBounds.size()) {
+    return constant_of(kApertureBounds[index]);
+  }
+  if (const unsigned index = code - kFirstFloatCode; index < kFloats.size()) {
+    return constant_of(float_bits(kFloats[index], type));
+  }
+  if (const unsigned index = code - kFirstStatusCode; index < kStatusBits.size()) {
+    return {.value = kStatusBits[index], .file = File::Status};
+  }
+  if (code == kLiteralCode && takes_literal_) {
+    extend();
+    return constant_of(widen_literal(field(63, 32), type.kind));
+  }
+  mark_illegal();
+  return {};
+}
+
+Source Builder::row_source(File file, unsigned index, Type type) {
+  if (!type) return {};
+  return {.value = row_destination(file, index, type).index, .file = file};
+}
+
+Destination Builder::row_destination(File file, unsigned index, Type type) {
+  if (!type) return {};
+  uint16_t& needed = file == File::Vector ? in.vgprs : in.agprs;
+  needed = std::max<unsigned>(needed, index + type.dwords);
+  if (needed > amdgpu::kMaxVgprs) mark_illegal();
+  return {file, static_cast<uint8_t>(index)};
+}
+
+Destination Builder::scalar_destination(unsigned index, Type type) {
+  if (!type) return {};
+  return {File::Scalar, scalar_registers(index, type.dwords)};
+}
+
+uint8_t Builder::scalar_registers(unsigned index, unsigned count) {
+  if (index + count > kScalarCount) mark_illegal();
+  return index;
+}
+
+Instruction Builder::finish() {
+  if (in.operation == nullptr || illegal_ || unimplemented_) {
+    const bool valid = in.operation != nullptr && !illegal_;
+    return {.dwords = in.dwords,
+            .operation = in.operation,
+            .handler = valid ? stop_as_unimplemented : stop_as_illegal};
+  }
+  in.handler = handler_for(in);
+  return in;
+}
+
+}  // namespace wavestep::vgpu::gfx9

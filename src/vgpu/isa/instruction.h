@@ -1,0 +1,116 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "vgpu/isa/operation.h"
+
+namespace wavestep::vgpu {
+
+enum class File : uint8_t {
+  // Those made of rows come first.
+  Vector,
+  Accumulator,
+  Temporary,  ///< The interpreter's own rows, which hold modified operands.
+  Scalar,
+  Constant,
+  Status,  ///< One bit of the STATUS register.
+  None,
+};
+
+constexpr bool holds_rows(File file) { return file < File::Scalar; }
+
+/// The part of a register that an operand stands for. The first seven are numbered as in SDWA.
+enum class Select : uint8_t {
+  Byte0,
+  Byte1,
+  Byte2,
+  Byte3,
+  Word0,
+  Word1,
+  All,
+  // The two elements of a packed operand.
+  LowTwice,
+  HighTwice,
+  Swapped,
+  // A half, converted to a float.
+  WidenedWord0,
+  WidenedWord1,
+};
+
+struct Source {
+  uint32_t value = 0;  ///< The register's index, or the constant.
+  uint32_t high = 0;   ///< The rest of a 64-bit constant.
+  File file = File::Constant;
+  Select select = Select::All;
+  bool sign_extend : 1 = false;
+  bool absolute : 1 = false;
+  bool negate : 1 = false;
+  bool negate_high : 1 = false;  ///< The second element of a packed operand.
+
+  bool is_modified() const { return select != Select::All || absolute || negate || negate_high; }
+};
+
+struct Destination {
+  File file = File::None;
+  uint8_t index = 0;
+};
+
+/// What becomes of the bits that a result does not fill. Numbered as in SDWA.
+enum class Unused : uint8_t { Zeroed, SignExtended, Kept };
+
+struct OutputModifiers {
+  Select select = Select::All;
+  Unused unused = Unused::Zeroed;
+  uint8_t scale = 0;   ///< OMOD: none, times 2, times 4, halved.
+  bool clamp = false;  ///< Of a floating-point result, to [0, 1].
+
+  bool any() const { return select != Select::All || scale != 0 || clamp; }
+};
+
+/// Data-parallel primitives: the first source comes from another lane.
+struct Dpp {
+  static constexpr uint16_t kOff = 0xffff;
+
+  uint16_t control = kOff;
+  uint8_t row_mask : 4 = 0;
+  uint8_t bank_mask : 4 = 0;
+  bool zero_if_absent = false;  ///< Otherwise a lane with no source is not written.
+};
+
+/// A decoded instruction. Its register indexes are within the scalar file, and within the first
+/// `vgprs` and `agprs` vector registers.
+///
+/// A memory instruction's sources are its vector address, its data, and its scalar offset or (in
+/// LDS) second data.
+struct Instruction {
+  uint8_t dwords = 1;
+  uint8_t scalar = 0;  ///< The SGPRs that take a lane mask, or that hold a base or descriptor.
+  Destination destination;
+  uint16_t vgprs = 0;
+  uint16_t agprs = 0;
+  std::array<Source, 3> sources;
+  int32_t offset = 0;  ///< Of an address or a branch's target; a matrix operation's broadcasts.
+  const Operation* operation = nullptr;
+  bool coherent : 1 = false;    ///< GLC.
+  bool has_base : 1 = false;    ///< `scalar` is part of the address.
+  bool has_index : 1 = false;   ///< The vector address of a buffer starts with an index.
+  bool has_offset : 1 = false;  ///< It ends with an offset.
+  bool vector_alu : 1 = false;
+  OutputModifiers output;
+  Dpp dpp;
+  Handler handler = nullptr;  ///< The operation's, or one that prepares the way for it.
+  uint64_t address = 0;
+
+  uint64_t next_address() const { return address + uint64_t{4} * dwords; }
+};
+
+/// An instruction's place in the code cache.
+struct Slot {
+  std::atomic<Handler> entry = nullptr;  ///< The instruction's handler, or the breakpoint's.
+  Instruction instruction;
+  mutable std::atomic<const Slot*> target = nullptr;  ///< Known once the branch has been taken.
+};
+
+}  // namespace wavestep::vgpu

@@ -1,0 +1,272 @@
+#include "vgpu/isa/memory_port.h"
+
+#include <mutex>
+
+namespace wavestep::vgpu {
+namespace {
+
+constexpr unsigned kMaxLaneBytes = 16;
+constexpr unsigned kPrivateStride = swizzle_private(4, 0);
+
+bool is_canonical(uint64_t address) {
+  const int64_t top = static_cast<int64_t>(address) >> 47;
+  return top == 0 || top == -1;
+}
+
+Space space_of(uint64_t flat_address) {
+  if (kLocalAperture.contains(flat_address)) return Space::Local;
+  return kPrivateAperture.contains(flat_address) ? Space::Private : Space::Global;
+}
+
+/// From the first byte of the lowest address to the last of the highest.
+uint64_t extent_of(const Addresses& addresses, unsigned size) {
+  return int64_t{addresses.greatest} - addresses.least + size;
+}
+
+bool are_aligned(const Addresses& addresses, unsigned alignment) {
+  uint64_t bits = addresses.origin;
+  if (addresses.pattern == Pattern::Consecutive) bits |= 4;
+  if (addresses.pattern == Pattern::Near) {
+    uint32_t distances = 0;
+    for (const uint32_t distance : addresses.low) distances |= distance;
+    bits |= distances;
+  }
+  return (bits & (alignment - 1)) == 0;
+}
+
+}  // namespace
+
+void MemoryPort::attach(ByteSpan lds, AddressRange private_memory) {
+  lds_ = lds;
+  private_memory_ = private_memory;
+  if (const uint64_t count = global_.revocations(); count != revocations_) {
+    revocations_ = count;
+    windows_.fill({});
+    next_victim_ = 0;
+  }
+}
+
+const Window* MemoryPort::window_at(uint64_t address) {
+  for (const Window& window : windows_) {
+    if (address - window.range.begin < window.range.size()) return &window;
+  }
+  const std::optional<Window> found = global_.translate(address);
+  if (!found) return nullptr;
+  return &(windows_[next_victim_++ % windows_.size()] = *found);
+}
+
+std::byte* MemoryPort::host_pointer(uint64_t address, uint64_t size, bool write) {
+  const Window* window = window_at(address);
+  if (window == nullptr || window->host == nullptr || window->range.end - address < size ||
+      (write && !window->writable)) {
+    return nullptr;
+  }
+  return window->host + (address - window->range.begin);
+}
+
+bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer& transfer,
+                        uint64_t private_base) {
+  if (addresses.pattern != Pattern::Far) {
+    Space common = space;
+    if (space == Space::Flat) {
+      common = space_of(addresses.origin + addresses.least);
+      if (common != space_of(addresses.origin + addresses.greatest)) common = Space::Flat;
+    }
+    if ((common == Space::Global && try_global(addresses, transfer)) ||
+        (common == Space::Local && try_local(addresses, transfer)) ||
+        (common == Space::Private && try_private(addresses, transfer, private_base))) {
+      return true;
+    }
+  }
+  return access_each_lane(space, addresses, transfer, private_base);
+}
+
+bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes) {
+  if (const std::byte* host = host_pointer(address, out.size_bytes(), false)) {
+    for (uint32_t& dword : out) {
+      std::memcpy(&dword, host, sizeof dword);
+      host += sizeof dword;
+    }
+    return true;
+  }
+  const LaneAccess access{Space::Global, address, 0, static_cast<unsigned>(out.size_bytes()), 0};
+  fault_ = {};
+  if (check(access, Direction::Load) && copy(access, std::as_writable_bytes(out), false))
+    return true;
+  fault_.lanes = lanes;
+  return false;
+}
+
+void MemoryPort::move(const Block& block, const Transfer& transfer) const {
+  switch (transfer.direction) {
+    case Direction::Load: return moves_.load(block, transfer);
+    case Direction::Store: return moves_.store(block, transfer);
+    case Direction::Atomic: return transfer.atomic(block, transfer);
+  }
+}
+
+bool MemoryPort::try_global(const Addresses& addresses, const Transfer& transfer) {
+  if (transfer.direction == Direction::Atomic && !are_aligned(addresses, transfer.size))
+    return false;
+  std::byte* lowest =
+      host_pointer(addresses.origin + addresses.least, extent_of(addresses, transfer.size),
+                   transfer.direction != Direction::Load);
+  if (lowest == nullptr) return try_indirect_load(addresses, transfer);
+  move({.addresses = addresses, .origin = lowest - addresses.least, .contended = true}, transfer);
+  return true;
+}
+
+/// One system call in place of one for each lane.
+bool MemoryPort::try_indirect_load(const Addresses& addresses, const Transfer& transfer) {
+  std::array<std::byte, kLanes * kMaxLaneBytes> buffer;
+  const uint64_t lowest = addresses.origin + addresses.least,
+                 size = extent_of(addresses, transfer.size);
+  const Window* window = window_at(lowest);
+  if (transfer.direction != Direction::Load || size > buffer.size() || window == nullptr ||
+      window->range.end - lowest < size || !global_.read_indirect(lowest, {buffer.data(), size})) {
+    return false;
+  }
+  move({.addresses = addresses, .origin = buffer.data() - addresses.least}, transfer);
+  return true;
+}
+
+bool MemoryPort::try_local(const Addresses& addresses, const Transfer& transfer) {
+  const uint32_t lowest = addresses.origin + addresses.least;
+  if (lowest + extent_of(addresses, transfer.size) > lds_.size()) return false;
+  move({.addresses = addresses, .origin = lds_.data() + lowest - addresses.least}, transfer);
+  return true;
+}
+
+bool MemoryPort::try_private(const Addresses& addresses, const Transfer& transfer, uint64_t base) {
+  if (transfer.direction == Direction::Atomic ||
+      !are_aligned(addresses, std::min(transfer.size, 4U))) {
+    return false;
+  }
+  // Whole rows of lanes are checked, from the lowest dword used to the highest.
+  const uint64_t lowest = static_cast<uint32_t>(addresses.origin + addresses.least);
+  const uint64_t rows = (lowest + extent_of(addresses, transfer.size) - 1) / 4 - lowest / 4 + 1;
+  const uint64_t begin = base + lowest / 4 * kPrivateStride, size = rows * kPrivateStride;
+  if (!private_memory_.contains(begin) || private_memory_.end - begin < size || size > INT32_MAX)
+    return false;
+  std::byte* host = host_pointer(begin, size, transfer.direction == Direction::Store);
+  if (host == nullptr) return false;
+
+  Addresses interleaved(addresses.lanes, 0);
+  if (addresses.pattern == Pattern::Uniform) {
+    interleaved.pattern = Pattern::Consecutive;
+    host += lowest % 4;
+  } else {
+    interleaved.pattern = Pattern::Near;
+    for_each_lane(addresses.lanes, [&](unsigned lane) {
+      interleaved.low[lane] =
+          swizzle_private(lowest % 4 + addresses.distance(lane) - addresses.least, lane);
+    });
+  }
+  move({.addresses = interleaved, .origin = host, .dword_stride = kPrivateStride}, transfer);
+  return true;
+}
+
+bool MemoryPort::access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
+                                  uint64_t private_base) {
+  const auto access_of = [&](unsigned lane) {
+    const uint64_t address = addresses.origin + addresses.distance(lane);
+    return LaneAccess{space == Space::Flat ? space_of(address) : space, address, lane,
+                      transfer.size, private_base};
+  };
+  fault_ = {};
+  for_each_lane(addresses.lanes,
+                [&](unsigned lane) { check(access_of(lane), transfer.direction); });
+  for_each_lane(addresses.lanes, [&](unsigned lane) {
+    if (fault_.lanes == 0) move_lane(access_of(lane), transfer);
+  });
+  return fault_.lanes == 0;
+}
+
+template <class Visit>
+bool MemoryPort::each_fragment(const LaneAccess& access, Visit visit) {
+  for (unsigned position = 0; position < access.size;) {
+    uint64_t address = access.address + position;
+    const unsigned size = std::min<unsigned>(access.size - position, 4 - address % 4);
+    if (access.space != Space::Global) address = static_cast<uint32_t>(address);
+    if (access.space == Space::Private)
+      address = access.private_base + swizzle_private(address, access.lane);
+    if (!visit(Fragment{access.space, address, position, size})) return false;
+    position += size;
+  }
+  return true;
+}
+
+bool MemoryPort::check(const LaneAccess& access, Direction direction) {
+  if (access.space == Space::Local) return true;
+  const bool write = direction != Direction::Load;
+  return each_fragment(access, [&](const Fragment& fragment) {
+    Fault fault{.address = fragment.address, .write = write};
+    if (fragment.space == Space::Private) {
+      fault.private_overrun = !private_memory_.contains(fragment.address) ||
+                              private_memory_.end - fragment.address < fragment.size;
+      if (fault.private_overrun) return blame(access.lane, fault);
+    }
+    if (!is_canonical(fragment.address))
+      return blame(access.lane, fault, StopReason::ApertureViolation);
+    const Window* window = window_at(fragment.address);
+    if (window == nullptr || window->range.end - fragment.address < fragment.size ||
+        (direction == Direction::Atomic && access.address % access.size != 0)) {
+      return blame(access.lane, fault);
+    }
+    fault.read_only = write && !window->writable;
+    return !fault.read_only || blame(access.lane, fault);
+  });
+}
+
+bool MemoryPort::copy(const LaneAccess& access, ByteSpan bytes, bool write) {
+  return each_fragment(access, [&](const Fragment& fragment) {
+    const ByteSpan part = bytes.subspan(fragment.position, fragment.size);
+    std::byte* host = nullptr;
+    if (fragment.space == Space::Local) {
+      if (fragment.address + fragment.size > lds_.size()) return true;
+      host = lds_.data() + fragment.address;
+    } else {
+      host = host_pointer(fragment.address, fragment.size, write);
+    }
+    if (host != nullptr) {
+      std::memcpy(write ? host : part.data(), write ? part.data() : host, part.size());
+      return true;
+    }
+    // The one fault that cannot be foreseen: the program has unmapped memory that it had pinned.
+    return (write ? global_.write_indirect(fragment.address, part)
+                  : global_.read_indirect(fragment.address, part)) ||
+           blame(access.lane, {.address = fragment.address, .write = write});
+  });
+}
+
+bool MemoryPort::move_lane(const LaneAccess& access, const Transfer& transfer) {
+  const Addresses one(lane_bit(access.lane), access.address);
+  const bool loads = transfer.direction != Direction::Store,
+             stores = transfer.direction != Direction::Load;
+  if (access.space == Space::Global) {
+    if (std::byte* host = host_pointer(access.address, access.size, stores)) {
+      move({.addresses = one, .origin = host, .contended = true}, transfer);
+      return true;
+    }
+  }
+  // Keeps atomics on indirect memory atomic among waves, though not towards the host.
+  static std::mutex indirect_atomics;
+  std::unique_lock lock(indirect_atomics, std::defer_lock);
+  if (loads && stores && access.space == Space::Global) lock.lock();
+
+  std::array<std::byte, kMaxLaneBytes> bytes{};
+  if (loads && !copy(access, bytes, false)) return false;
+  move({.addresses = one, .origin = bytes.data()}, transfer);
+  return !stores || copy(access, bytes, true);
+}
+
+bool MemoryPort::blame(unsigned lane, Fault fault, StopReason reason) {
+  if (fault_.lanes == 0) {
+    fault_ = fault;
+    fault_reason_ = reason;
+  }
+  fault_.lanes |= lane_bit(lane);
+  return false;
+}
+
+}  // namespace wavestep::vgpu

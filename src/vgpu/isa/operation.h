@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "vgpu/isa/transfer.h"
+
+namespace wavestep::vgpu {
+
+struct Execution;
+struct Instruction;
+
+using Handler = void (*)(Execution&, const Instruction&);
+
+/// As much of an operand's type as constants and modifiers depend on.
+enum class Kind : uint8_t {
+  Bits,
+  Signed,
+  Short,
+  PackedShort,
+  Half,
+  PackedHalf,
+  Float,
+  PackedFloat,
+  Double,
+};
+
+struct Type {
+  Kind kind = Kind::Bits;
+  uint8_t dwords = 0;  ///< Zero where there is no operand.
+
+  constexpr explicit operator bool() const { return dwords != 0; }
+  constexpr bool is_float() const { return kind >= Kind::Half; }
+  constexpr bool is_16_bit() const { return kind == Kind::Short || kind == Kind::Half; }
+};
+
+constexpr Type dwords(unsigned count) { return {Kind::Bits, static_cast<uint8_t>(count)}; }
+constexpr Type kNone, kB32 = dwords(1), kB64 = dwords(2), kF32{Kind::Float, 1};
+
+/// Where an operation's operands depart from the usual.
+enum Trait : uint16_t {
+  WritesMask = 1 << 0,      ///< Also gives a lane mask: a carry, or the outcome of a comparison.
+  ReadsMask = 1 << 1,       ///< The third source is a lane mask.
+  Accumulates = 1 << 2,     ///< The third source is the destination.
+  ScalarResult = 1 << 3,    ///< A vector operation whose destination is an SGPR.
+  LiteralAddend = 1 << 4,   ///< The third source follows the instruction.
+  LiteralFactor = 1 << 5,   ///< The second does.
+  LiteralValue = 1 << 6,    ///< The first does.
+  KeepsHalf = 1 << 7,       ///< A 16-bit result leaves the rest of its register alone.
+  HighHalf = 1 << 8,        ///< It goes to the high half.
+  MixesPrecision = 1 << 9,  ///< Each source is a float or a half, as the instruction says.
+  FromAgpr = 1 << 10,
+  ToAgpr = 1 << 11,
+  Matrix = 1 << 12,
+  Unmodified = 1 << 13,  ///< Takes no input or output modifier.
+};
+
+/// What an instruction does, whatever its encoding.
+struct Operation {
+  std::string_view name;
+  Handler handler = nullptr;
+  Type result;
+  std::array<Type, 3> sources{};
+  unsigned traits = 0;
+  unsigned variant = 0;  ///< Tells apart the operations that share a handler.
+  Movement movement;     ///< For memory operations.
+
+  bool has(Trait trait) const { return (traits & trait) != 0; }
+};
+
+/// Every operation that is implemented, by its name in AMD's manual. Where the clamp bit makes an
+/// integer operation saturate, that is an operation of its own, "NAME clamp".
+class Catalogue {
+ public:
+  static const Catalogue& instance();
+
+  const Operation* find(std::string_view name) const;
+
+  void add(std::string name, const Operation& operation);
+  void add(std::span<const Operation> operations) { add("", operations, ""); }
+  /// For a table that serves several types, and whose rows have only part of the name.
+  void add(std::string_view prefix, std::span<const Operation> operations, std::string_view suffix);
+
+ private:
+  std::map<std::string, Operation, std::less<>> operations_;
+};
+
+// The families, each in the file of its name under ops/.
+void add_scalar_alu(Catalogue& catalogue);
+void add_control(Catalogue& catalogue);
+void add_vector_core(Catalogue& catalogue);
+void add_vector_integer(Catalogue& catalogue);
+void add_vector_float(Catalogue& catalogue);
+void add_division(Catalogue& catalogue);
+void add_cross_lane(Catalogue& catalogue);
+void add_matrix(Catalogue& catalogue);
+void add_memory(Catalogue& catalogue);
+void add_data_share(Catalogue& catalogue);
+
+}  // namespace wavestep::vgpu

@@ -1,0 +1,254 @@
+#include <numbers>
+
+#include "vgpu/isa/ops/floats.h"
+#include "vgpu/isa/ops/lanewise.h"
+
+namespace wavestep::vgpu {
+namespace {
+
+/// The type that a value is computed in.
+template <class T>
+using Wide = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+
+/// Truncates and saturates. NaN becomes zero.
+template <class To, class From>
+struct ToInteger {
+  To operator()(From a) const {
+    const double value = a;
+    if (std::isnan(value)) return 0;
+    return static_cast<To>(
+        std::clamp<double>(value, std::numeric_limits<To>::min(), std::numeric_limits<To>::max()));
+  }
+};
+
+template <class To, class From>
+struct Convert {
+  To operator()(From a) const { return static_cast<To>(static_cast<Wide<From>>(a)); }
+};
+
+template <unsigned Index>
+struct FromByte {
+  float operator()(u32 a) const { return static_cast<float>(a >> 8 * Index & 0xff); }
+};
+
+/// Maps [0, 1] or [-1, 1] onto the integers.
+template <class To, class From>
+struct Normalise {
+  To operator()(From a) const {
+    const double value = std::clamp<double>(a, std::is_signed_v<To> ? -1 : 0, 1);
+    return ToInteger<To, double>{}(std::nearbyint(value * std::numeric_limits<To>::max()));
+  }
+};
+
+template <class To, class From>
+struct NormaliseTwo {
+  Packed<To> operator()(From a, From b) const {
+    return {Normalise<To, From>{}(a), Normalise<To, From>{}(b)};
+  }
+};
+
+Half toward_zero(float a) {
+  Half result(a);
+  if (std::abs(float{result}) > std::abs(a)) --result.bits;
+  return result;
+}
+
+u32 insert_byte(float a, u32 index, u32 bytes) {
+  const unsigned shift = 8 * (index & 3);
+  return (bytes & ~(0xffU << shift)) | u32{ToInteger<u8, float>{}(std::nearbyint(a))} << shift;
+}
+
+/// To the nearest even whole number, whatever the rounding mode.
+template <class T>
+T round_even(T a) {
+  const T nearest = std::round(a);
+  return std::abs(nearest - a) == T{0.5} ? 2 * std::round(a / 2) : nearest;
+}
+
+template <class T>
+struct Fract {
+  T operator()(T a) const {
+    const T fraction = static_cast<T>(a - std::floor(Wide<T>{a}));
+    return fraction == 1 ? from_bits<T>(to_bits(fraction) - 1) : fraction;
+  }
+};
+
+template <class T>
+struct FrexpMantissa {
+  T operator()(T a) const {
+    int exponent = 0;
+    return static_cast<T>(std::frexp(Wide<T>{a}, &exponent));
+  }
+};
+
+template <class To, class T>
+struct FrexpExponent {
+  To operator()(T a) const {
+    int exponent = 0;
+    if (std::isfinite(Wide<T>{a})) std::frexp(Wide<T>{a}, &exponent);
+    return exponent;
+  }
+};
+
+/// The argument is in turns, so it can be reduced exactly.
+double sin_turns(double turns) {
+  double part = std::remainder(turns, 1.0);
+  if (std::abs(part) > 0.25) part = std::copysign(0.5, part) - part;
+  return std::sin(2 * std::numbers::pi * part);
+}
+
+double cos_turns(double turns) { return sin_turns(0.25 - std::abs(std::remainder(turns, 1.0))); }
+double reciprocal(double a) { return 1 / a; }
+double square_root(double a) { return std::sqrt(a); }
+double reciprocal_root(double a) { return 1 / std::sqrt(a); }
+double exp_base_2(double a) { return std::exp2(a); }
+double log_base_2(double a) { return std::log2(a); }
+
+/// The transcendental unit, which knows no single-precision denormals.
+template <class T, double (*Function)(double)>
+struct Approximate {
+  T operator()(T a) const {
+    if constexpr (std::is_same_v<T, float>) return flushed(static_cast<T>(Function(flushed(a))));
+    return static_cast<T>(Function(a));
+  }
+};
+
+/// Rounds twice, and knows no denormals.
+template <class T>
+struct Mad {
+  T operator()(T a, T b, T c) const {
+    return flushed<T>(flushed<T>(flushed(a) * flushed(b)) + flushed(c));
+  }
+};
+
+template <class T>
+struct Median {
+  T operator()(T a, T b, T c) const {
+    if (is_nan(a) || is_nan(b) || is_nan(c)) return OfThree<MinNum<T>>{}(a, b, c);
+    return MaxNum<T>{}(MinNum<T>{}(a, b), MinNum<T>{}(MaxNum<T>{}(a, b), c));
+  }
+};
+
+/// Zero times anything is zero.
+float legacy_product(float a, float b) { return a == 0 || b == 0 ? 0 : a * b; }
+
+constexpr auto kAddHalves = [](Half a, Half b) { return Half(double{a} + b); };
+constexpr auto kMultiplyHalves = [](Half a, Half b) { return Half(a * b); };
+constexpr auto kFuseHalves = [](Half a, Half b, Half c) { return Half(double{a} * b + c); };
+constexpr auto kFuseToHalf = [](float a, float b, float c) { return Half(std::fma(a, b, c)); };
+constexpr auto kDotHalves = [](Packed<Half> a, Packed<Half> b, float c) {
+  return static_cast<float>(double{a.low} * b.low + double{a.high} * b.high + c);
+};
+
+constexpr Operation kConversions[] = {
+    lanewise("v_cvt_i32_f64", ToInteger<i32, double>{}),
+    lanewise("v_cvt_u32_f64", ToInteger<u32, double>{}),
+    lanewise("v_cvt_i32_f32", ToInteger<i32, float>{}),
+    lanewise("v_cvt_u32_f32", ToInteger<u32, float>{}),
+    lanewise("v_cvt_i16_f16", ToInteger<i16, Half>{}),
+    lanewise("v_cvt_u16_f16", ToInteger<u16, Half>{}),
+    lanewise("v_cvt_rpi_i32_f32",
+             [](float a) { return ToInteger<i32, double>{}(std::floor(a + 0.5)); }),
+    lanewise("v_cvt_flr_i32_f32", [](float a) { return ToInteger<i32, float>{}(std::floor(a)); }),
+    lanewise("v_cvt_f64_i32", Convert<double, i32>{}),
+    lanewise("v_cvt_f64_u32", Convert<double, u32>{}),
+    lanewise("v_cvt_f32_i32", Convert<float, i32>{}),
+    lanewise("v_cvt_f32_u32", Convert<float, u32>{}),
+    lanewise("v_cvt_f16_i16", Convert<Half, i16>{}),
+    lanewise("v_cvt_f16_u16", Convert<Half, u16>{}),
+    lanewise("v_cvt_f64_f32", Convert<double, float>{}),
+    lanewise("v_cvt_f32_f64", Convert<float, double>{}),
+    lanewise("v_cvt_f32_f16", Convert<float, Half>{}),
+    lanewise("v_cvt_f16_f32", Convert<Half, float>{}),
+    lanewise("v_cvt_f32_ubyte0", FromByte<0>{}),
+    lanewise("v_cvt_f32_ubyte1", FromByte<1>{}),
+    lanewise("v_cvt_f32_ubyte2", FromByte<2>{}),
+    lanewise("v_cvt_f32_ubyte3", FromByte<3>{}),
+    lanewise("v_cvt_off_f32_i4",
+             [](u32 a) { return static_cast<float>(static_cast<i32>(a << 28) >> 28) / 16; }),
+    lanewise("v_cvt_pk_u8_f32",
+             [](float a, u32 index, u32 bytes) { return insert_byte(a, index, bytes); }),
+    lanewise("v_cvt_pkrtz_f16_f32",
+             [](float a, float b) { return Packed{toward_zero(a), toward_zero(b)}; }),
+    lanewise("v_cvt_norm_i16_f16", Normalise<i16, Half>{}),
+    lanewise("v_cvt_norm_u16_f16", Normalise<u16, Half>{}),
+    lanewise("v_cvt_pknorm_i16_f32", NormaliseTwo<i16, float>{}),
+    lanewise("v_cvt_pknorm_u16_f32", NormaliseTwo<u16, float>{}),
+    lanewise("v_cvt_pknorm_i16_f16", NormaliseTwo<i16, Half>{}),
+    lanewise("v_cvt_pknorm_u16_f16", NormaliseTwo<u16, Half>{}),
+    lanewise("v_pack_b32_f16", [](Half a, Half b) { return Packed{a, b}; }),
+    lanewise("v_frexp_exp_i32_f64", FrexpExponent<i32, double>{}),
+    lanewise("v_frexp_exp_i32_f32", FrexpExponent<i32, float>{}),
+    lanewise("v_frexp_exp_i16_f16", FrexpExponent<i16, Half>{}),
+};
+
+constexpr Operation kArithmetic[] = {
+    lanewise("v_ldexp_f64", [](double a, i32 n) { return std::ldexp(a, n); }),
+    lanewise("v_ldexp_f32", [](float a, i32 n) { return std::ldexp(a, n); }),
+    lanewise("v_ldexp_f16", [](Half a, i16 n) { return Half(std::ldexp(double{a}, n)); }),
+    lanewise("v_rcp_iflag_f32", Approximate<float, reciprocal>{}),
+    lanewise("v_exp_legacy_f32", Approximate<float, exp_base_2>{}),
+    lanewise("v_log_legacy_f32", Approximate<float, log_base_2>{}),
+    lanewise("v_mul_legacy_f32", [](float a, float b) { return legacy_product(a, b); }),
+    lanewise("v_mad_legacy_f32",
+             [](float a, float b, float c) {
+               return Mad<float>{}(legacy_product(flushed(a), flushed(b)), 1, c);
+             }),
+
+    lanewise("v_add_f16", kAddHalves),
+    lanewise("v_sub_f16", [](Half a, Half b) { return Half(double{a} - b); }),
+    lanewise("v_subrev_f16", [](Half a, Half b) { return Half(double{b} - a); }),
+    lanewise("v_mul_f16", kMultiplyHalves),
+    lanewise("v_fma_f16", kFuseHalves, KeepsHalf),
+    lanewise("v_fma_legacy_f16", kFuseHalves),
+    lanewise("v_mad_legacy_f16", Mad<Half>{}),
+    lanewise("v_fma_mixlo_f16", kFuseToHalf, MixesPrecision | KeepsHalf),
+    lanewise("v_fma_mixhi_f16", kFuseToHalf, MixesPrecision | KeepsHalf | HighHalf),
+    packed("v_pk_add_f16", kAddHalves),
+    packed("v_pk_mul_f16", kMultiplyHalves),
+    packed("v_pk_fma_f16", kFuseHalves),
+    packed("v_pk_fmac_f16", kFuseHalves, Accumulates),
+    packed("v_pk_min_f16", MinNum<Half>{}),
+    packed("v_pk_max_f16", MaxNum<Half>{}),
+    lanewise("v_dot2_f32_f16", kDotHalves),
+    lanewise("v_dot2c_f32_f16", kDotHalves, Accumulates),
+};
+
+template <class T>
+constexpr Operation kEveryPrecision[] = {
+    lanewise("min", MinNum<T>{}),
+    lanewise("max", MaxNum<T>{}),
+    lanewise("trunc", [](T a) -> T { return std::trunc(Wide<T>{a}); }),
+    lanewise("ceil", [](T a) -> T { return std::ceil(Wide<T>{a}); }),
+    lanewise("floor", [](T a) -> T { return std::floor(Wide<T>{a}); }),
+    lanewise("rndne", [](T a) -> T { return round_even(Wide<T>{a}); }),
+    lanewise("fract", Fract<T>{}),
+    lanewise("frexp_mant", FrexpMantissa<T>{}),
+    lanewise("rcp", Approximate<T, reciprocal>{}),
+    lanewise("rsq", Approximate<T, reciprocal_root>{}),
+    lanewise("sqrt", Approximate<T, square_root>{}),
+};
+
+template <class T, unsigned Traits = sizeof(T) == 2 ? KeepsHalf : 0>
+constexpr Operation kHalfAndSingle[] = {
+    lanewise("exp", Approximate<T, exp_base_2>{}),  lanewise("log", Approximate<T, log_base_2>{}),
+    lanewise("sin", Approximate<T, sin_turns>{}),   lanewise("cos", Approximate<T, cos_turns>{}),
+    lanewise("min3", OfThree<MinNum<T>>{}, Traits), lanewise("max3", OfThree<MaxNum<T>>{}, Traits),
+    lanewise("med3", Median<T>{}, Traits),          lanewise("mad", Mad<T>{}, Traits),
+    lanewise("mac", Mad<T>{}, Accumulates),         lanewise("madak", Mad<T>{}, LiteralAddend),
+    lanewise("madmk", Mad<T>{}, LiteralFactor),
+};
+
+}  // namespace
+
+void add_vector_float(Catalogue& catalogue) {
+  catalogue.add(kConversions);
+  catalogue.add(kArithmetic);
+  catalogue.add("v_", kEveryPrecision<Half>, "_f16");
+  catalogue.add("v_", kEveryPrecision<float>, "_f32");
+  catalogue.add("v_", kEveryPrecision<double>, "_f64");
+  catalogue.add("v_", kHalfAndSingle<Half>, "_f16");
+  catalogue.add("v_", kHalfAndSingle<float>, "_f32");
+}
+
+}  // namespace wavestep::vgpu
