@@ -18,7 +18,7 @@ namespace wavestep::symbols {
 
 /// What the line table says about an address.
 struct LineEntry {
-  SourceLine source;   ///< Line 0 is code that belongs to no line.
+  SourceLine source;   ///< As in GDB, code with line 0 counts towards the line before it.
   AddressRange range;  ///< The run of adjacent rows that have this line.
   /// The address is where a row begins that the compiler recommends for stopping.
   bool is_statement = false;

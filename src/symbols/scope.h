@@ -15,7 +15,7 @@ namespace wavestep::symbols {
 
 struct Function;
 struct Scope;
-struct UnitTraits;
+class Unit;
 
 struct SourceFile {
   std::string name;       ///< As the compiler was given it, which is how GDB shows it.
@@ -34,10 +34,12 @@ struct SourceLine {
 struct LocationList {
   struct Entry {
     AddressRange range;
-    ByteView expression;
+    Bytes expression;
   };
   std::vector<Entry> entries;
-  std::optional<ByteView> otherwise;  ///< Valid wherever no entry is.
+  Bytes otherwise;  ///< Valid wherever no entry is. Empty means optimised out.
+
+  ByteView at(uint64_t address) const;
 };
 
 struct Variable {
@@ -54,7 +56,7 @@ struct Variable {
   // For `Module::locate`.
   LocationList location;
   std::optional<Bytes> constant;
-  const UnitTraits* unit = nullptr;
+  const Unit* unit = nullptr;
 };
 
 /// `using namespace TARGET`; with a name, `using TARGET` or `namespace NAME = TARGET`.
@@ -97,7 +99,7 @@ struct Function {
 
   // For `Module::locate`.
   LocationList frame_base;
-  const UnitTraits* unit = nullptr;
+  const Unit* unit = nullptr;
 
   bool is_inlined() const { return caller != nullptr; }
   /// The function that owns the stack frame.

@@ -1,0 +1,152 @@
+#include "symbols/disassembler.h"
+
+#include <llvm-c/Target.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCInstrAnalysis.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/MCTargetOptions.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include <mutex>
+
+#include "support/error.h"
+
+namespace wavestep::symbols {
+namespace {
+
+void register_targets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86Disassembler();
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+  });
+}
+
+/// LLVM's name for the processor. It ends the process if asked to decode what it cannot.
+std::string decodable_gpu(std::string_view processor) {
+  if (processor == "gfx940" || processor == "gfx941") return "gfx942";
+  constexpr unsigned kOldestDecodable = 8;
+  if (llvm::AMDGPU::getIsaVersion(processor).Major < kOldestDecodable) {
+    fail("Cannot disassemble code for {}.", processor);
+  }
+  return std::string(processor);
+}
+
+/// LLVM separates with tabs, and may add a comment. GDB pads x86 mnemonics to a column.
+std::string in_gdb_layout(llvm::StringRef text, bool is_gpu) {
+  const auto [mnemonic, operands] = text.split('#').first.trim().split('\t');
+  if (is_gpu || operands.empty()) return text.trim().str();
+  std::string packed = operands.trim().str();
+  std::erase(packed, ' ');
+  std::ranges::replace(packed, '\t', ' ');
+  return strfmt("{:<6} {}", std::string_view(mnemonic), packed);
+}
+
+}  // namespace
+
+struct Disassembler::Parts {
+  bool is_gpu = false;
+  std::unique_ptr<llvm::MCRegisterInfo> registers;
+  std::unique_ptr<llvm::MCAsmInfo> syntax;
+  std::unique_ptr<llvm::MCSubtargetInfo> subtarget;
+  std::unique_ptr<llvm::MCInstrInfo> descriptions;
+  std::unique_ptr<llvm::MCContext> context;
+  std::unique_ptr<llvm::MCDisassembler> decoder;
+  std::unique_ptr<llvm::MCInstPrinter> printer;
+  std::unique_ptr<llvm::MCInstrAnalysis> analysis;
+
+  Instruction::Kind kind_of(const llvm::MCInst& instruction) const;
+};
+
+Instruction::Kind Disassembler::Parts::kind_of(const llvm::MCInst& instruction) const {
+  using Kind = Instruction::Kind;
+  // A GPU calls and returns with general instructions, which only code generation marks as such.
+  // By the calling convention, the return address is in s[30:31].
+  const llvm::StringRef opcode = descriptions->getName(instruction.getOpcode());
+  if (opcode.starts_with("S_SWAPPC_B64") || opcode.starts_with("S_CALL_B64")) return Kind::Call;
+  if (opcode.starts_with("S_SETPC_B64")) {
+    const llvm::MCOperand& source = instruction.getOperand(0);
+    const bool returns =
+        source.isReg() && llvm::StringRef(registers->getName(source.getReg())) == "SGPR30_SGPR31";
+    return returns ? Kind::Return : Kind::Jump;
+  }
+  const llvm::MCInstrDesc& description = descriptions->get(instruction.getOpcode());
+  if (description.isCall()) return Kind::Call;
+  if (description.isReturn()) return Kind::Return;
+  if (description.isConditionalBranch()) return Kind::ConditionalBranch;
+  return description.isBranch() ? Kind::Jump : Kind::Other;
+}
+
+Disassembler::Disassembler(std::string_view processor, unsigned wave_size)
+    : parts_(std::make_unique<Parts>()) {
+  register_targets();
+  Parts& parts = *parts_;
+  parts.is_gpu = processor != "x86-64";
+  const std::string cpu = parts.is_gpu ? decodable_gpu(processor) : "";
+  const std::string features =
+      parts.is_gpu ? strfmt("+wavefrontsize{}", wave_size == 32 ? 32 : 64) : "";
+  const llvm::Triple triple(parts.is_gpu ? "amdgcn-amd-amdhsa" : "x86_64-unknown-linux-gnu");
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  invariant(target != nullptr, "LLVM has the targets that were registered");
+
+  parts.registers.reset(target->createMCRegInfo(triple));
+  parts.syntax.reset(target->createMCAsmInfo(*parts.registers, triple, llvm::MCTargetOptions()));
+  parts.subtarget.reset(target->createMCSubtargetInfo(triple, cpu, features));
+  parts.descriptions.reset(target->createMCInstrInfo());
+  parts.context = std::make_unique<llvm::MCContext>(triple, parts.syntax.get(),
+                                                    parts.registers.get(), parts.subtarget.get());
+  parts.decoder.reset(target->createMCDisassembler(*parts.subtarget, *parts.context));
+  parts.analysis.reset(target->createMCInstrAnalysis(parts.descriptions.get()));
+  parts.printer.reset(
+      target->createMCInstPrinter(triple, 0, *parts.syntax, *parts.descriptions, *parts.registers));
+  parts.printer->setPrintImmHex(!parts.is_gpu);
+  parts.printer->setPrintBranchImmAsAddress(true);
+}
+
+Disassembler::~Disassembler() = default;
+
+std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address) const {
+  const Parts& parts = *parts_;
+  llvm::MCInst decoded;
+  uint64_t size = 0;
+  const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
+  if (code.empty() || parts.decoder->getInstruction(decoded, size, bytes, address, llvm::nulls()) ==
+                          llvm::MCDisassembler::Fail) {
+    return std::nullopt;
+  }
+
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  // x86 counts a branch from the end of the instruction, and its printer expects to be told so.
+  parts.printer->printInst(&decoded, address + size, "", *parts.subtarget, stream);
+  Instruction instruction{.text = in_gdb_layout(text, parts.is_gpu),
+                          .size = static_cast<unsigned>(size),
+                          .kind = parts.kind_of(decoded)};
+
+  uint64_t target = 0;
+  if (instruction.kind != Instruction::Kind::Other &&
+      parts.analysis->evaluateBranch(decoded, address, size, target)) {
+    instruction.target = target;
+    if (parts.is_gpu) {  // Its printer gives the distance in words.
+      instruction.text.replace(instruction.text.rfind(' ') + 1, std::string::npos,
+                               strfmt("{:#x}", target));
+    }
+  }
+  instruction.operand_address =
+      parts.analysis->evaluateMemoryOperandAddress(decoded, parts.subtarget.get(), address, size);
+  return instruction;
+}
+
+}  // namespace wavestep::symbols

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "symbols/call_frames.h"
+#include "symbols/code_objects.h"
+#include "symbols/module.h"
+#include "symbols/scope_reader.h"
+
+namespace wavestep::symbols {
+
+/// The readers of a module's DWARF. Making them reads almost nothing.
+struct DebugInfo {
+  DebugInfo(const ElfFile& file, const SymbolTable& symbols)
+      : units(file), index(units), types(index), scopes(units, types, symbols) {}
+
+  Units units;
+  NameIndex index;
+  TypeReader types;
+  ScopeReader scopes;
+};
+
+/// What is behind a `Module`, whose functions are spread over the module_*.cpp files.
+struct Module::Parts {
+  explicit Parts(std::unique_ptr<ElfFile> file) : file(std::move(file)) {}
+
+  /// The file itself, unless its DWARF has been moved to another.
+  const ElfFile& debug_file() const;
+  const SymbolTable& symbols() const;
+  DebugInfo& debug() const;
+  const CallFrames& call_frames() const;
+
+  std::unique_ptr<ElfFile> file;
+  Lazy<FatBinary> fat_binary;
+  Lazy<std::vector<Kernel>> kernels;
+
+ private:
+  Lazy<std::unique_ptr<ElfFile>> separate_debug_file_;
+  Lazy<SymbolTable> symbols_;
+  Lazy<std::unique_ptr<DebugInfo>> debug_;
+  Lazy<CallFrames> call_frames_;
+};
+
+}  // namespace wavestep::symbols
