@@ -52,6 +52,11 @@ class Context {
   /// The flat pointer to a local or private address. Throws if there is none.
   virtual uint64_t generic_address(Address address) = 0;
 
+  /// The target of a pointer that was optimised away: see `Module::locate_pointee`.
+  virtual symbols::Location locate_pointee(const symbols::Piece& /*pointer*/) {
+    return symbols::Location::undefined();
+  }
+
   /// Runs a function of the program. `type` is of kind Function. The arguments have been converted
   /// to its parameters' types, `this` first, and promoted where it is variadic; one of reference
   /// type holds an address, like a pointer.

@@ -30,6 +30,8 @@ class Expression {
   /// Writes nothing, calls nothing and needs nothing to be readable. It visits both sides of `&&`,
   /// `||` and `?:`, so it also proves that every name resolves.
   const Type* type(Context& context) const;
+  /// Whether it assigns or calls.
+  bool has_effects() const;
 
  private:
   explicit Expression(Node root);

@@ -52,6 +52,7 @@ class TypeFactory : public symbols::TypeArena {
 
   using Key = std::tuple<TypeKind, std::string, std::vector<const Type*>, uint64_t>;
   std::map<Key, const Type*> made_;
+  const Type* hip_builtin_vec_ = nullptr;
 };
 
 }  // namespace wavestep::values
