@@ -1,0 +1,1 @@
+wavestep_unit_tests(values values)
