@@ -1,0 +1,232 @@
+// Queues, and the life of dispatches and workgroups. Waves' events are in dispatcher_events.cpp.
+
+#include "vgpu/device/dispatcher.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace wavestep::vgpu {
+namespace {
+
+/// How many outlast a dispatch.
+constexpr size_t kMaxSpareWorkgroups = 16;
+
+}  // namespace
+
+Dispatcher::Dispatcher(Machine& machine, AddressRange private_memory,
+                       std::unique_ptr<Scheduler> scheduler, WaveListener listener)
+    : machine_(machine),
+      scheduler_(std::move(scheduler)),
+      listener_(std::move(listener)),
+      private_memory_(private_memory) {}
+
+std::optional<uint32_t> Dispatcher::create_queue(const QueueLayout& layout) {
+  uint32_t driver_id = 0;
+  while (has_queue(driver_id)) ++driver_id;
+  const auto add = [&](const auto& engine) -> std::optional<uint32_t> {
+    if (!engine) return std::nullopt;
+    queues_.push_back({++listener_.ids->queue, driver_id, layout, *engine});
+    return driver_id;
+  };
+  return layout.type == QueueType::Aql ? add(AqlQueue::open(machine_, layout))
+                                       : add(SdmaQueue::open(machine_, layout));
+}
+
+Dispatcher::Queue* Dispatcher::find_queue(uint32_t driver_id) {
+  const auto found = std::ranges::find(queues_, driver_id, &Queue::driver_id);
+  return found != queues_.end() ? &*found : nullptr;
+}
+
+Dispatcher::Queue& Dispatcher::queue_of(const Workgroup& workgroup) {
+  return *std::ranges::find(queues_, workgroup.dispatch->queue, &Queue::id);
+}
+
+void Dispatcher::set_queue_active(uint32_t driver_id, bool active) {
+  if (Queue* const queue = find_queue(driver_id)) queue->is_active = active;
+  if (active) machine_.code.invalidate();  // Whoever suspended it may have changed code.
+}
+
+void Dispatcher::destroy_queue(uint32_t driver_id) {
+  Queue* const queue = find_queue(driver_id);
+  if (queue == nullptr) return;
+  if (queue->dispatch) drop_dispatch(*queue);
+  queues_.remove_if([&](const Queue& other) { return &other == queue; });
+}
+
+bool Dispatcher::serve_aql_queues() {
+  bool served_any = false;
+  // One queue's packet may be what another's barrier waits for.
+  for (bool served = true; served; served_any |= served) {
+    served = false;
+    for (Queue& queue : queues_) served |= serve(queue);
+  }
+  return served_any;
+}
+
+bool Dispatcher::serve(Queue& queue) {
+  if (queue.layout.type != QueueType::Aql || !queue.is_active || queue.dispatch) return false;
+  const uint64_t read_index = queue.aql().read_index();
+  const std::optional<DispatchPacket> packet = queue.aql().advance();
+  return (packet && begin_dispatch(queue, *packet)) || queue.aql().read_index() != read_index;
+}
+
+bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
+  AqlQueue& aql = queue.aql();
+  std::variant<Launch, QueueError> decoded = Launch::decode(machine_, packet);
+  if (const QueueError* const error = std::get_if<QueueError>(&decoded)) {
+    aql.fail(*error);
+    return false;
+  }
+  RunningDispatch dispatch{.queue = queue.id, .launch = std::get<Launch>(std::move(decoded))};
+  const uint64_t waves = dispatch.launch.workgroups() * dispatch.launch.waves_per_workgroup();
+  if (waves == 0) {
+    aql.finish_packet();
+    return true;
+  }
+  if (!reserve_private_memory(dispatch, aql.shared())) return false;
+  dispatch.id = ++listener_.ids->dispatch;
+  dispatch.first_wave = listener_.ids->wave.fetch_add(waves) + 1;
+  dispatch.call = machine_.gate.writer_of(aql.shared().hsa_queue.id, packet.index);
+  queue.dispatch = std::move(dispatch);
+  return true;
+}
+
+bool Dispatcher::reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& shared) {
+  Launch& launch = dispatch.launch;
+  const uint64_t slot_size = launch.waves_per_workgroup() * launch.private_bytes_per_wave();
+  dispatch.private_slots =
+      std::min<uint64_t>(launch.workgroups(), kMaxResidentWaves / launch.waves_per_workgroup());
+  if (slot_size == 0) return true;
+  // As on hardware, a shortage means fewer waves at a time.
+  for (; dispatch.private_slots != 0; dispatch.private_slots /= 2) {
+    if (const auto memory = private_memory_.allocate(dispatch.private_slots * slot_size)) {
+      dispatch.private_memory = *memory;
+      launch.set_private_memory(*memory, shared);
+      return true;
+    }
+  }
+  return false;
+}
+
+void Dispatcher::drop_dispatch(Queue& queue) {
+  for (const std::unique_ptr<Workgroup>& workgroup : queue.dispatch->resident) {
+    if (workgroup->is_scheduled) scheduler_->remove(*workgroup);
+    resident_waves_ -= workgroup->waves.size();
+  }
+  private_memory_.release(queue.dispatch->private_memory);
+  queue.dispatch.reset();
+  if (spare_workgroups_.size() > kMaxSpareWorkgroups) spare_workgroups_.resize(kMaxSpareWorkgroups);
+}
+
+std::vector<SdmaQueue*> Dispatcher::borrow_copy_queues() {
+  std::vector<SdmaQueue*> ready;
+  if (copy_queues_lent_) return ready;
+  for (Queue& queue : queues_) {
+    SdmaQueue* const engine = std::get_if<SdmaQueue>(&queue.engine);
+    if (engine != nullptr && queue.is_active && engine->has_packets()) ready.push_back(engine);
+  }
+  copy_queues_lent_ = !ready.empty();
+  return ready;
+}
+
+bool Dispatcher::can_start_workgroup(const Queue& queue) const {
+  if (!queue.dispatch || !queue.is_active || std::get<AqlQueue>(queue.engine).has_failed()) {
+    return false;
+  }
+  const RunningDispatch& dispatch = *queue.dispatch;
+  if (dispatch.started == dispatch.launch.workgroups()) return false;
+  // Every dispatch may have one workgroup, so that a full device does not hold up a copy kernel.
+  return dispatch.resident.empty() ||
+         (dispatch.resident.size() < dispatch.private_slots &&
+          resident_waves_ + dispatch.launch.waves_per_workgroup() <= kMaxResidentWaves);
+}
+
+bool Dispatcher::has_turns() const {
+  return scheduler_->waiting() != 0 || std::ranges::any_of(queues_, [&](const Queue& queue) {
+           return can_start_workgroup(queue);
+         });
+}
+
+std::optional<Turn> Dispatcher::begin_turn() {
+  Queue* next = nullptr;  // Queues start workgroups in rotation.
+  for (Queue& queue : queues_) {
+    if (!can_start_workgroup(queue)) continue;
+    if (next == nullptr || (next->id <= last_queue_started_ && queue.id > last_queue_started_)) {
+      next = &queue;
+    }
+  }
+  std::optional<Turn> turn = scheduler_->next(next != nullptr);
+  if (!turn) return turn;
+  if (turn->workgroup == nullptr) {
+    last_queue_started_ = next->id;
+    turn->workgroup = &start_workgroup(*next->dispatch);
+  }
+  turn->workgroup->is_scheduled = false;
+  turn->workgroup->has_turn = true;
+  return turn;
+}
+
+bool Dispatcher::end_turn(Workgroup& workgroup, uint64_t executed) {
+  scheduler_->count(executed);
+  workgroup.has_turn = false;
+  return settle(workgroup);
+}
+
+Workgroup& Dispatcher::start_workgroup(RunningDispatch& dispatch) {
+  if (spare_workgroups_.empty()) spare_workgroups_.push_back(std::make_unique<Workgroup>());
+  const unsigned unused_slot = dispatch.resident.size();
+  Workgroup& workgroup = *dispatch.resident.emplace_back(std::move(spare_workgroups_.back()));
+  spare_workgroups_.pop_back();
+
+  workgroup.dispatch = &dispatch;
+  workgroup.index = dispatch.started++;
+  workgroup.place = dispatch.launch.place_of(workgroup.index);
+  workgroup.is_prepared = false;
+  workgroup.private_slot = dispatch.freed_slots.empty() ? unused_slot : dispatch.freed_slots.back();
+  if (!dispatch.freed_slots.empty()) dispatch.freed_slots.pop_back();
+
+  workgroup.waves.resize(workgroup.place.waves());
+  resident_waves_ += workgroup.waves.size();
+  for (ResidentWave& wave : workgroup.waves) {
+    wave.phase = ResidentWave::Phase::Ready;
+    wave.standing = ResidentWave::Standing::Live;
+  }
+  return workgroup;
+}
+
+void Dispatcher::schedule(Workgroup& workgroup) {
+  if (!std::exchange(workgroup.is_scheduled, true)) scheduler_->add(workgroup);
+}
+
+bool Dispatcher::settle(Workgroup& workgroup) {
+  bool has_ended = true, can_run = false;
+  for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
+    ResidentWave& wave = workgroup.waves[i];
+    if (wave.event && wave.standing == ResidentWave::Standing::Live) publish_event({&workgroup, i});
+    if (wave.phase == ResidentWave::Phase::Ended) wave.standing = ResidentWave::Standing::Gone;
+    has_ended &= wave.phase == ResidentWave::Phase::Ended;
+    can_run |= wave.phase == ResidentWave::Phase::Ready;
+  }
+  if (can_run) schedule(workgroup);
+  return has_ended && retire(workgroup);
+}
+
+bool Dispatcher::retire(Workgroup& workgroup) {
+  RunningDispatch& dispatch = *workgroup.dispatch;
+  Queue& queue = queue_of(workgroup);
+  if (std::exchange(workgroup.is_scheduled, false)) scheduler_->remove(workgroup);
+  resident_waves_ -= workgroup.waves.size();
+  dispatch.freed_slots.push_back(workgroup.private_slot);
+
+  const auto place =
+      std::ranges::lower_bound(dispatch.resident, workgroup.index, {}, &Workgroup::index);
+  spare_workgroups_.push_back(std::move(*place));
+  dispatch.resident.erase(place);
+
+  if (!dispatch.resident.empty() || dispatch.started < dispatch.launch.workgroups()) return false;
+  drop_dispatch(queue);
+  queue.aql().finish_packet();
+  return true;
+}
+
+}  // namespace wavestep::vgpu

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "vgpu/device/machine.h"
+#include "vgpu/device/scheduler.h"
+#include "vgpu/device/workgroup.h"
+#include "vgpu/isa/interpreter.h"
+
+namespace wavestep::vgpu {
+
+struct TurnOutcome {
+  uint64_t executed = 0;
+  bool is_waiting = false;  ///< Every wave that could run went to sleep.
+};
+
+/// Runs workgroups' turns: their waves one after another, with barriers, breakpoints and courses.
+/// Each thread has its own.
+class TurnRunner {
+ public:
+  explicit TurnRunner(Machine& machine)
+      : interpreter_(machine.memory, machine.code, machine.gate) {}
+
+  /// Ends early when a wave has an event or `holds` is not zero.
+  TurnOutcome run(const Turn& turn, const std::atomic<unsigned>& holds);
+  /// Moves only the waves that have a course.
+  void run_steps(Workgroup& workgroup, uint64_t quantum);
+
+ private:
+  /// Gives the instructions executed, and whether the wave went to sleep.
+  TurnOutcome run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum);
+
+  Interpreter interpreter_;
+};
+
+}  // namespace wavestep::vgpu

@@ -1,0 +1,26 @@
+#include "vgpu/device/workgroup.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace wavestep::vgpu {
+
+bool Course::ends_at(const WaveState& wave) const {
+  if (!step) return std::ranges::count(destinations, wave.pc) != 0;
+  return !range.contains(wave.pc) && (awaited_lanes == 0 || (wave.exec() & awaited_lanes) != 0);
+}
+
+uint64_t Workgroup::wave_id(unsigned wave) const {
+  return dispatch->first_wave + index * dispatch->launch.waves_per_workgroup() + wave;
+}
+
+void Workgroup::prepare() {
+  if (std::exchange(is_prepared, true)) return;
+  const Launch& launch = dispatch->launch;
+  lds.resize(launch.lds_size());  // What it held stays, as on hardware.
+  for (unsigned i = 0; i < waves.size(); ++i) {
+    launch.start_wave(waves[i].state, place, i, private_slot * launch.waves_per_workgroup() + i);
+  }
+}
+
+}  // namespace wavestep::vgpu

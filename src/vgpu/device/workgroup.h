@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "vgpu/device/launch.h"
+#include "vgpu/isa/interpreter.h"
+#include "wire/call_log.h"
+
+namespace wavestep::vgpu {
+
+/// How far a wave is to go before it stops of its own accord. It always executes one instruction.
+struct Course {
+  /// Go on only while the pc is inside `range`, or while all of `awaited_lanes`, if any, are off.
+  bool step = false;
+  AddressRange range;
+  LaneMask awaited_lanes = 0;
+  /// Without `step`: go on until the pc is at one of these.
+  std::vector<uint64_t> destinations;
+
+  bool ends_at(const WaveState& wave) const;
+};
+
+enum class WaveEventKind {
+  Breakpoint,
+  Arrived,  ///< Its course is complete.
+  Exited,   ///< It ended on a course.
+  DebugTrap,
+  // The rest are exceptions.
+  MemoryFault,
+  ApertureViolation,
+  IllegalInstruction,
+  UnimplementedInstruction,
+  Abort,
+  OtherTrap,
+};
+
+struct WaveEvent {
+  uint64_t wave = 0;
+  WaveEventKind kind = WaveEventKind::Breakpoint;
+  uint64_t pc = 0;
+  uint64_t kernel_entry = 0;
+  Fault fault;
+
+  bool is_exception() const { return kind >= WaveEventKind::MemoryFault; }
+};
+
+/// A wave on the device.
+struct ResidentWave {
+  enum class Phase : uint8_t { Ready, AtBarrier, Stopped, Ended };
+  /// What a debugger may rely on. It lags behind the phase until the workgroup's turn is over.
+  enum class Standing : uint8_t { Live, Stopped, Failed, Gone };
+
+  // These belong to the thread that runs the workgroup's turn, except while the wave is stopped.
+  WaveState state;
+  Phase phase = Phase::Ready;
+  /// It has yet to execute the instruction at which it was resumed.
+  bool is_leaving = false;
+  std::shared_ptr<const Course> course;
+  std::optional<WaveEvent> event;  ///< Why it stopped or, on a course, ended.
+
+  Standing standing = Standing::Live;
+};
+
+struct RunningDispatch;
+
+struct Workgroup {
+  RunningDispatch* dispatch = nullptr;
+  uint64_t index = 0;  ///< Within the dispatch.
+  WorkgroupPlace place;
+  unsigned private_slot = 0;
+  std::vector<ResidentWave> waves;
+  Bytes lds;
+
+  bool is_prepared = false;   ///< Its waves have their first registers.
+  bool has_turn = false;      ///< A thread is running it.
+  bool is_scheduled = false;  ///< It waits in the scheduler.
+
+  uint64_t wave_id(unsigned wave) const;
+  /// Put off until the first turn, so that it happens outside the device's lock.
+  void prepare();
+};
+
+/// A dispatch that has begun and not finished.
+struct RunningDispatch {
+  uint64_t id = 0;
+  uint64_t queue = 0;
+  Launch launch;
+  std::optional<wire::HipCall> call;
+  /// Waves are numbered by their place in the grid, so ids do not depend on the order of events.
+  uint64_t first_wave = 0;
+
+  uint64_t started = 0;                             ///< The number of workgroups.
+  std::deque<std::unique_ptr<Workgroup>> resident;  ///< In ascending order of index.
+  AddressRange private_memory;
+  unsigned private_slots = 0;  ///< The number of workgroups that it has room for.
+  std::vector<unsigned> freed_slots;
+};
+
+}  // namespace wavestep::vgpu

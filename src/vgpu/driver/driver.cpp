@@ -1,0 +1,205 @@
+#include "vgpu/driver/driver.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <list>
+#include <random>
+
+#include "support/error.h"
+#include "support/scope_exit.h"
+#include "vgpu/driver/gpu_model.h"
+#include "vgpu/driver/ioctl.h"
+
+namespace wavestep::vgpu {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+
+const Arch& arch_named(const std::string& name) {
+  if (const Arch* const arch = find_arch(name)) return *arch;
+  std::string known;
+  for (const Arch& arch : supported_archs()) known += strfmt(" {}", arch.name);
+  fail("The virtual GPU cannot be a {}. It can be:{}.", name, known);
+}
+
+unsigned thread_count(unsigned wanted) {
+  if (wanted > kMaxThreads) fail("The virtual GPU can have at most {} threads.", kMaxThreads);
+  if (wanted != 0) return wanted;
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void warn(std::string_view text) { std::fputs(strfmt("wavestep: {}\n", text).c_str(), stderr); }
+
+const Ioctl* find_ioctl(uint32_t number) {
+  for (const auto family : {memory_ioctls(), event_ioctls(), queue_ioctls(), device_ioctls()}) {
+    const auto found = std::ranges::find(family, number, &Ioctl::number);
+    if (found != family.end()) return &*found;
+  }
+  return nullptr;
+}
+
+/// A client's socket, and the thread that serves it.
+struct Connection {
+  ~Connection() {
+    shutdown(socket.get(), SHUT_RDWR);
+    if (thread.joinable()) thread.join();
+  }
+
+  UniqueFd socket;
+  std::thread thread;
+  std::atomic<bool> is_over = false;
+};
+
+}  // namespace
+
+Driver::Driver(const DriverOptions& options, DriverObserver& observer)
+    : arch_(arch_named(options.architecture)),
+      threads_(thread_count(options.threads)),
+      observer_(observer),
+      sysfs_(describe_topology(arch_, options.small_bar)),
+      file_(std::make_shared<MemoryFile>()),
+      socket_name_(strfmt("wavestep-{}-{:08x}", getpid(), std::random_device()())),
+      socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {
+  const wire::SocketAddress address(socket_name_);
+  if (!socket_ || bind(socket_.get(), address.get(), address.size) != 0 ||
+      listen(socket_.get(), SOMAXCONN) != 0) {
+    fail_with_errno("Cannot open the virtual GPU's socket");
+  }
+  // Every other thread descends from this one, and inherits its mask.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+  acceptor_ = std::thread([this] { accept_connections(); });
+}
+
+Driver::~Driver() {
+  shutdown(socket_.get(), SHUT_RDWR);
+  acceptor_.join();
+}
+
+void Driver::prepare_environment(Environment& environment) const {
+  preload_.add_to(environment);
+  environment[wire::kDriverVariable] = socket_name_;
+  // Otherwise queues, signals and managed memory are private pages, beyond the GPU's reach.
+  environment["HSA_USERPTR_FOR_PAGED_MEM"] = '0';
+}
+
+void Driver::accept_connections() {
+  pthread_setname_np(pthread_self(), "gpu-driver");
+  std::list<Connection> connections;
+  while (true) {
+    UniqueFd socket(TEMP_FAILURE_RETRY(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    if (!socket) break;
+    connections.remove_if([](const Connection& connection) { return connection.is_over.load(); });
+    const pid_t pid = wire::trusted_peer(socket.get());
+    if (pid < 0) continue;
+    Connection& connection = connections.emplace_back();
+    connection.socket = std::move(socket);
+    connection.thread = std::thread([this, &connection, pid] {
+      try {
+        serve(connection.socket.get(), pid);
+      } catch (const std::exception& error) {
+        warn(error.what());
+      }
+      shutdown(connection.socket.get(), SHUT_RDWR);
+      connection.is_over = true;
+    });
+  }
+  shutdown(socket_.get(), SHUT_RDWR);  // If accepting failed, later clients must not wait for it.
+}
+
+void Driver::serve(int socket, pid_t pid) {
+  const auto process = std::make_shared<Process>(pid, file_);
+  if (!greet(socket, *process)) return;
+  observer_.process_connected(process);
+  const ScopeExit farewell([&] {
+    process->device->shut_down();
+    observer_.process_gone(process);
+  });
+
+  bool has_started = false;
+  // The first answer is to the hello.
+  for (wire::Message message; send_message(socket, message) && receive_message(socket, message);) {
+    message.error = answer(*process, message);
+    if (message.verb == wire::Verb::OpenKfd) has_started = false;
+    if (message.verb != wire::Verb::Ioctl) continue;
+    const bool enables =
+        wire::ioctl_number(message.argument) == wire::ioctl_number(wire::kRuntimeEnable);
+    if (!std::exchange(has_started, true) || enables) observer_.runtime_starting(process);
+  }
+}
+
+bool Driver::greet(int socket, Process& process) {
+  const MemoryFile::Block& private_memory = process.private_memory;
+  const wire::Welcome welcome{.control_offset = process.control_block.offset(),
+                              .private_offset = private_memory.offset(),
+                              .private_size = private_memory.size()};
+  wire::Message hello;
+  if (!send_welcome(socket, welcome, file_->fd()) || !receive_message(socket, hello) ||
+      hello.verb != wire::Verb::Hello || hello.argument % kPageSize != 0 ||
+      hello.argument > kGpuAddressLimit - private_memory.size()) {
+    return false;
+  }
+  process.device.emplace(
+      arch_, process.gate,
+      DeviceOptions{
+          .threads = threads_,
+          .private_memory = {.range = AddressRange{0, private_memory.size()} + hello.argument,
+                             .host = private_memory.data(),
+                             .writable = true},
+          .listener = observer_.listener_for(process)});
+  return true;
+}
+
+int Driver::answer(Process& process, wire::Message& message) {
+  switch (message.verb) {
+    case wire::Verb::Ioctl: return serve_ioctl(process, message);
+    case wire::Verb::OpenKfd:
+      if (message.argument != 0) process.r_debug = message.argument;
+      return 0;
+    case wire::Verb::ReadFile: {
+      const auto file = sysfs_.find(std::string(message.text()));
+      return file != sysfs_.end() && message.set_payload(file->second) ? 0 : ENOENT;
+    }
+    case wire::Verb::ListFolder: return list_folder(message);
+    default: return EINVAL;
+  }
+}
+
+int Driver::serve_ioctl(Process& process, wire::Message& message) {
+  const uint32_t number = wire::ioctl_number(message.argument);
+  if (const Ioctl* const ioctl = find_ioctl(number)) {
+    const int error = ioctl->serve(
+        process, std::as_writable_bytes(std::span(message.payload).first(message.size)));
+    // The runtime's own queues never ring, and it uses them soon after it has mapped memory.
+    if (number == wire::ioctl_number(AMDKFD_IOC_MAP_MEMORY_TO_GPU)) process.device->expect_work();
+    return error;
+  }
+  const std::lock_guard lock(unknown_mutex_);
+  if (unknown_ioctls_.insert(number).second) {
+    warn(strfmt("the virtual GPU's driver lacks KFD ioctl {:#04x}.", number));
+  }
+  return EINVAL;
+}
+
+int Driver::list_folder(wire::Message& message) const {
+  std::string folder(message.text());
+  if (!folder.ends_with('/')) folder += '/';
+  std::set<std::string> names;
+  for (const auto& [path, text] : sysfs_) {
+    if (!path.starts_with(folder)) continue;
+    names.insert(path.substr(folder.size(), path.find('/', folder.size()) - folder.size()));
+  }
+  std::string listing;
+  for (const std::string& name : names) listing.append(name.c_str(), name.size() + 1);
+  return !names.empty() && message.set_payload(listing) ? 0 : ENOENT;
+}
+
+}  // namespace wavestep::vgpu

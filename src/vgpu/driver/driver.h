@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "support/child_process.h"
+#include "support/unique_fd.h"
+#include "vgpu/driver/preload.h"
+#include "vgpu/driver/process.h"
+
+namespace wavestep::vgpu {
+
+struct DriverOptions {
+  std::string architecture;
+  bool small_bar = false;
+  unsigned threads = 0;  ///< For each process that uses the GPU. Zero means one for each core.
+};
+
+/// Whoever hosts the driver. Called on the thread that serves the process, which waits meanwhile.
+class DriverObserver {
+ public:
+  virtual ~DriverObserver() = default;
+
+  /// Asked before the process has a device.
+  virtual WaveListener listener_for(Process& process) = 0;
+  virtual void process_connected(const std::shared_ptr<Process>&) {}
+  /// The runtime has made its first request, or said where its r_debug is. It has loaded no code.
+  virtual void runtime_starting(const std::shared_ptr<Process>&) {}
+  /// Its queues and waves are gone already.
+  virtual void process_gone(const std::shared_ptr<Process>&) {}
+};
+
+/// Stands in for the kernel's compute driver. It serves each process of this user that has the
+/// prepared environment, on a thread of its own and with a device of its own. Its threads block all
+/// signals.
+class Driver {
+ public:
+  /// Throws if the architecture is not supported or the shim is missing.
+  Driver(const DriverOptions& options, DriverObserver& observer);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  /// Cuts off any process that is still connected.
+  ~Driver();
+
+  const Arch& arch() const { return arch_; }
+  void prepare_environment(Environment& environment) const;
+
+ private:
+  void accept_connections();
+  void serve(int socket, pid_t pid);
+  bool greet(int socket, Process& process);
+  int answer(Process& process, wire::Message& message);
+  int serve_ioctl(Process& process, wire::Message& message);
+  int list_folder(wire::Message& message) const;
+
+  const Arch& arch_;
+  const unsigned threads_;
+  DriverObserver& observer_;
+  const Preload preload_;
+  const std::map<std::string, std::string> sysfs_;
+  const std::shared_ptr<MemoryFile> file_;
+
+  std::mutex unknown_mutex_;
+  std::set<uint32_t> unknown_ioctls_;
+
+  std::string socket_name_;
+  UniqueFd socket_;
+  std::thread acceptor_;
+};
+
+}  // namespace wavestep::vgpu

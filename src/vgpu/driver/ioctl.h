@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "support/bytes.h"
+#include "vgpu/driver/process.h"
+#include "wire/kfd.h"
+
+namespace wavestep::vgpu {
+
+/// How one ioctl is served. Handlers give zero or an errno, and trust nothing in the argument.
+struct Ioctl {
+  uint32_t number = 0;
+  int (*serve)(Process& process, ByteSpan argument) = nullptr;
+};
+
+/// Makes a table row of a handler that takes the ioctl's own structure. As in the kernel, an
+/// argument from a program built with an older or newer header is padded or cut.
+template <auto Handler>
+constexpr Ioctl handle(uint32_t command) {
+  return {wire::ioctl_number(command), [](Process& process, ByteSpan argument) {
+            return [&]<class Arguments>(int (*)(Process&, Arguments&)) {
+              Arguments typed{};
+              const size_t size = std::min(sizeof typed, argument.size());
+              std::memcpy(&typed, argument.data(), size);
+              const int error = Handler(process, typed);
+              std::memcpy(argument.data(), &typed, size);
+              return error;
+            }(Handler);
+          }};
+}
+
+std::span<const Ioctl> device_ioctls();
+std::span<const Ioctl> memory_ioctls();
+std::span<const Ioctl> queue_ioctls();
+std::span<const Ioctl> event_ioctls();
+
+}  // namespace wavestep::vgpu
