@@ -1,0 +1,16 @@
+#pragma once
+
+#include "target/gpu_objects.h"
+#include "vgpu/device/dispatcher.h"
+
+// The virtual GPU's objects in the debugger's terms.
+
+namespace wavestep::target {
+
+Agent describe(const vgpu::Arch& arch);
+Queue describe(const vgpu::QueueStatus& queue);
+Dispatch describe(const vgpu::RunningDispatch& dispatch);
+Wave describe(const vgpu::Workgroup& workgroup, unsigned wave);
+WaveStop describe(const vgpu::WaveEvent& event);
+
+}  // namespace wavestep::target

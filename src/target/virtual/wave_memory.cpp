@@ -1,0 +1,73 @@
+#include "target/virtual/wave_memory.h"
+
+#include <algorithm>
+
+namespace wavestep::target {
+
+WaveMemory::Run WaveMemory::locate(Address address) const {
+  const uint64_t offset = address.offset;
+  const AddressRange private_memory = wave_.wave().state.private_memory;
+  switch (address.space) {
+    case AddressSpace::Generic:
+      if (vgpu::kLocalAperture.contains(offset)) {
+        return locate({offset - vgpu::kLocalAperture.begin, AddressSpace::Local});
+      }
+      if (vgpu::kPrivateAperture.contains(offset)) {
+        return locate({offset - vgpu::kPrivateAperture.begin, AddressSpace::PrivateLane});
+      }
+      break;
+    case AddressSpace::Local: {
+      const uint64_t size = wave_.workgroup->lds.size();
+      return {address, size - std::min(offset, size)};
+    }
+    case AddressSpace::PrivateLane:
+      if (lane_ >= vgpu::kLanes || offset >= private_memory.size() / vgpu::kLanes) return {};
+      return {{private_memory.begin + vgpu::swizzle_private(offset, lane_)}, 4 - offset % 4};
+    case AddressSpace::PrivateWave:
+      if (offset >= private_memory.size()) return {};
+      return {{private_memory.begin + offset}, private_memory.size() - offset};
+    case AddressSpace::Global: break;
+  }
+  return {{offset}, UINT64_MAX};
+}
+
+template <class Move>
+size_t WaveMemory::transfer(Address address, size_t size, Move move) const {
+  size_t done = 0;
+  while (done < size) {
+    const Run run = locate(address + done);
+    const size_t count = std::min(run.size, size - done);
+    const size_t moved = count != 0 ? move(run.start, done, count) : 0;
+    if (moved == 0) break;
+    done += moved;
+  }
+  return done;
+}
+
+size_t WaveMemory::read(Address address, ByteSpan out) const {
+  return transfer(address, out.size(), [&](Address from, size_t done, size_t count) {
+    if (from.space == AddressSpace::Global) {
+      return machine_.memory.read(from.offset, out.subspan(done, count));
+    }
+    std::copy_n(&wave_.workgroup->lds[from.offset], count, &out[done]);
+    return count;
+  });
+}
+
+size_t WaveMemory::write(Address address, ByteView data) const {
+  return transfer(address, data.size(), [&](Address to, size_t done, size_t count) {
+    if (to.space == AddressSpace::Global) {
+      return write_global_memory(machine_, to.offset, data.subspan(done, count));
+    }
+    std::copy_n(&data[done], count, &wave_.workgroup->lds[to.offset]);
+    return count;
+  });
+}
+
+size_t write_global_memory(vgpu::Machine& machine, uint64_t address, ByteView data) {
+  const size_t written = machine.memory.write(address, data);
+  if (written != 0) machine.code.invalidate();
+  return written;
+}
+
+}  // namespace wavestep::target
