@@ -1,0 +1,91 @@
+#include "main/run_command.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+
+#include "main/missing_instruction.h"
+#include "main/program_check.h"
+#include "support/child_process.h"
+#include "support/error.h"
+#include "vgpu/driver/driver.h"
+
+namespace wavestep {
+namespace {
+
+class Reporter final : public vgpu::DriverObserver {
+  vgpu::WaveListener listener_for(vgpu::Process& process) override {
+    return {.on_exception = [&process](const vgpu::WaveEvent& event) {
+      if (event.kind != vgpu::WaveEventKind::UnimplementedInstruction) return;
+      std::fprintf(stderr, "wavestep: %s\n", describe_missing_instruction(process, event).c_str());
+    }};
+  }
+};
+
+/// The program, for as long as its id is its own.
+std::atomic<pid_t> program = 0;
+
+void forward(int signal, siginfo_t* origin, void*) {
+  // What a terminal sends has reached the program too, which is in the same process group. A
+  // hang-up is the exception: that goes to the session's leader alone.
+  const bool has_it_too =
+      origin->si_code == SI_KERNEL && (signal != SIGHUP || getsid(0) != getpid());
+  const int interrupted_errno = errno;
+  if (const pid_t pid = program; pid != 0 && !has_it_too) kill(pid, signal);
+  errno = interrupted_errno;
+}
+
+void forward_signals_to(pid_t pid) {
+  program = pid;
+  struct sigaction action{};
+  action.sa_sigaction = forward;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+/// Gives the status as waitpid(2) would, once nothing of the program is left.
+int run_to_end(const RunOptions& options) {
+  invariant(!options.command.empty(), "there is a program to run");
+  const CheckedProgram checked = check_program(options.command.front(), options.architecture);
+  Reporter reporter;
+  const vgpu::Driver driver({checked.architecture, options.small_bar, options.gpu_threads},
+                            reporter);
+
+  ChildOptions child_options{.path = checked.path,
+                             .arguments = options.command,
+                             .environment = current_environment(),
+                             .before_start = forward_signals_to};
+  driver.prepare_environment(child_options.environment);
+  ChildProcess child(child_options);
+  const int status = child.wait();
+  program = 0;
+  return status;
+}
+
+void die_by(int signal) {
+  const rlimit no_core{};  // Ours would replace the program's.
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(signal);
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  const int status = run_to_end(options);
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  die_by(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}
+
+}  // namespace wavestep
