@@ -208,7 +208,7 @@ std::optional<Value> call_method(Program& program, const Value& object, std::str
   if (methods.overloads.empty()) return std::nullopt;
 
   // Of two that differ only in `const`, the first is chosen.
-  std::ranges::stable_partition(methods.overloads, [&](const symbols::Method* method) {
+  std::ranges::partition(methods.overloads, [&](const symbols::Method* method) {
     return is_const_method(method) == is_const(object.type());
   });
   std::vector<const Type*> types;

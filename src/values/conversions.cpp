@@ -53,7 +53,7 @@ std::optional<Value> cast_dynamically(Program& program, const Value& object, con
   if (!is_record(object.type())) fail("Argument to dynamic_cast does not have class type");
   if (derives_from(object.type(), type)) return upcast(program, object, type);
   if (program.types_only()) return object.as(type);
-  const std::optional<Value> whole = complete_object(program, object);
+  std::optional<Value> whole = complete_object(program, object);
   if (!whole) fail("Couldn't determine value's most derived type for dynamic_cast");
   if (kind_of(type) == TypeKind::Void) return whole;
   if (!derives_from(whole->type(), type)) return std::nullopt;

@@ -13,8 +13,8 @@
 namespace wavestep::values {
 namespace {
 
-/// Function types within parameters within function types multiply.
-constexpr unsigned kMaxParameterDepth = 8;
+/// In one declaration. A corrupt function type can be its own parameter.
+constexpr unsigned kMaxParameters = 512;
 
 std::string_view qualifier_of(TypeKind kind) {
   switch (kind) {
@@ -40,6 +40,16 @@ std::string qualifier_text(std::vector<TypeKind>& kinds) {
 }  // namespace
 
 std::string Declarator::declare(const Type* type, std::string_view name) const {
+  unsigned budget = kMaxParameters;
+  return declare(type, name, budget);
+}
+
+std::string Declarator::parameters(const Type* function, size_t skipped) const {
+  unsigned budget = kMaxParameters;
+  return parameters(function, skipped, budget);
+}
+
+std::string Declarator::declare(const Type* type, std::string_view name, unsigned& budget) const {
   std::string inner(name);
   std::string attribute;
   std::vector<TypeKind> qualifiers;
@@ -53,7 +63,7 @@ std::string Declarator::declare(const Type* type, std::string_view name) const {
       attribute = strfmt(" __attribute__ ((vector_size({})))", type->count.value_or(0));
     } else if (type->kind == TypeKind::Array || type->kind == TypeKind::Function) {
       if (std::exchange(starts_with_pointer, false)) inner = strfmt("({})", inner);
-      inner += type->kind == TypeKind::Function ? parameters(type)
+      inner += type->kind == TypeKind::Function ? parameters(type, 0, budget)
                : type->count                    ? strfmt("[{}]", *type->count)
                                                 : "[]";
     } else {
@@ -62,24 +72,25 @@ std::string Declarator::declare(const Type* type, std::string_view name) const {
                                                                    : "*";
       if (type->containing_class != nullptr) mark = other_(type->containing_class) + "::*";
       const std::string after = qualifier_text(qualifiers);
-      inner = after.empty() ? mark + inner : spaced(spaced(mark, after), inner);
+      inner = after.empty() ? mark.append(inner) : spaced(spaced(mark, after), inner);
       starts_with_pointer = true;
     }
   }
   return spaced(spaced(qualifier_text(qualifiers), innermost_(type)), inner) + attribute;
 }
 
-std::string Declarator::parameters(const Type* function, size_t skipped) const {
-  if (depth_ > kMaxParameterDepth) return "(?)";
-  Declarator nested(other_, other_, false);
-  nested.depth_ = depth_ + 1;
+std::string Declarator::parameters(const Type* function, size_t skipped, unsigned& budget) const {
+  const Declarator nested(other_, other_);
   std::string text;
   for (size_t i = skipped; i < function->parameters.size(); ++i) {
+    if (budget == 0) return "(?)";
+    --budget;
     const Type* parameter = function->parameters[i];
-    // Neither is part of the function's type, but GCC records both and clang neither.
+    // `const` is no part of the function's type. Compilers differ on whether they record it.
     while (parameter->kind == TypeKind::Const) parameter = parameter->target;
     const bool is_this = i == 0 && function->has_this;
-    text += (text.empty() ? "" : ", ") + nested.declare(parameter) + (is_this ? " const" : "");
+    text += (text.empty() ? "" : ", ") + nested.declare(parameter, {}, budget) +
+            (is_this ? " const" : "");
   }
   if (function->is_variadic) text += text.empty() ? "..." : ", ...";
   return "(" + (text.empty() ? "void" : text) + ")";

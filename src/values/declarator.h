@@ -26,10 +26,12 @@ class Declarator {
   std::string parameters(const Type* function, size_t skipped = 0) const;
 
  private:
+  std::string declare(const Type* type, std::string_view name, unsigned& budget) const;
+  std::string parameters(const Type* function, size_t skipped, unsigned& budget) const;
+
   Speller innermost_;
   Speller other_;
   bool opens_typedefs_;
-  unsigned depth_ = 0;
 };
 
 /// Its name, or "struct {...}" if it has none.

@@ -26,10 +26,11 @@ bool is_word_character(char c) {
 
 char32_t take_digits(std::string_view& text, int base, size_t most) {
   uint32_t value = 0;
-  const char* limit = text.data() + std::min(most, text.size());
-  const char* end = std::from_chars(text.data(), limit, value, base).ptr;
-  if (end == text.data()) fail("\\x escape without a following hex digit");
-  text.remove_prefix(end - text.data());
+  const std::string_view digits = text.substr(0, most);
+  const size_t length =
+      std::from_chars(digits.begin(), digits.end(), value, base).ptr - digits.begin();
+  if (length == 0) fail("\\x escape without a following hex digit");
+  text.remove_prefix(length);
   return value;
 }
 
@@ -131,8 +132,8 @@ class Lexer {
       append_utf8(bytes, character);
       for (const unsigned char byte : bytes) token.units += byte;
     } else if (token.prefix == 'u' && character > 0xffff) {
-      token.units += 0xd800 + ((character - 0x10000) >> 10);
-      token.units += 0xdc00 + (character & 0x3ff);
+      token.units += static_cast<char32_t>(0xd800 + ((character - 0x10000) >> 10));
+      token.units += static_cast<char32_t>(0xdc00 + (character & 0x3ff));
     } else {
       token.units += character;
     }
