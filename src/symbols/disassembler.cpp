@@ -67,6 +67,7 @@ struct Disassembler::Parts {
   std::unique_ptr<llvm::MCInstrAnalysis> analysis;
 
   Instruction::Kind kind_of(const llvm::MCInst& instruction) const;
+  std::vector<int64_t> constants_of(const llvm::MCInst& instruction) const;
 };
 
 Instruction::Kind Disassembler::Parts::kind_of(const llvm::MCInst& instruction) const {
@@ -86,6 +87,20 @@ Instruction::Kind Disassembler::Parts::kind_of(const llvm::MCInst& instruction) 
   if (description.isReturn()) return Kind::Return;
   if (description.isConditionalBranch()) return Kind::ConditionalBranch;
   return description.isBranch() ? Kind::Jump : Kind::Other;
+}
+
+std::vector<int64_t> Disassembler::Parts::constants_of(const llvm::MCInst& instruction) const {
+  // Accesses to two places at once count their offsets in elements, or in 64 elements.
+  const llvm::StringRef opcode = descriptions->getName(instruction.getOpcode());
+  int64_t unit = 1;
+  if (opcode.starts_with("DS_READ2") || opcode.starts_with("DS_WRITE2")) {
+    unit = (opcode.contains("_B64") ? 8 : 4) * (opcode.contains("ST64") ? 64 : 1);
+  }
+  std::vector<int64_t> constants;
+  for (const llvm::MCOperand& operand : instruction) {
+    if (operand.isImm()) constants.push_back(operand.getImm() * unit);
+  }
+  return constants;
 }
 
 Disassembler::Disassembler(std::string_view processor, unsigned wave_size)
@@ -144,6 +159,7 @@ std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address)
                                strfmt("{:#x}", target));
     }
   }
+  if (parts.is_gpu) instruction.constants = parts.constants_of(decoded);
   instruction.operand_address =
       parts.analysis->evaluateMemoryOperandAddress(decoded, parts.subtarget.get(), address, size);
   return instruction;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/bytes.h"
 
@@ -19,6 +20,8 @@ struct Instruction {
   Kind kind = Kind::Other;
   std::optional<uint64_t> target;           ///< Of a direct call or branch.
   std::optional<uint64_t> operand_address;  ///< Of an operand that is relative to %rip.
+  /// In GPU code, the immediate operands. Offsets into local memory are in bytes.
+  std::vector<int64_t> constants;
 };
 
 /// Decodes x86-64, in AT&T syntax, or the code of one GPU. For one thread at a time.

@@ -255,6 +255,7 @@ std::vector<LineFile> Die::line_files() const {
     files.push_back({.directory = is_listed ? text_of(header.IncludeDirectories[index]) : "",
                      .name = text_of(file.Name),
                      .is_in_compilation_directory = file.DirIdx == 0});
+    if (header.ContentTypes.HasMD5) files.back().md5 = file.Checksum;
   }
   return files;
 }

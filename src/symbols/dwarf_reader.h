@@ -54,6 +54,7 @@ struct LineFile {
   std::string_view directory;
   std::string_view name;
   bool is_in_compilation_directory = false;
+  std::optional<std::array<uint8_t, 16>> md5;
 };
 
 /// A debugging information entry. Every question may be put to a null one.

@@ -16,6 +16,7 @@ constexpr uint64_t kMaxPieceBits = uint64_t{1} << 40;
 // Operations that a handler must tell apart.
 constexpr uint8_t kSwap = 0x16, kXderef = 0x18, kLit0 = 0x30, kReg0 = 0x50, kBreg0 = 0x70;
 constexpr uint8_t kCall2 = 0x98, kXderefType = 0xa7;
+constexpr std::byte kPiece{0x93}, kBitPiece{0x9d};
 
 StackValue number(uint64_t bits) { return {.bits = bits}; }
 StackValue missing(std::string reason = kOptimizedOut) { return {.missing = std::move(reason)}; }
@@ -187,7 +188,9 @@ ExpressionMachine::Place ExpressionMachine::pop_place() {
   if (auto* place = std::get_if<Place>(&entry)) return std::move(*place);
   const StackValue& value = std::get<StackValue>(entry);
   if (!value.missing.empty()) return {Location::undefined(value.missing)};
-  // A pointer that GPU code keeps in a register or in memory is flat.
+  // A pointer that GPU code keeps in memory is flat. Clang describes one that is in a pair of
+  // registers as if each half were the address of a piece.
+  if (value.is_from_gpu_register && !value.space) return {Location::undefined(kLocationUnknown)};
   const AddressSpace usual = infers_stack_ ? AddressSpace::Generic : AddressSpace::Global;
   return {Location::in_memory({value.bits, value.space.value_or(usual)})};
 }
@@ -231,12 +234,13 @@ ExpressionMachine::Place ExpressionMachine::register_place(uint64_t id) const {
 
 StackValue ExpressionMachine::register_value(uint64_t id) {
   const Place place = register_place(id);
-  if (place.implies_lane) return load(place.location, sizeof(uint32_t));
   const std::optional<Bytes> bytes = context_.frame.read_register(id);
   if (!bytes) return missing();
   const uint64_t bits = to_unsigned(*bytes);
   if (!infers_stack_ || (id != amdgpu::kStackPointer && id != amdgpu::kFramePointer)) {
-    return number(bits);
+    StackValue value = place.implies_lane ? load(place.location, sizeof(uint32_t)) : number(bits);
+    value.is_from_gpu_register = infers_stack_;
+    return value;
   }
   has_inferred_stack_ = true;
   return value_of({bits / context_.gpu->stack_scale, AddressSpace::PrivateLane});
@@ -250,6 +254,18 @@ void ExpressionMachine::push_in_space(StackValue address, const StackValue& spac
   if (!space.missing.empty()) return push(space);
   address.space = dwarf_address_space(space.bits);
   if (address.space > AddressSpace::Generic) address.bits &= UINT32_MAX;
+  push(std::move(address));
+}
+
+void ExpressionMachine::mark_space(StackValue address, AddressSpace space) {
+  // The optimiser leaves the mark in place when it moves a variable from memory to registers.
+  const bool is_piece =
+      !code_.at_end() && (code_.rest().front() == kPiece || code_.rest().front() == kBitPiece);
+  const bool is_value = context_.gpu->is_optimized && space == AddressSpace::PrivateLane &&
+                        !address.space && address.missing.empty() &&
+                        (is_piece || (code_.at_end() && context_.gpu->fits_register));
+  if (is_value) return push(Location::of_value(to_bytes(static_cast<uint32_t>(address.bits))));
+  address.space = space;
   push(std::move(address));
 }
 
@@ -378,8 +394,7 @@ void ExpressionMachine::op_xderef() {
   const StackValue space = pop_value();
   // Clang's `ADDRESS, SPACE, swap, xderef` reads nothing: it says where the address leads.
   if (context_.gpu && opcode_ == kXderef && previous_opcode_ == kSwap) {
-    address.space = upstream_address_space(space.bits);
-    return push(std::move(address));
+    return mark_space(std::move(address), upstream_address_space(space.bits));
   }
   const uint64_t size = opcode_ == kXderef ? sizeof(uint64_t) : code_.read<uint8_t>();
   const StackType type = opcode_ == kXderefType ? read_type() : StackType{};

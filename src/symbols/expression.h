@@ -12,6 +12,9 @@ namespace wavestep::symbols {
 struct GpuConventions {
   /// What s32 and s33 are divided by to give an address in one lane's private memory.
   unsigned stack_scale = 1;
+  /// These tell a register that holds the variable from one that holds its address.
+  bool is_optimized = false;
+  bool fits_register = false;
 };
 
 /// What an expression can refer to. The defaults know nothing beyond the frame.

@@ -53,6 +53,7 @@ class ExpressionMachine {
   StackValue register_value(uint64_t id);
   void push_sum(const StackValue& base, int64_t offset);
   void push_in_space(StackValue address, const StackValue& space);
+  void mark_space(StackValue address, AddressSpace space);
   void displace(const StackValue& distance, unsigned unit_bits);
   void add_piece(uint64_t bit_size, uint64_t bit_offset);
   void append(Location& whole, const Location& part, uint64_t bit_size);

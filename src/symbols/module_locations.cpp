@@ -30,7 +30,9 @@ class VariableContext : public ExpressionContext {
         function_(variable.scope != nullptr ? variable.scope->function->outermost() : nullptr) {
     if (module.architecture() != Architecture::Amdgpu) return;
     const bool is_per_lane = has_architected_scratch(module.processor());
-    gpu = {.stack_scale = is_per_lane ? 1 : std::max(frame.access.lane_count(), 1U)};
+    gpu = {.stack_scale = is_per_lane ? 1 : std::max(frame.access.lane_count(), 1U),
+           .is_optimized = function_ != nullptr && function_->is_optimized,
+           .fits_register = variable.type->size() <= sizeof(uint32_t)};
   }
 
   std::optional<Address> cfa() override { return call_frames_.cfa(pc_, load_bias, frame); }
@@ -107,6 +109,19 @@ Location follow_managed_pointer(const Module& module, Location location,
   return target.value_or(0) != 0 ? Location::in_memory({*target}) : location;
 }
 
+Location locate_shared(const Module& module, SharedMemory& shared, const Variable& variable,
+                       const FrameContext& frame) {
+  const std::optional<uint64_t> entry = frame.access.kernel_entry();
+  const Kernel* kernel = entry ? module.kernel_at(*entry - frame.load_bias) : nullptr;
+  if (kernel == nullptr) return Location::undefined(kLocationUnknown);
+  // What the launch adds comes after the fixed part, whose size includes any padding.
+  const std::optional<uint64_t> offset = variable.is_dynamic_shared
+                                             ? kernel->group_segment_size
+                                             : shared.offset_of(variable.id, *kernel);
+  if (offset) return Location::in_memory({*offset, AddressSpace::Local});
+  return Location::undefined(kernel->group_segment_size == 0 ? kOptimizedOut : kLocationUnknown);
+}
+
 bool is_in_local_memory(const Location& location) {
   return std::ranges::any_of(location.pieces, [](const Piece& piece) {
     return piece.kind == Piece::Kind::Memory && piece.address.space == AddressSpace::Local;
@@ -119,9 +134,20 @@ Location Module::locate(const Variable& variable, const FrameContext& frame) con
   const ByteView expression = variable.location.at(frame.pc);
   if (expression.empty() && variable.constant) return Location::of_value(*variable.constant);
 
+  const bool may_be_shared =
+      variable.location.entries.empty() && (expression.empty() || starts_from_symbol(expression));
+  if (architecture() == Architecture::Amdgpu && may_be_shared) {
+    SharedMemory& shared =
+        parts_->shared_memory.get([&] { return SharedMemory(*this, parts_->debug()); });
+    if (variable.is_dynamic_shared || shared.has(variable.id)) {
+      return locate_shared(*this, shared, variable, frame);
+    }
+  }
+
   VariableContext context(*this, parts_->call_frames(), frame, variable);
   Location location = evaluate_location(expression, context);
-  if (is_in_local_memory(location)) return Location::undefined(kLocationUnknown);
+  if (starts_from_symbol(expression) && is_in_local_memory(location))
+    return Location::undefined(kLocationUnknown);
   return variable.scope == nullptr ? follow_managed_pointer(*this, std::move(location), frame)
                                    : location;
 }

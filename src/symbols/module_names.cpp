@@ -40,7 +40,8 @@ void for_each_function(const Module& module, const Units& units, const NameFilte
 
 const Variable* Module::find_variable(std::string_view name, std::optional<uint64_t> near) const {
   const Die die = find_entry(parts_->debug(), Kind::Variable, name, near);
-  return die ? parts_->debug().scopes.global_variable(die) : nullptr;
+  ScopeReader& scopes = parts_->debug().scopes;
+  return die ? scopes.global_variable(die) : scopes.global_dynamic_shared(name);
 }
 
 const Type* Module::find_type(std::string_view name, std::optional<uint64_t> near) const {

@@ -1,23 +1,28 @@
 #pragma once
 
 #include <memory>
-#include <unordered_map>
 
 #include "symbols/call_frames.h"
 #include "symbols/code_objects.h"
 #include "symbols/module.h"
 #include "symbols/scope_reader.h"
+#include "symbols/shared_memory.h"
 
 namespace wavestep::symbols {
 
 /// The readers of a module's DWARF. Making them reads almost nothing.
 struct DebugInfo {
   DebugInfo(const ElfFile& file, const SymbolTable& symbols)
-      : units(file), index(units), types(index), scopes(units, types, symbols) {}
+      : units(file),
+        index(units),
+        types(index),
+        scopes(units, types, symbols,
+               file.architecture() == Architecture::Amdgpu ? &source : nullptr) {}
 
   Units units;
   NameIndex index;
   TypeReader types;
+  SourceText source;
   ScopeReader scopes;
 };
 
@@ -34,6 +39,7 @@ struct Module::Parts {
   std::unique_ptr<ElfFile> file;
   Lazy<FatBinary> fat_binary;
   Lazy<std::vector<Kernel>> kernels;
+  Lazy<SharedMemory> shared_memory;
 
  private:
   Lazy<std::unique_ptr<ElfFile>> separate_debug_file_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,7 @@ struct SourceFile {
   std::string name;       ///< As the compiler was given it, which is how GDB shows it.
   std::string path;       ///< Joined to the directory of compilation, without "." and "..".
   std::string directory;  ///< The directory of compilation.
+  std::optional<std::array<uint8_t, 16>> md5;  ///< Of the text that was compiled.
 };
 
 struct SourceLine {
@@ -56,6 +58,8 @@ struct Variable {
   // For `Module::locate`.
   LocationList location;
   std::optional<Bytes> constant;
+  uint64_t id = 0;
+  bool is_dynamic_shared = false;  ///< `extern __shared__`, an array of unknown length.
   const Unit* unit = nullptr;
 };
 

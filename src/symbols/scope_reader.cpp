@@ -1,6 +1,7 @@
 #include "symbols/scope_reader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/format.h"
 #include "symbols/names.h"
@@ -96,6 +97,25 @@ const Variable* ScopeReader::global_variable(Die die) {
   return variable;
 }
 
+const Variable* ScopeReader::global_dynamic_shared(std::string_view name) {
+  if (gpu_source_ == nullptr) return nullptr;
+  const auto& all = global_dynamic_shared_.get([&] {
+    std::set<const SourceFile*> files;
+    for (const Unit& unit : units_.all()) files.insert(unit.files().begin(), unit.files().end());
+    files.erase(nullptr);
+    std::vector<const Variable*> variables;
+    for (const SourceFile* file : files) {
+      for (const auto& declaration : gpu_source_->dynamic_shared_outside_functions(*file)) {
+        if (const Variable* variable = add_dynamic_shared(declaration, *file, nullptr))
+          variables.push_back(variable);
+      }
+    }
+    return variables;
+  });
+  const auto found = std::ranges::find(all, name, &Variable::name);
+  return found != all.end() ? *found : nullptr;
+}
+
 Die ScopeReader::find_local_name(const Function& function, NameIndex::Kind kind,
                                  std::string_view name) const {
   Die found;
@@ -148,6 +168,11 @@ Function& ScopeReader::add_function(Die die, const Scope* call_scope, unsigned d
   Scope& body = add_scope(die, call_scope, function);
   function.body = &body;
   fill_scope(die, body, depth);
+  if (gpu_source_ == nullptr) return function;
+  for (const auto& declaration : gpu_source_->dynamic_shared_in_function(function.declared)) {
+    const Variable* variable = add_dynamic_shared(declaration, *function.declared.file, &body);
+    if (variable != nullptr) body.variables.push_back(variable);
+  }
   return function;
 }
 
@@ -236,7 +261,21 @@ Variable& ScopeReader::add_variable(Die die, const Scope* scope) {
       .scope = scope,
       .location = located.locations(DW_AT_location),
       .constant = read_constant(die.holder_of(DW_AT_const_value), *type),
+      .id = (die.has(DW_AT_abstract_origin) ? die.origin() : die).id(),
       .unit = &units_.of(located ? located : die)});
+}
+
+const Variable* ScopeReader::add_dynamic_shared(const DynamicSharedDeclaration& declaration,
+                                                const SourceFile& file, const Scope* scope) {
+  const Type* type = types_.unbounded_array_of(declaration.type,
+                                               scope != nullptr ? die_of(*scope->function) : Die());
+  if (type == nullptr) return nullptr;
+  return &variables_.emplace_back(Variable{.name = std::string(declaration.name),
+                                           .qualified_name = std::string(declaration.name),
+                                           .type = type,
+                                           .declared = {&file, declaration.line},
+                                           .scope = scope,
+                                           .is_dynamic_shared = true});
 }
 
 }  // namespace wavestep::symbols

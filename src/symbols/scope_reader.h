@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "symbols/scope.h"
+#include "symbols/source_text.h"
 #include "symbols/symbol_table.h"
 #include "symbols/type_reader.h"
 
@@ -13,13 +14,18 @@ namespace wavestep::symbols {
 /// that were inlined into it.
 class ScopeReader {
  public:
-  ScopeReader(const Units& units, TypeReader& types, const SymbolTable& symbols)
-      : units_(units), types_(types), symbols_(symbols) {}
+  /// `gpu_source` is null for host code.
+  ScopeReader(const Units& units, TypeReader& types, const SymbolTable& symbols,
+              SourceText* gpu_source)
+      : units_(units), types_(types), symbols_(symbols), gpu_source_(gpu_source) {}
 
   const Function* function_at(uint64_t address);
   const Scope* scope_at(uint64_t address);
   const Function* inlined_copy(const Unit::InlinedCall& call);
   const Variable* global_variable(Die die);
+  /// An `extern __shared__` variable that is declared outside functions, or null.
+  const Variable* global_dynamic_shared(std::string_view name);
+  Die die_of(const Function& function) const { return dies_.at(&function); }
   /// A type or an enumerator that is declared inside the function.
   Die find_local_name(const Function& function, NameIndex::Kind kind, std::string_view name) const;
   /// Those in `scope`, and in the namespaces in it.
@@ -32,10 +38,15 @@ class ScopeReader {
   void fill_scope(Die die, Scope& scope, unsigned depth);
   void add_variables(Die die, Scope& scope);
   Variable& add_variable(Die die, const Scope* scope);
+  /// Null if the type of its elements cannot be found.
+  const Variable* add_dynamic_shared(const DynamicSharedDeclaration& declaration,
+                                     const SourceFile& file, const Scope* scope);
 
   const Units& units_;
   TypeReader& types_;
   const SymbolTable& symbols_;
+  SourceText* gpu_source_;
+  Lazy<std::vector<const Variable*>> global_dynamic_shared_;
   std::unordered_map<DieId, Function> functions_;
   std::unordered_map<const Function*, Die> dies_;
   std::unordered_map<DieId, const Variable*> globals_;

@@ -96,7 +96,9 @@ StackValue compute(Arithmetic operation, const StackValue& left, const StackValu
   if (!left.missing.empty()) return left;
   if (!right.missing.empty()) return right;
 
-  StackValue result{.depends_on_lane = left.depends_on_lane || right.depends_on_lane};
+  StackValue result{
+      .depends_on_lane = left.depends_on_lane || right.depends_on_lane,
+      .is_from_gpu_register = left.is_from_gpu_register || right.is_from_gpu_register};
   if (operation >= Arithmetic::Eq) {
     result.bits = compare(operation, left, right) ? 1 : 0;
     return result;

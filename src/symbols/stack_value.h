@@ -23,6 +23,7 @@ struct StackValue {
   /// Where it leads if it is used as an address, when its origin tells.
   std::optional<AddressSpace> space;
   bool depends_on_lane = false;
+  bool is_from_gpu_register = false;  ///< And so has 32 bits, too few for a flat address.
   /// Why it is not known. That spreads to all that is computed from it, but to no other piece.
   std::string missing;
 };

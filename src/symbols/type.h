@@ -116,6 +116,7 @@ struct TypeHead {
   /// What is pointed to, repeated, renamed, qualified or returned, or an enum's underlying type.
   /// Never null for those kinds, and following it always comes to an end.
   const Type* target = nullptr;
+  uint64_t alignment = 0;  ///< Zero unless the source gave a record or a typedef one.
   bool is_signed = false;  ///< Integers, characters and enums.
   FloatFormat float_format = FloatFormat::Single;
   std::optional<uint64_t> count;  ///< An array's length, if it is a known constant.

@@ -161,6 +161,29 @@ const Type* TypeReader::type_of(Die die) {
   return holder ? read(holder.reference(DW_AT_type)) : builtin_type(Builtin::Void);
 }
 
+const Type* TypeReader::unbounded_array_of(std::string_view element, Die function) {
+  const Type* type = find_named(canonical_name(element), function);
+  return type != nullptr ? arena_.add({.kind = TypeKind::Array, .target = type}) : nullptr;
+}
+
+const Type* TypeReader::find_named(const std::string& name, Die function) {
+  // Template parameters and local aliases come first, then those of the function's class.
+  for (const Die scope : {function, function.origin(), function.declaration().parent()}) {
+    for (const Die child : scope.children()) {
+      const bool is_parameter = child.tag() == DW_TAG_template_type_parameter;
+      if ((is_parameter || is_named_type(child.tag())) && child.name() == name) {
+        return is_parameter ? type_of(child) : read(child);
+      }
+    }
+  }
+  for (int which = 0; which < static_cast<int>(Builtin::NullPointer); ++which) {
+    const Type* builtin = builtin_type(Builtin(which));
+    if (canonical_name(builtin->name) == name) return builtin;
+  }
+  const Die die = index_.find(NameIndex::Kind::Type, name);
+  return die ? read(die) : nullptr;
+}
+
 const Type* TypeReader::make(Die die) {
   switch (die.tag()) {
     case DW_TAG_base_type: return arena_.add(describe_base_type(die));
@@ -181,8 +204,10 @@ const Type* TypeReader::make(Die die) {
     case DW_TAG_subroutine_type: return make_function(die);
     case DW_TAG_typedef:
     case DW_TAG_template_alias:
-      return arena_.add(
-          {.kind = TypeKind::Typedef, .name = Units::qualified_name(die), .target = type_of(die)});
+      return arena_.add({.kind = TypeKind::Typedef,
+                         .name = Units::qualified_name(die),
+                         .target = type_of(die),
+                         .alignment = die.number(DW_AT_alignment).value_or(0)});
     case DW_TAG_unspecified_type:
       return builtin_type(die.name() == "decltype(nullptr)" ? Builtin::NullPointer : Builtin::Void);
     default: return make_error("<unknown type>");
@@ -249,7 +274,8 @@ const Type* TypeReader::make_enum(Die die) {
 const Type* TypeReader::make_record(TypeKind kind, Die die) {
   return arena_.add_lazy({.kind = kind,
                           .name = Units::qualified_name(die),
-                          .byte_size = die.number(DW_AT_byte_size).value_or(0)},
+                          .byte_size = die.number(DW_AT_byte_size).value_or(0),
+                          .alignment = die.number(DW_AT_alignment).value_or(0)},
                          [this, die] { return read_body(die); });
 }
 

@@ -16,8 +16,11 @@ class TypeReader {
   const Type* read(Die die);
   /// What DW_AT_type refers to, or void.
   const Type* type_of(Die die);
+  /// `ELEMENT[]`, with the element spelled as in the source of `function`. Null if it is unknown.
+  const Type* unbounded_array_of(std::string_view element, Die function);
 
  private:
+  const Type* find_named(const std::string& name, Die function);
   const Type* make(Die die);
   const Type* make_pointer(TypeKind kind, Die die);
   const Type* make_array(Die die);

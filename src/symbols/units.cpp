@@ -60,7 +60,7 @@ std::string_view Unit::language() const {
   }
 }
 
-const SourceFile* Unit::intern(std::string name) const {
+SourceFile* Unit::intern(std::string name) const {
   const std::string_view directory = root_.text(DW_AT_comp_dir);
   const auto [entry, is_new] = source_files_.try_emplace(normalised(joined(directory, name)));
   if (is_new) entry->second = {std::move(name), entry->first, std::string(directory)};
@@ -78,8 +78,10 @@ const std::vector<const SourceFile*>& Unit::files() const {
     std::vector<const SourceFile*> files;
     for (const LineFile& file : root_.line_files()) {
       const bool is_here = !file.directory.starts_with('/') && file.is_in_compilation_directory;
-      files.push_back(file.name.empty() ? nullptr
-                                        : intern(joined(is_here ? "" : file.directory, file.name)));
+      SourceFile* source =
+          file.name.empty() ? nullptr : intern(joined(is_here ? "" : file.directory, file.name));
+      if (source != nullptr && file.md5) source->md5 = file.md5;
+      files.push_back(source);
     }
     return files;
   });

@@ -68,7 +68,7 @@ class Unit {
   const std::vector<InlinedCall>& inlined_calls() const;
 
  private:
-  const SourceFile* intern(std::string name) const;
+  SourceFile* intern(std::string name) const;
 
   Die root_;
   const ElfFile& file_;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+// Where LLVM's pass AMDGPULowerModuleLDS puts `__shared__` variables, given who uses which.
+
+namespace wavestep::symbols {
+
+/// Variables larger than this all have the same alignment, unless they ask for more.
+inline constexpr uint64_t kWidestAccess = 16;
+
+struct SharedVariable {
+  uint64_t size = 0;
+  uint64_t alignment = 1;  ///< What the source asks for, if that is more than usual.
+  uint64_t widest_scalar = 1;
+  /// Orders variables of equal size and alignment. Empty if their order is not known.
+  std::string rank;
+};
+
+/// Variables are named by their index.
+using VariableSet = std::set<size_t>;
+
+struct SharedUsage {
+  VariableSet by_kernel;       ///< In the kernel's own code.
+  VariableSet by_its_callees;  ///< In the functions that it can reach.
+  bool kernel_has_calls = false;
+  /// Those that any function but a kernel uses, with the kernels that can reach such a use.
+  std::map<size_t, std::set<uint64_t>> by_functions;
+};
+
+struct SharedLayout {
+  uint64_t size = 0;
+  uint64_t used = 0;  ///< The size without padding.
+  /// Without the variables whose place is in doubt.
+  std::map<size_t, uint64_t> offsets;
+};
+
+SharedLayout lay_out_shared_memory(std::span<const SharedVariable> variables,
+                                   const SharedUsage& usage, unsigned llvm_version);
+
+}  // namespace wavestep::symbols

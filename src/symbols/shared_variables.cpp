@@ -1,0 +1,158 @@
+#include "symbols/shared_variables.h"
+
+#include <bit>
+#include <charconv>
+
+#include "symbols/cursor.h"
+
+namespace wavestep::symbols {
+namespace {
+
+using Presence = SharedCandidate::Presence;
+
+constexpr uint64_t kMaxLocalMemory = 1 << 20;
+constexpr unsigned kFirstToSortByName = 16;
+
+/// Looks for what follows the address: `lit2, swap, xderef` from upstream clang, and
+/// `lit3, form_aspace_address` in either encoding from AMD's.
+Presence presence_by_location(ByteView expression) {
+  if (!starts_from_symbol(expression)) return Presence::Unknown;
+  const std::string_view text = as_text(expression);
+  for (const std::string_view mark : {"\x32\x16\x18", "\x33\x16\x18", "\x33\xe1", "\x33\xe9\x02"}) {
+    if (text.ends_with(mark)) return Presence::Kept;
+    const bool is_in_pieces = text.find(std::string(mark) + "\x93") != std::string_view::npos;
+    if (is_in_pieces) return Presence::Removed;
+  }
+  return Presence::Unknown;
+}
+
+/// Walks a type, which corrupt input can make cyclic, for a bounded number of steps.
+void measure(const Type* type, SharedVariable& variable, unsigned& steps) {
+  for (; steps > 0; type = type->target) {
+    --steps;
+    variable.alignment = std::max(variable.alignment, type->alignment);
+    if (type->is_record()) {
+      for (const BaseClass& base : type->body().bases) measure(base.type, variable, steps);
+      for (const Member& member : type->body().members) {
+        if (!member.is_static) measure(member.type, variable, steps);
+      }
+      return;
+    }
+    if (type->byte_size != 0 || type->is_vector || type->target == nullptr) {
+      variable.widest_scalar = std::max(variable.widest_scalar, type->size());
+      return;
+    }
+  }
+}
+
+SharedVariable describe(Die die, const Type* type) {
+  SharedVariable variable{.size = type->size(),
+                          .alignment = die.number(DW_AT_alignment).value_or(1)};
+  unsigned steps = 1000;
+  measure(type, variable, steps);
+  variable.widest_scalar = std::bit_ceil(std::min(variable.widest_scalar, kMaxLocalMemory));
+  variable.alignment =
+      std::bit_ceil(std::clamp(variable.alignment, variable.widest_scalar, kMaxLocalMemory));
+  return variable;
+}
+
+uint64_t remnant_size(const Type* type, const SharedVariable& variable) {
+  constexpr uint64_t kMaxParts = 16;
+  const bool is_aggregate =
+      type->stripped()->kind == TypeKind::Array || type->stripped()->is_record();
+  return is_aggregate ? std::min(variable.size, kMaxParts * variable.widest_scalar) : 0;
+}
+
+/// The variable's name in LLVM's module, as the Itanium C++ ABI makes it.
+std::string symbol_name(Die die, Die function) {
+  if (!function) return std::string(die.linkage_name().empty() ? die.name() : die.linkage_name());
+  const std::string_view mangled = function.linkage_name();
+  if (mangled.empty() && function.name().empty()) return {};
+  const std::string owner = mangled.starts_with("_Z")
+                                ? std::string(mangled.substr(2))
+                                : strfmt("{}{}", function.name().size(), function.name());
+  return strfmt("_ZZ{}E{}{}", owner, die.name().size(), die.name());
+}
+
+std::string rank_of(const Unit& unit, Die die, Die function) {
+  const unsigned version = llvm_version_of(unit);
+  // AMD's releases were cut between LLVM's, on either side of the change of rule.
+  const bool is_in_between = unit.producer().starts_with("AMD") && version <= kFirstToSortByName;
+  if (version == 0 || is_in_between) return {};
+  if (version >= kFirstToSortByName) return symbol_name(die, function);
+
+  // The order of creation, which is that of the address table. But a static variable outside
+  // functions is created at its first use, and only described later.
+  if (!function && !die.flag(DW_AT_external)) return {};
+  const Bytes expression = die.locations(DW_AT_location).otherwise;
+  if (!starts_from_symbol(expression)) return {};
+  Cursor cursor(expression, 1);  // A mark follows, so the operand is complete.
+  return strfmt("{:016x}{:016x}{:016x}", unit.root().id(), cursor.uleb(), die.id());
+}
+
+/// Visits variables outside functions, and those inside that are static or may be. Clang puts the
+/// static ones before the parameters.
+template <class Visit>
+void for_each_static(const Unit& unit, Visit visit) {
+  std::vector<Die> path;
+  std::set<DieId> past_statics;
+  unit.root().scan([&](Die die, unsigned depth) {
+    path.resize(depth);
+    const Die parent = path.empty() ? Die() : path.back();
+    path.push_back(die);
+    if (die.tag() == DW_TAG_formal_parameter) past_statics.insert(parent.id());
+    if (die.tag() != DW_TAG_variable || die.has(DW_AT_declaration) || die.has(DW_AT_const_value) ||
+        die.has(DW_AT_abstract_origin) || past_statics.contains(parent.id())) {
+      return;
+    }
+    if (parent.tag() == DW_TAG_subprogram) visit(die, parent);
+    if (depth == 1 || parent.tag() == DW_TAG_namespace) visit(die, Die());
+  });
+}
+
+}  // namespace
+
+unsigned llvm_version_of(const Unit& unit) {
+  constexpr std::string_view kIntroduction = "clang version ";
+  const std::string_view producer = unit.producer();
+  unsigned version = 0;
+  if (const size_t at = producer.find(kIntroduction); at != std::string_view::npos) {
+    std::from_chars(producer.data() + at + kIntroduction.size(), producer.data() + producer.size(),
+                    version);
+  }
+  return version;
+}
+
+bool starts_from_symbol(ByteView expression) {
+  constexpr std::byte kAddr{0x03}, kAddrx{0xa1};
+  return !expression.empty() && (expression.front() == kAddr || expression.front() == kAddrx);
+}
+
+std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types) {
+  std::vector<SharedCandidate> candidates;
+  for (const Unit& unit : units.all()) {
+    for_each_static(unit, [&](Die die, Die function) {
+      const Presence presence =
+          presence_by_location(die.block(DW_AT_location).value_or(ByteView{}));
+      if (presence == Presence::Unknown && die.has(DW_AT_location)) return;
+      const Type* type = types.type_of(die);
+      if (type->kind == TypeKind::Const) return;  // Nothing could ever be stored in it.
+      if (type->size() == 0 || type->size() > kMaxLocalMemory) return;
+      SharedVariable variable = describe(die, type);
+      variable.rank = rank_of(unit, die, function);
+      candidates.push_back({.die = die,
+                            .owner = function.name().empty() ? 0 : function.id(),
+                            .presence = presence,
+                            .remnant_size = remnant_size(type, variable),
+                            .variable = std::move(variable)});
+    });
+  }
+  if (std::ranges::count(candidates, Presence::Kept, &SharedCandidate::presence) != 0) {
+    for (SharedCandidate& candidate : candidates) {
+      if (candidate.presence == Presence::Unknown) candidate.presence = Presence::Removed;
+    }
+  }
+  return candidates;
+}
+
+}  // namespace wavestep::symbols

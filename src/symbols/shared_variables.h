@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "symbols/shared_layout.h"
+#include "symbols/type_reader.h"
+
+namespace wavestep::symbols {
+
+/// An entry that describes a `__shared__` variable, or that cannot be told from one.
+struct SharedCandidate {
+  /// Up to version 19, clang keeps a location for just those variables that it keeps whole.
+  enum class Presence { Unknown, Kept, Removed };
+
+  Die die;
+  DieId owner = 0;  ///< The function that declares it. Zero if none, or if DWARF does not say.
+  Presence presence = Presence::Unknown;
+  /// Where an aggregate is indexed only by constants, the optimiser replaces it with the elements
+  /// that are used. This is the most room that those can take.
+  uint64_t remnant_size = 0;
+  SharedVariable variable;
+};
+
+/// The major version in "Debian clang version 15.0.6". Zero for other producers.
+unsigned llvm_version_of(const Unit& unit);
+
+/// Whether the expression starts from the address of a symbol. No linker fills those in for local
+/// memory: they are all zero.
+bool starts_from_symbol(ByteView expression);
+
+std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types);
+
+}  // namespace wavestep::symbols
