@@ -89,7 +89,7 @@ bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMas
     }
     return true;
   }
-  const LaneAccess access{Space::Global, address, 0, static_cast<unsigned>(out.size_bytes()), 0};
+  const LaneAccess access(Space::Global, Addresses(lanes, address), 0, out.size_bytes(), 0);
   fault_ = {};
   if (check(access, Direction::Load) && copy(access, std::as_writable_bytes(out), false))
     return true;
@@ -166,20 +166,30 @@ bool MemoryPort::try_private(const Addresses& addresses, const Transfer& transfe
   return true;
 }
 
-bool MemoryPort::access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
-                                  uint64_t private_base) {
-  const auto access_of = [&](unsigned lane) {
-    const uint64_t address = addresses.origin + addresses.distance(lane);
-    return LaneAccess{space == Space::Flat ? space_of(address) : space, address, lane,
-                      transfer.size, private_base};
-  };
+MemoryPort::LaneAccess::LaneAccess(Space named, const Addresses& addresses, unsigned number,
+                                   unsigned bytes, uint64_t base)
+    : address(addresses.origin + addresses.distance(number)),
+      space(named == Space::Flat ? space_of(address) : named),
+      lane(number),
+      size(bytes),
+      private_base(base) {}
+
+bool MemoryPort::permits(Space space, const Addresses& addresses, const Transfer& transfer,
+                         uint64_t private_base) {
   fault_ = {};
-  for_each_lane(addresses.lanes,
-                [&](unsigned lane) { check(access_of(lane), transfer.direction); });
   for_each_lane(addresses.lanes, [&](unsigned lane) {
-    if (fault_.lanes == 0) move_lane(access_of(lane), transfer);
+    check({space, addresses, lane, transfer.size, private_base}, transfer.direction);
   });
   return fault_.lanes == 0;
+}
+
+bool MemoryPort::access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
+                                  uint64_t private_base) {
+  bool good = permits(space, addresses, transfer, private_base);
+  for_each_lane(addresses.lanes, [&](unsigned lane) {
+    good = good && move_lane({space, addresses, lane, transfer.size, private_base}, transfer);
+  });
+  return good;
 }
 
 template <class Visit>

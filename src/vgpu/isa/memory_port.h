@@ -26,9 +26,12 @@ class MemoryPort {
   /// Call before each run.
   void attach(ByteSpan lds, AddressRange private_memory);
 
-  /// Both give false at a fault.
+  /// These give false at a fault.
   bool access(Space space, const Addresses& addresses, const Transfer& transfer,
               uint64_t private_base);
+  /// Only checks, for an instruction that takes several accesses.
+  bool permits(Space space, const Addresses& addresses, const Transfer& transfer,
+               uint64_t private_base);
   /// For the scalar unit. `lanes` are those to blame.
   bool load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes);
 
@@ -44,8 +47,11 @@ class MemoryPort {
     unsigned size;
   };
   struct LaneAccess {
-    Space space;
+    LaneAccess(Space named, const Addresses& addresses, unsigned number, unsigned bytes,
+               uint64_t base);
+
     uint64_t address;
+    Space space;  ///< Not `Flat`.
     unsigned lane;
     unsigned size;
     uint64_t private_base;

@@ -97,9 +97,9 @@ void decode_dpp(Builder& b, Codes codes) {
 void decode_short_form(Builder& b, unsigned opcode) {
   if (!b.choose(OpcodeSpace::Vop3, opcode)) return;
   const Codes codes{b.field(24, 17), {b.field(8, 0), kFirstVgprCode + b.field(16, 9), kVcc}};
-  if (codes.sources[0] != kSdwaCode && codes.sources[0] != kDppCode)
-    return decode_operands(b, codes);
-  b.extend();
+  const bool extended = codes.sources[0] == kSdwaCode || codes.sources[0] == kDppCode;
+  if (extended) b.extend();
+  if (!extended || !b.operation().sources[0]) return decode_operands(b, codes);
   codes.sources[0] == kSdwaCode ? decode_sdwa(b, codes) : decode_dpp(b, codes);
 }
 

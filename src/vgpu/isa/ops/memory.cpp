@@ -52,40 +52,73 @@ class Descriptor {
   const u32* words_;
 };
 
-/// A plain buffer. What is out of range reads as zero and is not written.
-void linear_buffer(Execution& x, const Instruction& in, const Descriptor& buffer) {
-  const Movement& movement = in.operation->movement;
-  const u32 scalar_offset = x.scalar(in.sources[2]);
-  const bool structured = buffer.stride() != 0 && in.has_index;
-  Row low{}, high{};
-  std::array<LaneMask, 4> in_range{};  // For each dword.
-  const unsigned count = movement.direction == Direction::Atomic ? 1 : (movement.size + 3) / 4;
-  for_each_lane(x.exec(), [&](unsigned lane) {
-    const u32 index =
-        (in.has_index ? x.rows(in.sources[0])[0][lane] : 0) + (buffer.adds_lane() ? lane : 0);
-    const u32 offset = (in.has_offset ? x.rows(in.sources[0])[in.has_index][lane] : 0) + in.offset;
-    const u64 address = buffer.base() + scalar_offset + u64{index} * buffer.stride() + offset;
-    low[lane] = address;
-    high[lane] = address >> 32;
-    for (unsigned dword = 0; dword < count; ++dword) {
-      const u64 position = structured ? index : u64{scalar_offset} + offset + u64{4} * dword;
-      if (position < buffer.records()) in_range[dword] |= lane_bit(lane);
-    }
-  });
-  // A lane that is in range for only some of its dwords would need a transfer of its own.
-  if (in_range[0] != in_range[count - 1]) return stop_as_unimplemented(x, in);
+/// Where the lanes of an instruction fall in a plain buffer.
+struct BufferLanes {
+  BufferLanes(Execution& x, const Instruction& in, const Descriptor& buffer) {
+    const Movement& movement = in.operation->movement;
+    const u64 scalar_offset = x.scalar(in.sources[2]), dwords = (movement.size + 3) / 4;
+    const bool all_or_nothing = movement.direction == Direction::Atomic;
+    for_each_lane(x.exec(), [&](unsigned lane) {
+      const u32 index =
+          (in.has_index ? x.rows(in.sources[0])[0][lane] : 0) + (buffer.adds_lane() ? lane : 0);
+      const u64 offset =
+          scalar_offset +
+          static_cast<u32>((in.has_offset ? x.rows(in.sources[0])[in.has_index][lane] : 0) +
+                           in.offset);
+      const u64 address = buffer.base() + u64{index} * buffer.stride() + offset;
+      low[lane] = address;
+      high[lane] = address >> 32;
 
-  if (in_range[0] != 0) {
-    Addresses addresses;
-    x.moves.survey(low, &high, in_range[0], addresses);
-    if (!move_data(x, in, Space::Global, addresses)) return;
+      u64 count = offset < buffer.records() ? (buffer.records() - offset + 3) / 4 : 0;
+      if (buffer.stride() != 0 && in.has_index) count = index < buffer.records() ? dwords : 0;
+      by_dwords_in_range[count >= dwords ? dwords : all_or_nothing ? 0 : count] |= lane_bit(lane);
+    });
   }
-  if (in.destination.file == File::None) return;
-  const u32 kept = movement.part == Part::Whole     ? 0
-                   : movement.part == Part::LowHalf ? 0xffff0000
-                                                    : 0xffff;
-  for (Row& row : std::span(x.rows(in.destination), in.operation->result.dwords)) {
-    for_each_lane(x.exec() & ~in_range[0], [&](unsigned lane) { row[lane] &= kept; });
+
+  Row low{};
+  Row high{};
+  std::array<LaneMask, 5> by_dwords_in_range{};
+};
+
+/// Calls `visit` with the addresses of the lanes that move equally much, and with the instruction
+/// cut down to that, until it gives false.
+template <class Visit>
+bool each_group(Execution& x, const Instruction& in, const BufferLanes& lanes, Visit visit) {
+  for (unsigned count = 1; count < lanes.by_dwords_in_range.size(); ++count) {
+    if (lanes.by_dwords_in_range[count] == 0) continue;
+    Addresses addresses;
+    x.moves.survey(lanes.low, &lanes.high, lanes.by_dwords_in_range[count], addresses);
+    Operation operation = *in.operation;
+    operation.movement.size = std::min<unsigned>(operation.movement.size, 4 * count);
+    Instruction shortened = in;
+    shortened.operation = &operation;
+    if (!visit(addresses, shortened)) return false;
+  }
+  return true;
+}
+
+/// Dwords that are out of range read as zero and are not written.
+void linear_buffer(Execution& x, const Instruction& in, const Descriptor& buffer) {
+  const BufferLanes lanes(x, in, buffer);
+  const auto permitted = [&](const Addresses& addresses, const Instruction& part) {
+    const Movement& movement = part.operation->movement;
+    return x.memory.permits(Space::Global, addresses, {movement.direction, movement.size}, 0) ||
+           x.fault();
+  };
+  const auto move = [&](const Addresses& addresses, const Instruction& part) {
+    return move_data(x, part, Space::Global, addresses);
+  };
+  const bool several = std::ranges::count(lanes.by_dwords_in_range, 0) < 4;
+  if ((several && !each_group(x, in, lanes, permitted)) || !each_group(x, in, lanes, move) ||
+      in.destination.file == File::None)
+    return;
+
+  const Part part = in.operation->movement.part;
+  const u32 kept = part == Part::Whole ? 0 : part == Part::LowHalf ? 0xffff0000 : 0xffff;
+  LaneMask beyond = 0;
+  for (unsigned dword = 0; dword < in.operation->result.dwords; ++dword) {
+    beyond |= lanes.by_dwords_in_range[dword];
+    for_each_lane(beyond, [&](unsigned lane) { x.rows(in.destination)[dword][lane] &= kept; });
   }
 }
 
