@@ -52,9 +52,9 @@ void forward_signals_to(pid_t pid) {
 /// Gives the status as waitpid(2) would, once nothing of the program is left.
 int run_to_end(const RunOptions& options) {
   invariant(!options.command.empty(), "there is a program to run");
-  const CheckedProgram checked = check_program(options.command.front(), options.architecture);
+  const CheckedProgram checked = check_program(options.command.front(), options.gpu.architecture);
   Reporter reporter;
-  const vgpu::Driver driver({checked.architecture, options.small_bar, options.gpu_threads},
+  const vgpu::Driver driver({checked.architecture, options.gpu.small_bar, options.gpu.threads},
                             reporter);
 
   ChildOptions child_options{.path = checked.path,

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
+
+#include "main/gpu_options.h"
 
 namespace wavestep {
 
 struct RunOptions {
-  std::vector<std::string> command;         ///< The program, then its arguments.
-  std::optional<std::string> architecture;  ///< Chosen to suit the program if left out.
-  bool small_bar = false;
-  unsigned gpu_threads = 0;  ///< Zero means one for each core.
+  std::vector<std::string> command;  ///< The program, then its arguments.
+  GpuOptions gpu;
 };
 
 /// `wavestep run`: runs a program on the virtual GPU, untraced, and gives its exit status. If a

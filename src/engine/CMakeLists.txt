@@ -1,0 +1,3 @@
+wavestep_layer(engine
+  DEPENDS support symbols values target
+  FOLDERS program process stack inspect breakpoints control)

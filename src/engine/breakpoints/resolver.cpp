@@ -1,0 +1,144 @@
+#include "engine/breakpoints/resolver.h"
+
+#include <algorithm>
+
+#include "support/format.h"
+
+namespace wavestep::engine {
+namespace {
+
+using symbols::CodeSite;
+
+bool knows_file(const Program& program, const std::string& file) {
+  return std::ranges::any_of(program.images(), [&](const ImagePtr& image) {
+    return !image->module->find_source_files(file).empty();
+  });
+}
+
+bool is_in_file(const CodeSite& site, const symbols::Module& module, const std::string& file) {
+  return site.source.file != nullptr &&
+         std::ranges::any_of(module.find_source_files(file),
+                             [&](const symbols::SourceFile* source) {
+                               return source->path == site.source.file->path;
+                             });
+}
+
+/// Whether a symbol has a scope that the user did not type.
+bool needs_more_scope(const CodeSite& site, std::string_view name) {
+  if (site.symbol == nullptr || site.symbol->linkage_name == name) return false;
+  const std::string full = symbols::demangle_without_parameters(site.symbol->linkage_name);
+  if (name.starts_with("::")) name.remove_prefix(2);
+  return !full.starts_with(name.substr(0, name.find_first_of("(<"))) ||
+         full.find("::", name.size()) < full.find('<');
+}
+
+}  // namespace
+
+std::vector<CodeLocation> Resolver::resolve(const Program& program) {
+  return std::visit([&](const auto& spec) { return find(spec, program); }, spec_);
+}
+
+std::vector<CodeLocation> Resolver::find(const LineSpec& spec, const Program& program) {
+  std::vector<std::pair<ImagePtr, const symbols::LineSites*>> answers;
+  bool is_hip_source = false;
+  for (const ImagePtr& image : program.images()) {
+    const auto [entry, is_new] = lines_.try_emplace(image->module.get());
+    symbols::LineSites& found = entry->second;
+    if (is_new) {
+      found = image->module->find_line(spec.file, spec.line);
+      std::erase_if(found.sites, [](const CodeSite& site) { return site.is_launch_stub(); });
+    }
+    if (!found.file_is_known) continue;
+    is_hip_source |= image->is_gpu() || !image->module->embedded_code_objects().empty();
+    if (!found.sites.empty()) answers.emplace_back(image, &found);
+  }
+
+  // What looks like a gap between functions to one compilation may be code in the other.
+  const auto slides_out = [](const auto& answer) { return !answer.second->is_within_function; };
+  if (is_hip_source || !std::ranges::all_of(answers, slides_out))
+    std::erase_if(answers, slides_out);
+
+  unsigned nearest = ~0U;
+  for (const auto& [image, found] : answers) nearest = std::min(nearest, found->line);
+  std::vector<CodeLocation> locations;
+  for (const auto& [image, found] : answers) {
+    if (found->line != nearest) continue;
+    for (const CodeSite& site : found->sites) locations.push_back({image, site});
+  }
+  return locations;
+}
+
+const std::vector<CodeSite>& Resolver::functions_in(const Image& image, const FunctionSpec& spec) {
+  const auto [entry, is_new] = functions_.try_emplace(image.module.get());
+  if (!is_new || image.belongs_to_runtime()) return entry->second;
+  for (const symbols::FunctionMatch& match : image.module->find_functions(spec.name)) {
+    const CodeSite& site = match.after_prologue;
+    // The launch stub has its kernel's name. It can still be had by its own.
+    if (site.is_launch_stub() && spec.name.find("__device_stub__") == std::string::npos) continue;
+    if (!spec.file.empty() && !is_in_file(site, *image.module, spec.file)) continue;
+    // The runtime brings a whole compiler along, which has a `run` and a `scale` in some class.
+    if (image.role == Image::Role::Library && site.function == nullptr &&
+        needs_more_scope(site, spec.name)) {
+      continue;
+    }
+    entry->second.push_back(site);
+  }
+  return entry->second;
+}
+
+std::vector<CodeLocation> Resolver::find(const FunctionSpec& spec, const Program& program) {
+  std::vector<CodeLocation> locations;
+  const auto search = [&](auto is_wanted) {
+    for (const ImagePtr& image : program.images()) {
+      if (!is_wanted(*image)) continue;
+      for (const CodeSite& site : functions_in(*image, spec)) locations.push_back({image, site});
+    }
+  };
+  const auto is_kernel = [](const CodeLocation& location) {
+    return location.site.symbol != nullptr && location.site.symbol->is_kernel;
+  };
+
+  search(
+      [](const Image& image) { return image.is_gpu() || image.role == Image::Role::Executable; });
+  // A kernel may well be called `step` or `index`, like a function of the C library.
+  if (std::ranges::any_of(locations, is_kernel)) return locations;
+  const bool has_match = !locations.empty();
+  search([&](const Image& image) {
+    return image.role == Image::Role::Library && (!has_match || image.module->has_debug_info());
+  });
+  return locations;
+}
+
+std::vector<CodeLocation> Resolver::find(const AddressSpec& spec, const Program& program) {
+  if (!spec.module) return {{.site = {.address = spec.address}}};
+  const std::optional<symbols::LineEntry> line = spec.module->line_at(spec.address);
+  const symbols::Scope* scope = spec.module->scope_at(spec.address);
+  const CodeSite site{
+      .address = spec.address,
+      .function = scope != nullptr ? scope->function : nullptr,
+      .symbol = spec.module->symbol_at(spec.address),
+      .source = line && line->source.line != 0 ? line->source : symbols::SourceLine{}};
+  std::vector<CodeLocation> locations;
+  for (const ImagePtr& image : program.images()) {
+    if (image->module == spec.module) locations.push_back({image, site});
+  }
+  return locations;
+}
+
+std::string Resolver::explain_absence(const Program& program) const {
+  if (program.executable() == nullptr)
+    return "No symbol table is loaded.  Use the \"file\" command.";
+  const auto* line = std::get_if<LineSpec>(&spec_);
+  const auto* function = std::get_if<FunctionSpec>(&spec_);
+  if (line == nullptr && function == nullptr) return "The code at that address is not loaded.";
+
+  const std::string& file = line != nullptr ? line->file : function->file;
+  if (!file.empty() && !knows_file(program, file)) return strfmt("No source file named {}.", file);
+  if (line != nullptr) {
+    return strfmt("No compiled code for line {} in file \"{}\".", line->line, file);
+  }
+  if (file.empty()) return strfmt("Function \"{}\" not defined.", function->name);
+  return strfmt("Function \"{}\" not defined in \"{}\".", function->name, file);
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,175 @@
+// `step`, `next` and `until`.
+
+#include "engine/control/steps.h"
+#include "support/error.h"
+
+namespace wavestep::engine {
+namespace {
+
+using symbols::Function;
+using target::Motion;
+
+/// At -O0, `threadIdx.x` and `__syncthreads()` are calls into these.
+bool is_hip_header(const symbols::SourceFile* file) {
+  if (file == nullptr) return false;
+  return std::ranges::any_of(
+      std::array{"/include/hip/", "/include/__clang_", "/include/cuda_wrappers/"},
+      [&](const char* part) { return file->path.find(part) != std::string::npos; });
+}
+
+bool is_worth_entering(const Function* function) {
+  return function != nullptr && !function->is_launch_stub &&
+         !is_hip_header(function->declared.file);
+}
+
+/// Where to stop in the function that a call has just reached, looking through a PLT stub.
+std::optional<uint64_t> first_statement(const Frame& callee) {
+  const Program& program = callee.activation->process().program();
+  uint64_t entry = callee.pc();
+  if (const auto* symbol = callee.image() != nullptr ? callee.image()->symbol_at(entry) : nullptr;
+      symbol != nullptr && symbol->kind == symbols::ElfSymbol::Kind::PltStub) {
+    const std::string_view name = symbol->linkage_name;
+    entry = program.find_host_symbol(name.substr(0, name.rfind('@'))).value_or(0);
+  }
+  const Image* image = program.image_at(entry);
+  if (image == nullptr || !is_worth_entering(image->function_at(entry))) return std::nullopt;
+  const uint64_t address = image->module->skip_prologue(entry - image->bias) + image->bias;
+  return image->line_at(address) ? std::optional(address) : std::nullopt;
+}
+
+class LineStep final : public Controller {
+ public:
+  LineStep(Calls calls, bool only_forward) : calls_(calls), only_forward_(only_forward) {}
+
+  Verdict advance(Stack& stack) override {
+    const Frame& frame = stack.innermost();
+    const int64_t depth = frame.activation->depth();
+    if (!std::exchange(has_started_, true)) return start(stack);
+
+    if (!stack.lane_is_active()) return skip_other_lanes();
+    if (depth > depth_) return on_call(stack);
+    entering_ = false;
+    if (depth < depth_) {
+      if (!line_at(frame) && !frame.activation->thread().is_wave()) return Finished{};
+      adopt(stack);
+      source_ = {};
+    }
+    // A tail call, or a wave's return to library code.
+    if (!line_at(frame)) return leave_code_without_lines(stack);
+    return on_line(stack);
+  }
+
+ private:
+  static std::optional<symbols::LineEntry> line_at(const Frame& frame) {
+    return frame.image() != nullptr ? frame.image()->line_at(frame.pc()) : std::nullopt;
+  }
+
+  Verdict start(Stack& stack) {
+    const Frame& frame = stack.innermost();
+    depth_ = frame.activation->depth();
+    function_ = frame.function;
+    source_ = frame.source;
+    if (!stack.lane_is_active()) return skip_other_lanes();
+    if (may_enter(stack.call_ahead())) return Finished{stack.call_ahead()};
+    const std::optional<symbols::LineEntry> line = line_at(frame);
+    if (!line) return leave_code_without_lines(stack);
+    if (only_forward_ && function_ != nullptr) {
+      behind_ = {function_->outermost()->entry + frame.image()->bias, line->range.end};
+    }
+    return Motion::through(line->range);
+  }
+
+  Verdict skip_other_lanes() {
+    lane_was_off_ = true;
+    return await_lane();
+  }
+
+  static Verdict leave_code_without_lines(Stack& stack) {
+    const Frame& frame = stack.innermost();
+    if (stack.real_caller_of(frame) != nullptr) return return_from(stack, frame);
+    if (frame.activation->thread().is_wave()) return Motion::through({0, ~uint64_t{0}});
+    fail("Cannot find bounds of current function");
+  }
+
+  Verdict on_call(Stack& stack) {
+    const Frame& callee = stack.innermost();
+    if (entering_) return Finished{};
+    const auto statement = calls_ == Calls::Enter ? first_statement(callee) : std::nullopt;
+    if (!statement) return return_from(stack, callee);
+    if (*statement == callee.pc()) return Finished{};
+    entering_ = true;
+    return run_to(stack, callee, {*statement}, Calls::Enter);
+  }
+
+  /// After a return, the step goes on in the caller: the frame that made the call.
+  void adopt(Stack& stack) {
+    depth_ = stack.innermost().activation->depth();
+    const Frame* frame = &stack.innermost();
+    while (frame->is_inlined() && !is_worth_entering(frame->function)) {
+      frame = stack.at(frame->level + 1);
+    }
+    function_ = frame->function;
+  }
+
+  bool may_enter(const Function* inlined) const {
+    return calls_ == Calls::Enter && is_worth_entering(inlined);
+  }
+
+  /// Whether the step began in `function`, or in a call inlined into it.
+  bool is_home(const Function* function) const {
+    for (const Function* own = function_; own != nullptr; own = own->caller) {
+      if (own == function) return true;
+    }
+    return false;
+  }
+
+  Verdict on_line(Stack& stack) {
+    const Frame& frame = stack.innermost();
+    const symbols::LineEntry line = *line_at(frame);
+    const Motion onward = Motion::through(line.range);
+    const bool in_other_call =
+        frame.is_inlined() && !is_home(frame.function) && !may_enter(frame.function);
+    if (frame.source.line == 0 || in_other_call || behind_.contains(frame.pc())) return onward;
+
+    const Function* ahead = stack.call_ahead();
+    // Scheduling cuts inlined calls into pieces, and coming back to one is no new call.
+    if (ahead != nullptr && is_home(ahead)) {
+      return line.is_statement && line.source != source_ && line.source.line != 0
+                 ? Verdict(Finished{ahead})
+                 : Verdict(onward);
+    }
+    const bool is_new_line = frame.source != source_;
+    const bool starts_call = ahead != nullptr && ahead->entry + frame.image()->bias == frame.pc();
+    // A lane is switched on again by the first instructions of the line at which it rejoins.
+    const bool rejoins = std::exchange(lane_was_off_, false);
+    if (is_new_line && (line.is_statement || starts_call || rejoins)) return Finished{};
+    if (!is_new_line && may_enter(ahead)) return Finished{ahead};
+
+    // Having jumped into the middle of a line, finish that line.
+    if (is_new_line && frame.pc() != line.range.begin) source_ = frame.source;
+    return onward;
+  }
+
+  Calls calls_;
+  bool only_forward_;
+  bool has_started_ = false;
+  bool entering_ = false;
+  bool lane_was_off_ = false;
+  // The frame and line that are being stepped.
+  int64_t depth_ = 0;
+  const Function* function_ = nullptr;
+  symbols::SourceLine source_;
+  AddressRange behind_;
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> step_line(Calls calls) {
+  return std::make_unique<LineStep>(calls, false);
+}
+
+std::unique_ptr<Controller> step_line_forward() {
+  return std::make_unique<LineStep>(Calls::PassOver, true);
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/breakpoints/breakpoint.h"
+#include "engine/process/thread.h"
+
+namespace wavestep::engine {
+
+/// Why the program is no longer running.
+struct Stop {
+  enum class Reason {
+    Breakpoint,
+    Signal,        ///< `code` is the signal. A wave's exceptions are signals too.
+    Interrupted,   ///< By the user, though not through a signal to the program.
+    StepEnded,     ///< Early, if there is a `detail`.
+    ThreadExited,  ///< The one that was being stepped.
+    Exited,        ///< `code` is the exit status.
+    Killed,        ///< `code` is the signal.
+  };
+
+  Reason reason{};
+  Thread thread;
+  int code = 0;
+  std::vector<BreakpointHit> hits;
+  LaneMask lanes = 0;                          ///< Those that caused it, if only some did.
+  std::string detail;                          ///< A sentence that says more than the signal does.
+  bool is_exception = false;                   ///< The wave cannot go on.
+  const symbols::Function* entered = nullptr;  ///< See `Stack`.
+
+  bool ends_process() const { return reason == Reason::Exited || reason == Reason::Killed; }
+};
+
+}  // namespace wavestep::engine

@@ -1,0 +1,116 @@
+#include "engine/inspect/variables.h"
+
+namespace wavestep::engine {
+namespace {
+
+using symbols::Function;
+using symbols::Piece;
+using symbols::Variable;
+using values::Value;
+
+bool is_undefined(const symbols::Location& location) {
+  return std::ranges::all_of(
+      location.pieces, [](const Piece& piece) { return piece.kind == Piece::Kind::Undefined; });
+}
+
+bool is_in_register(const symbols::Location& location) {
+  return std::ranges::count(location.pieces, Piece::Kind::Register, &Piece::kind) != 0;
+}
+
+bool is_active(Activation& activation) {
+  return has_lane(activation.process().active_lanes(activation.thread()), activation.lane());
+}
+
+bool belongs_to_lane(const symbols::Location& location) {
+  return std::ranges::any_of(location.pieces, [](const Piece& piece) {
+    return piece.kind == Piece::Kind::Register ||
+           (piece.kind == Piece::Kind::Memory && piece.address.space == AddressSpace::PrivateLane);
+  });
+}
+
+/// Unoptimised code gives each variable one place for the whole function, from before the frame
+/// exists.
+bool is_in_prologue(const Frame& frame) {
+  const Function& function = *frame.function;
+  if (function.is_optimized || function.is_inlined() || frame.activation->is_in_call())
+    return false;
+  const uint64_t pc = frame.pc() - frame.image()->bias;
+  return function.entry <= pc && pc < frame.image()->module->skip_prologue(function.entry);
+}
+
+/// What the launch passed, which is right until the kernel has loaded the argument. From there on
+/// it may have changed it, and the DWARF has the last word.
+std::optional<Value> kernel_argument(const Variable& variable, const Frame& frame) {
+  const Function& function = *frame.function;
+  const symbols::Kernel* kernel = frame.image()->module->kernel_at(function.entry);
+  const uint64_t pc = frame.activation->lookup_pc() - frame.image()->bias;
+  const auto has_begun = [&](const auto& entry) { return entry.range.begin <= pc; };
+  if (kernel == nullptr || function.is_inlined() ||
+      std::ranges::any_of(variable.location.entries, has_begun)) {
+    return std::nullopt;
+  }
+
+  std::vector<symbols::KernelArgument> arguments = kernel->arguments;
+  std::erase_if(arguments, [](const auto& argument) { return argument.is_hidden(); });
+  const std::vector<const Variable*> parameters = parameters_of(frame);
+  const size_t index = std::ranges::find(parameters, &variable) - parameters.begin();
+  if (arguments.size() != parameters.size() || index >= arguments.size() ||
+      arguments[index].size != variable.type->size()) {
+    return std::nullopt;
+  }
+
+  Process& process = frame.activation->process();
+  const uint64_t segment = process.dispatch_of(frame.activation->thread().wave).arguments_address;
+  Bytes bytes(arguments[index].size);
+  if (process.read_global(segment + arguments[index].offset, bytes) != bytes.size()) {
+    return std::nullopt;
+  }
+  // A copy: assigning to the segment would not change what this wave has already loaded.
+  return Value::of(variable.type, std::move(bytes));
+}
+
+}  // namespace
+
+std::vector<const Variable*> parameters_of(const Frame& frame) {
+  std::vector<const Variable*> parameters;
+  if (frame.function == nullptr) return parameters;
+  std::ranges::copy_if(frame.function->body->variables, std::back_inserter(parameters),
+                       &Variable::is_parameter);
+  return parameters;
+}
+
+std::vector<const Variable*> locals_of(const Frame& frame) {
+  std::vector<const Variable*> locals;
+  for (const auto* scope = frame.scope; scope != nullptr && scope->function == frame.function;
+       scope = scope->parent) {
+    std::ranges::copy_if(scope->variables, std::back_inserter(locals),
+                         [](const Variable* variable) {
+                           return !variable->is_parameter && !variable->name.empty();
+                         });
+  }
+  return locals;
+}
+
+Value read_local(const Variable& variable, const Frame& frame) {
+  Activation& activation = *frame.activation;
+  symbols::Location location = frame.image()->module->locate(variable, activation.context());
+  const bool is_wave = activation.thread().is_wave();
+  const bool is_premature =
+      (variable.is_parameter || (is_wave && belongs_to_lane(location))) && is_in_prologue(frame);
+
+  if (is_wave && variable.is_parameter && (is_premature || is_undefined(location))) {
+    if (std::optional<Value> passed = kernel_argument(variable, frame)) return *passed;
+  }
+  if (is_premature) return Value::unknown(variable.type, "not stored yet");
+  if (is_wave && belongs_to_lane(location) && !activation.includes_lane()) {
+    return Value::unknown(variable.type, "lane is not in this call");
+  }
+  // The register may have been given its value in a branch that this lane is sitting out.
+  if (is_wave && is_in_register(location) && !is_active(activation)) {
+    return Value::unknown(variable.type, "lane is inactive");
+  }
+  // The stack outlives every expression that is evaluated in it.
+  return Value::at(variable.type, std::move(location), {std::shared_ptr<void>(), &activation});
+}
+
+}  // namespace wavestep::engine

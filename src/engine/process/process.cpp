@@ -1,0 +1,143 @@
+#include "engine/process/process.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "support/error.h"
+
+namespace wavestep::engine {
+namespace {
+
+constexpr uint64_t kApertureSize = uint64_t{1} << 32;
+
+}  // namespace
+
+Process::Process(Program& program, std::unique_ptr<target::Host> host,
+                 std::unique_ptr<target::Gpu> gpu)
+    : program_(program), gpu_(std::move(gpu)), host_(std::move(host)) {
+  threads_.add(Thread::of_host(host_->pid()));
+}
+
+void Process::refresh_threads() {
+  threads_.set_waves(gpu_->waves());
+  for (const pid_t id : host_->threads()) known(Thread::of_host(id));
+}
+
+KnownThread& Process::known(const Thread& thread) {
+  // A new wave's siblings are numbered with it, so that numbers follow the order of launch.
+  if (thread.is_wave() && threads_.find(thread) == nullptr) threads_.set_waves(gpu_->waves());
+  KnownThread& entry = threads_.add(thread);
+  if (!thread.is_wave() && entry.thread_pointer == 0 && host_->is_halted(thread.host_id)) {
+    entry.thread_pointer = to_unsigned(read_register(thread, x86::kFsBase).value_or(Bytes{}));
+  }
+  return entry;
+}
+
+bool Process::is_alive(const Thread& thread) {
+  if (thread.is_wave()) return gpu_->find_wave(thread.wave.id).has_value();
+  return std::ranges::count(host_->threads(), thread.host_id) != 0;
+}
+
+std::optional<Bytes> Process::read_register(const Thread& thread, RegisterId id) {
+  return thread.is_wave() ? gpu_->read_register(thread.wave.id, id)
+                          : host_->read_register(thread.host_id, id);
+}
+
+void Process::write_register(const Thread& thread, RegisterId id, ByteView value) {
+  if (thread.is_wave()) {
+    gpu_->write_register(thread.wave.id, id, value);
+  } else {
+    host_->write_register(thread.host_id, id, value);
+  }
+}
+
+uint64_t Process::pc(const Thread& thread) {
+  return to_unsigned(read_register(thread, thread.is_wave() ? amdgpu::kPc : x86::kRip).value());
+}
+
+LaneMask Process::active_lanes(const Thread& thread) {
+  if (!thread.is_wave()) return lane_bit(0);
+  const RegisterId exec = thread.wave.lane_count == 32 ? amdgpu::kExec32 : amdgpu::kExec64;
+  return to_unsigned(read_register(thread, exec).value());
+}
+
+target::Dispatch Process::dispatch_of(const target::Wave& wave) {
+  const std::optional<target::Dispatch> dispatch = gpu_->find_dispatch(wave.dispatch);
+  if (!dispatch) fail("The wave has exited.");
+  return *dispatch;
+}
+
+target::Agent Process::agent_of(const target::Wave& wave) {
+  if (agents_.empty()) agents_ = gpu_->agents();
+  const auto agent = std::ranges::find(agents_, wave.agent, &target::Agent::id);
+  if (agent == agents_.end()) fail("The wave has exited.");
+  return *agent;
+}
+
+Address Process::resolve(const Thread& thread, Address address) {
+  if (address.space != AddressSpace::Global && address.space != AddressSpace::Generic) {
+    return address;
+  }
+  // Upstream compilers do not mark flat pointers, so on a wave any 64-bit address may be one.
+  if (thread.is_wave()) {
+    const target::Agent agent = agent_of(thread.wave);
+    if (const uint64_t offset = address.offset - agent.local_aperture; offset < kApertureSize) {
+      return {offset, AddressSpace::Local};
+    }
+    if (const uint64_t offset = address.offset - agent.private_aperture; offset < kApertureSize) {
+      return {offset, AddressSpace::PrivateLane};
+    }
+  }
+  return {address.offset, AddressSpace::Global};
+}
+
+size_t Process::read_memory(const Thread& thread, unsigned lane, Address address, ByteSpan out) {
+  address = resolve(thread, address);
+  if (address.space == AddressSpace::Global) return read_global(address.offset, out);
+  return thread.is_wave() ? gpu_->read_memory(thread.wave.id, lane, address, out) : 0;
+}
+
+size_t Process::write_memory(const Thread& thread, unsigned lane, Address address, ByteView data) {
+  address = resolve(thread, address);
+  if (address.space == AddressSpace::Global) return write_global(address.offset, data);
+  return thread.is_wave() ? gpu_->write_memory(thread.wave.id, lane, address, data) : 0;
+}
+
+// The GPU is asked first: the host has no access to device memory without a large BAR.
+size_t Process::read_global(uint64_t address, ByteSpan out) {
+  const size_t count = gpu_->read_global(address, out);
+  return count + host_->read_memory(address + count, out.subspan(count));
+}
+
+size_t Process::write_global(uint64_t address, ByteView data) {
+  const size_t count = gpu_->write_global(address, data);
+  if (count == data.size()) return count;
+  // The host's writes ignore protection, and would succeed at addresses that are only reserved.
+  Bytes readable(data.size() - count);
+  readable.resize(host_->read_memory(address + count, readable));
+  return count + host_->write_memory(address + count, data.subspan(count, readable.size()));
+}
+
+std::string Process::read_string(uint64_t address, size_t limit) {
+  std::string text;
+  std::array<char, 256> chunk{};
+  while (text.size() < limit) {
+    const size_t count = read_global(address + text.size(), writable_bytes_of(chunk));
+    const size_t length = strnlen(chunk.data(), count);
+    text.append(chunk.data(), length);
+    if (length < chunk.size()) break;
+  }
+  return text.substr(0, limit);
+}
+
+std::optional<symbols::Instruction> Process::instruction_at(uint64_t address,
+                                                            const Thread& thread) {
+  Bytes code(symbols::Disassembler::kMaxInstructionSize);
+  code.resize(read_global(address, code));
+  if (code.empty()) fail_to_access({address});
+  const std::string processor = thread.is_wave() ? agent_of(thread.wave).architecture : "x86-64";
+  return program_.disassembler(processor).decode(code, address);
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/process/thread_table.h"
+#include "engine/process/wave_geometry.h"
+#include "engine/program/program.h"
+#include "target/gpu.h"
+#include "target/host.h"
+
+namespace wavestep::engine {
+
+/// One run of the program: its host and its GPUs behind one set of calls that take any thread.
+class Process {
+ public:
+  Process(Program& program, std::unique_ptr<target::Host> host, std::unique_ptr<target::Gpu> gpu);
+
+  Program& program() { return program_; }
+  target::Host& host() { return *host_; }
+  target::Gpu& gpu() { return *gpu_; }
+  ThreadTable& threads() { return threads_; }
+
+  /// Brings the table up to date with the waves that exist now.
+  void refresh_threads();
+  /// The table's entry for a thread, which is made if need be.
+  KnownThread& known(const Thread& thread);
+  bool is_alive(const Thread& thread);
+
+  std::optional<Bytes> read_register(const Thread& thread, RegisterId id);
+  void write_register(const Thread& thread, RegisterId id, ByteView value);
+  uint64_t pc(const Thread& thread);
+  /// A wave's EXEC. A host thread has one lane.
+  LaneMask active_lanes(const Thread& thread);
+
+  /// Throw if the wave is gone.
+  target::Dispatch dispatch_of(const target::Wave& wave);
+  WaveGeometry geometry_of(const target::Wave& wave) { return {wave, dispatch_of(wave)}; }
+  target::Agent agent_of(const target::Wave& wave);
+
+  /// Memory as a lane sees it; global memory is the same for all. Give the number of bytes moved.
+  size_t read_memory(const Thread& thread, unsigned lane, Address address, ByteSpan out);
+  size_t write_memory(const Thread& thread, unsigned lane, Address address, ByteView data);
+  size_t read_global(uint64_t address, ByteSpan out);
+  size_t write_global(uint64_t address, ByteView data);
+
+  template <class T>
+  std::optional<T> read_global(uint64_t address) {
+    T object{};
+    if (read_global(address, writable_bytes_of(object)) != sizeof object) return std::nullopt;
+    return object;
+  }
+  /// Up to the first zero byte, fault or `limit`.
+  std::string read_string(uint64_t address, size_t limit);
+
+  /// Nothing if the bytes there are no instruction. Throws if they cannot be read.
+  std::optional<symbols::Instruction> instruction_at(uint64_t address, const Thread& thread);
+
+ private:
+  /// Where a wave's flat pointer leads.
+  Address resolve(const Thread& thread, Address address);
+
+  Program& program_;
+  // The host goes first at the end, so that the program never sees its GPU vanish.
+  std::unique_ptr<target::Gpu> gpu_;
+  std::unique_ptr<target::Host> host_;
+  ThreadTable threads_;
+  std::vector<target::Agent> agents_;
+};
+
+}  // namespace wavestep::engine

@@ -1,0 +1,200 @@
+#include "engine/stack/activation.h"
+
+#include <algorithm>
+
+#include "engine/process/thread_local.h"
+#include "support/error.h"
+
+namespace wavestep::engine {
+namespace {
+
+using symbols::Location;
+
+constexpr uint64_t kWord = 8;
+
+bool survives_host_call(RegisterId id) {
+  return id == x86::kRbx || id == x86::kRbp || (x86::kR12 <= id && id <= x86::kR15) ||
+         (x86::kEs <= id && id <= x86::kGsBase);
+}
+
+}  // namespace
+
+Activation::Activation(Process& process, const Thread& thread, unsigned lane)
+    : process_(process),
+      thread_(thread),
+      lane_(lane),
+      pc_(process.pc(thread)),
+      image_(process.program().image_at(pc_)) {}
+
+Activation::Activation(Activation& callee, uint64_t pc)
+    : process_(callee.process_),
+      thread_(callee.thread_),
+      lane_(callee.lane_),
+      callee_(&callee),
+      level_(callee.level_ + 1),
+      pc_(pc),
+      is_in_call_(!callee.is_signal_trampoline()),
+      image_(process_.program().image_at(lookup_pc())),
+      history_(callee.history_) {}
+
+std::unique_ptr<Activation> Activation::make_caller() {
+  if (!unwound()) return nullptr;
+  const Location& return_address = unwound()->state.return_address;
+  const std::optional<uint64_t> pc = symbols::read_unsigned(return_address, kWord, *this);
+  if (!pc) {
+    if (const auto address = return_address.address()) {
+      problem_ = strfmt("Cannot access memory at address {}", to_string(*address));
+    }
+    return nullptr;
+  }
+  // A signal handler may have a stack of its own, anywhere.
+  if (callee_ != nullptr && is_in_call_ && !is_signal_trampoline() && depth() >= callee_->depth()) {
+    problem_ = "previous frame inner to this frame (corrupt stack?)";
+    return nullptr;
+  }
+  if (*pc == 0 && !is_signal_trampoline()) return nullptr;
+
+  std::unique_ptr<Activation> caller(new Activation(*this, *pc));
+  // Read now, while they are one frame away: asked for lazily at the end of a deep stack, they
+  // would recurse through all of it.
+  if (!thread_.is_wave()) {
+    for (RegisterId id = 0; id <= x86::kR15; ++id) {
+      if (survives_host_call(id)) caller->read_register(id);
+    }
+  }
+  return caller;
+}
+
+const std::optional<Activation::Unwound>& Activation::unwound() {
+  if (unwound_) return *unwound_;
+  if (image_ != nullptr) {
+    if (auto state = image_->module->unwind(context())) {
+      return unwound_.emplace(Unwound{std::move(*state)});
+    }
+  }
+  return unwound_.emplace(thread_.is_wave() ? unwind_by_history() : unwind_by_convention());
+}
+
+std::optional<Activation::Unwound> Activation::unwind_by_history() {
+  const auto made = calls();
+  if (!made || made->empty()) return std::nullopt;
+  const target::CallRecord& call = made->back();
+  Unwound result{.is_complete = false};
+  result.state.return_address = Location::of_value(to_bytes(call.return_address));
+  result.state.registers = {
+      {amdgpu::kStackPointer, Location::of_value(to_bytes(call.stack_pointer))},
+      {amdgpu::kFramePointer, Location::of_value(to_bytes(call.frame_pointer))},
+      {lane_count() == 32 ? amdgpu::kExec32 : amdgpu::kExec64,
+       Location::of_value(to_bytes(call.exec))},
+  };
+  return result;
+}
+
+std::optional<Activation::Unwound> Activation::unwind_by_convention() {
+  const std::optional<uint64_t> stack = read_word(x86::kRsp);
+  const std::optional<uint64_t> frame = read_word(x86::kRbp);
+  if (!stack) return std::nullopt;
+
+  // Only the call itself has happened at a symbol's first byte, and outside all code, where a
+  // call through a bad pointer ends up.
+  const auto symbol = process_.program().symbol_at(pc_);
+  const bool just_called = !is_in_call_ && (image_ == nullptr || (symbol && symbol->offset == 0));
+  if (!just_called && (!frame || *frame < *stack)) return std::nullopt;
+  const uint64_t return_slot = just_called ? *stack : *frame + kWord;
+  const std::optional<uint64_t> target = process_.read_global<uint64_t>(return_slot);
+  if (!target || process_.program().image_at(*target) == nullptr) return std::nullopt;
+
+  Unwound result{.is_complete = just_called};
+  result.state.cfa = {return_slot + kWord};
+  result.state.return_address = Location::in_memory({return_slot});
+  result.state.registers = {{x86::kRsp, Location::of_value(to_bytes(return_slot + kWord))}};
+  if (!just_called) result.state.registers.push_back({x86::kRbp, Location::in_memory({*frame})});
+  return result;
+}
+
+std::optional<std::span<const target::CallRecord>> Activation::calls() {
+  target::CallHistory* const source = process_.gpu().call_history();
+  if (!thread_.is_wave() || source == nullptr) return std::nullopt;
+  if (!history_) {
+    history_ = std::make_shared<std::vector<target::CallRecord>>(source->calls(thread_.wave.id));
+  }
+  return std::span(*history_).first(history_->size() - std::min(level_, history_->size()));
+}
+
+bool Activation::is_signal_trampoline() {
+  return !thread_.is_wave() && unwound() && unwound()->state.is_signal_frame;
+}
+
+bool Activation::includes_lane() {
+  const auto made = calls();
+  return !made || made->empty() || has_lane(made->back().exec, lane_);
+}
+
+int64_t Activation::depth() {
+  if (const auto made = calls()) return std::ssize(*made);
+  // A GPU's stack grows up, and the host's down.
+  if (thread_.is_wave()) return unwound() ? unwound()->state.cfa.offset : 0;
+  return -(unwound() ? unwound()->state.cfa.offset : read_word(x86::kRsp).value_or(0) + kWord);
+}
+
+std::optional<uint64_t> Activation::read_word(RegisterId id) {
+  const std::optional<Bytes> value = read_register(id);
+  return value ? std::optional(to_unsigned(*value)) : std::nullopt;
+}
+
+size_t Activation::register_size(RegisterId id) {
+  return process_.read_register(thread_, id).value_or(Bytes{}).size();
+}
+
+std::optional<Bytes> Activation::read_register(RegisterId id) {
+  if (callee_ == nullptr) return process_.read_register(thread_, id);
+  if (id == (thread_.is_wave() ? amdgpu::kPc : x86::kRip)) return to_bytes(pc_);
+  for (const auto& [known, value] : registers_) {
+    if (known == id) return value;
+  }
+
+  std::optional<Bytes> value;
+  const Unwound& rules = *callee_->unwound();
+  if (const Location* location = rules.state.find(id)) {
+    symbols::Contents saved = symbols::read_bits(*location, register_size(id) * 8, *callee_);
+    if (saved.gaps.empty() && !saved.bytes.empty()) value = std::move(saved.bytes);
+  } else if (rules.is_complete && (thread_.is_wave() || survives_host_call(id))) {
+    // AMD's compiler gives a rule for every register that a function may change.
+    value = callee_->read_register(id);
+  }
+  return registers_.emplace_back(id, std::move(value)).second;
+}
+
+void Activation::write_register(RegisterId id, ByteView value) {
+  if (callee_ == nullptr) return process_.write_register(thread_, id, value);
+  if (!read_register(id)) fail("Attempt to assign to a register that was not saved.");
+  registers_.clear();
+  if (const Location* location = callee_->unwound()->state.find(id)) {
+    symbols::write_bits(*location, value, value.size() * 8, *callee_);
+  } else {
+    callee_->write_register(id, value);
+  }
+}
+
+size_t Activation::read_memory(Address address, ByteSpan out) {
+  return process_.read_memory(thread_, lane_, address, out);
+}
+
+size_t Activation::write_memory(Address address, ByteView data) {
+  return process_.write_memory(thread_, lane_, address, data);
+}
+
+std::optional<uint64_t> Activation::kernel_entry() {
+  if (!thread_.is_wave()) return std::nullopt;
+  return process_.dispatch_of(thread_.wave).entry_address;
+}
+
+std::optional<uint64_t> Activation::thread_local_block(const symbols::Module& module) {
+  for (const ImagePtr& image : process_.program().images()) {
+    if (image->module.get() == &module)
+      return engine::thread_local_block(process_, thread_, *image);
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,4 @@
+wavestep_layer(cli
+  DEPENDS support symbols values target engine
+  USES PkgConfig::libedit
+  FOLDERS commands render terminal)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ui/cli/shell.h"
+
+// Each file in this folder has the handlers and the table rows of one topic.
+
+namespace wavestep::cli {
+
+void add_all_commands(CommandTable& table);
+
+std::vector<Command> running_commands();
+std::vector<Command> breakpoint_commands();
+std::vector<Command> stack_commands();
+std::vector<Command> thread_commands();
+std::vector<Command> lane_commands();
+std::vector<Command> gpu_commands();
+std::vector<Command> data_commands();
+std::vector<Command> register_commands();
+std::vector<Command> source_commands();
+std::vector<Command> symbol_commands();
+std::vector<Command> setting_commands();
+std::vector<Command> script_commands();
+
+void show_help(Shell& shell, std::string_view subject);
+void show_displays(Shell& shell);
+void print_across_lanes(Shell& shell, std::string_view expression,
+                        const values::PrintOptions& options);
+
+}  // namespace wavestep::cli

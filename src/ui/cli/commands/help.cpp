@@ -1,0 +1,77 @@
+#include "support/text.h"
+#include "ui/cli/commands/commands.h"
+
+namespace wavestep::cli {
+namespace {
+
+struct Topic {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Command> (*commands)();
+};
+
+std::vector<Command> general_commands() {
+  return {
+      {"help",
+       show_help,
+       "[COMMAND | TOPIC | all]",
+       "Describe a command, or list those of a topic.",
+       {"h"},
+       Completes::Command},
+      {"info", {}, "SUBJECT", "Show something about the program.", {"i", "inf"}},
+  };
+}
+
+constexpr Topic kTopics[] = {
+    {"running", "Running and stepping the program", running_commands},
+    {"breakpoints", "Making the program stop", breakpoint_commands},
+    {"stack", "Frames and their variables", stack_commands},
+    {"threads", "Host threads and waves", thread_commands},
+    {"lanes", "The work-items of a wave", lane_commands},
+    {"gpu", "Agents, queues and dispatches", gpu_commands},
+    {"data", "Values, types and memory", data_commands},
+    {"registers", "Registers and machine code", register_commands},
+    {"files", "The program and its sources", source_commands},
+    {"symbols", "Names and their addresses", symbol_commands},
+    {"settings", "How Wavestep behaves", setting_commands},
+    {"scripts", "Commands made of commands", script_commands},
+    {"general", "Finding your way", general_commands},
+};
+
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+void show_topic(Shell& shell, std::string_view topic) {
+  for (const auto& [name, command] : shell.commands().all()) {
+    if (command.topic == topic) say("{} -- {}", name, first_line(command.summary));
+  }
+}
+
+}  // namespace
+
+void add_all_commands(CommandTable& table) {
+  for (const Topic& topic : kTopics) table.add(topic.name, topic.commands());
+}
+
+void show_help(Shell& shell, std::string_view subject) {
+  if (subject.empty() || subject == "all") {
+    for (const Topic& topic : kTopics) {
+      say("{}{} -- {}", subject.empty() ? "" : "\n", topic.name, topic.summary);
+      if (!subject.empty()) show_topic(shell, topic.name);
+    }
+    return say(
+        "\nType \"help TOPIC\" for its commands, or \"help COMMAND\" for one of them.\n"
+        "A command may be cut short while it stays unambiguous.");
+  }
+  if (subject == "user-defined" || std::ranges::count(kTopics, subject, &Topic::name) != 0) {
+    return show_topic(shell, subject);
+  }
+
+  const Command& command = *shell.commands().find(subject).command;
+  say("{}\nUsage: {}", command.summary, trim(strfmt("{} {}", command.name, command.usage)));
+  if (!command.aliases.empty()) say("Also: {}", join(command.aliases, ", "));
+  const std::vector<const Command*> children = shell.commands().children(command.name);
+  if (!children.empty()) say("");
+  for (const Command* child : children) say("{} -- {}", child->name, first_line(child->summary));
+}
+
+}  // namespace wavestep::cli

@@ -1,0 +1,213 @@
+#include "support/text.h"
+#include "ui/cli/commands/arguments.h"
+#include "ui/cli/commands/commands.h"
+
+namespace wavestep::cli {
+namespace {
+
+using values::PrintOptions;
+
+/// Makes a `set` row and a `show` row for each setting.
+class SettingRows {
+ public:
+  template <class T>
+  using Place = std::function<T&(Shell&)>;
+
+  void add_switch(std::string_view name, const char* subject, const Place<bool>& place) {
+    add(
+        name, "[on | off]", subject,
+        [=](Shell& shell, std::string_view word) { place(shell) = parse_switch(word); },
+        [=](Shell& shell) { return std::string(place(shell) ? "on" : "off"); });
+  }
+
+  void add_limit(std::string_view name, const char* subject, const Place<uint64_t>& place,
+                 int64_t means_unlimited = 0) {
+    add(
+        name, "N | unlimited", subject,
+        [=](Shell& shell, std::string_view word) {
+          if (word.empty()) fail("Argument required (integer to set it to, or \"unlimited\").");
+          const int64_t number =
+              word == "unlimited" ? means_unlimited : shell.evaluate_integer(word);
+          if (number < means_unlimited) fail("integer {} out of range", number);
+          place(shell) = number == means_unlimited ? values::kUnlimited : number;
+        },
+        [=](Shell& shell) {
+          return place(shell) == values::kUnlimited ? "unlimited" : std::to_string(place(shell));
+        });
+  }
+
+  void add_choice(std::string_view name, const char* subject,
+                  const std::vector<std::string>& choices, const Place<std::string>& place) {
+    add(
+        name, join(choices, " | "), subject,
+        [=](Shell& shell, std::string_view word) {
+          if (std::ranges::count(choices, word) == 0)
+            fail("Expected one of: {}.", join(choices, ", "));
+          place(shell) = word;
+        },
+        place);
+  }
+
+  void add_text(std::string_view name, const char* subject, const Place<std::string>& place) {
+    add(
+        name, "[TEXT]", subject, [=](Shell& shell, std::string_view text) { place(shell) = text; },
+        [=](Shell& shell) { return strfmt("\"{}\"", place(shell)); });
+  }
+
+  /// For what GDB scripts set to get behaviour that Wavestep always has.
+  void add_fixed(std::string_view name, const char* subject, const char* value) {
+    add(
+        name, "VALUE", subject, [](Shell&, std::string_view) {},
+        [=](Shell&) { return std::string(value); });
+    rows[rows.size() - 2].summary =
+        strfmt("Accepted for GDB's scripts. {} is always {}.", subject, value);
+  }
+
+  void add_group(std::string_view name, const char* subject) {
+    rows.push_back({strfmt("set {}", name), {}, "SETTING VALUE", strfmt("Change {}.", subject)});
+    rows.push_back({strfmt("show {}", name), {}, "SETTING", strfmt("Show {}.", subject)});
+  }
+
+  void add(std::string_view name, const std::string& usage, const char* subject,
+           Command::Handler set, const std::function<std::string(Shell&)>& get) {
+    rows.push_back({strfmt("set {}", name), std::move(set), usage, strfmt("{}.", subject)});
+    rows.push_back({strfmt("show {}", name),
+                    [=](Shell& shell, std::string_view) { say("{} is {}.", subject, get(shell)); },
+                    "", strfmt("{}.", subject)});
+  }
+
+  std::vector<Command> rows;
+
+ private:
+  static bool parse_switch(std::string_view word) {
+    if (word.empty() || word == "on" || word == "1" || word == "yes" || word == "enable")
+      return true;
+    if (word == "off" || word == "0" || word == "no" || word == "disable") return false;
+    fail("\"on\" or \"off\" expected.");
+  }
+};
+
+template <class T>
+SettingRows::Place<T> at(T Settings::* field) {
+  return [=](Shell& shell) -> T& { return shell.settings().*field; };
+}
+
+template <class T>
+SettingRows::Place<T> at(T PrintOptions::* field) {
+  return [=](Shell& shell) -> T& { return shell.settings().print.*field; };
+}
+
+template <class T>
+SettingRows::Place<T> at(T engine::LaunchSettings::* field) {
+  return [=](Shell& shell) -> T& { return shell.debugger().launch_settings().*field; };
+}
+
+void set_environment(Shell& shell, std::string_view arguments) {
+  const size_t end = std::min(arguments.find_first_of("= \t"), arguments.size());
+  if (end == 0) fail("Argument required (environment variable and value).");
+  std::string_view value = trim(arguments.substr(end));
+  if (value.starts_with('=')) value = trim(value.substr(1));
+  shell.debugger().launch_settings().environment[std::string(arguments.substr(0, end))] = value;
+}
+
+void unset_environment(Shell& shell, std::string_view arguments) {
+  if (arguments.empty()) shell.confirm("Delete all environment variables?");
+  std::erase_if(shell.debugger().launch_settings().environment,
+                [&](const auto& entry) { return arguments.empty() || entry.first == arguments; });
+}
+
+void show_environment(Shell& shell, std::string_view arguments) {
+  const Environment& environment = shell.debugger().launch_settings().environment;
+  if (arguments.empty()) {
+    for (const auto& [name, value] : environment) say("{}={}", name, value);
+  } else if (const auto found = environment.find(std::string(arguments));
+             found != environment.end()) {
+    say("{} = {}", arguments, found->second);
+  } else {
+    say("Environment variable \"{}\" not defined.", arguments);
+  }
+}
+
+void set_radix(Shell& shell, std::string_view arguments) {
+  const int64_t radix = shell.evaluate_integer(arguments);
+  if (radix != 8 && radix != 10 && radix != 16)
+    fail("Unsupported output radix ``decimal {}''; output radix unchanged.", radix);
+  shell.settings().print.output_radix = radix;
+}
+
+void add_print_settings(SettingRows& table) {
+  table.add_group("print", "how values are shown");
+  table.add_switch("print address", "Printing of addresses", at(&PrintOptions::address));
+  table.add_switch("print array-indexes", "Printing of array indexes",
+                   at(&PrintOptions::array_indexes));
+  table.add_switch("print null-stop", "Printing of char arrays to stop at first null char",
+                   at(&PrintOptions::null_stop));
+  table.add_switch("print object", "Printing of object's derived type based on vtable info",
+                   at(&PrintOptions::object));
+  table.add_switch("print pretty", "Pretty formatting of structures", at(&PrintOptions::pretty));
+  table.add_switch("print static-members", "Printing of C++ static members",
+                   at(&PrintOptions::static_members));
+  table.add_switch("print symbol", "Printing of symbol names when printing pointers",
+                   at(&PrintOptions::symbol));
+  table.add_switch("print union", "Printing of unions interior to structures",
+                   at(&PrintOptions::unions));
+  table.add_switch("print thread-events", "Printing of thread events",
+                   at(&Settings::thread_events));
+  table.add_limit("print elements", "Limit on string chars or array elements to print",
+                  at(&PrintOptions::elements));
+  table.add_limit("print repeats", "Threshold for repeated print elements",
+                  at(&PrintOptions::repeats));
+  table.add_limit("print max-depth", "Maximum recursion depth", at(&PrintOptions::max_depth), -1);
+  table.add_choice("print frame-arguments", "Printing of non-scalar frame arguments",
+                   {"all", "scalars", "none", "presence"}, at(&Settings::frame_arguments));
+  table.add("output-radix", "8 | 10 | 16", "Default output radix for printing of values", set_radix,
+            [](Shell& shell) { return std::to_string(shell.settings().print.output_radix); });
+}
+
+}  // namespace
+
+std::vector<Command> setting_commands() {
+  using engine::LaunchSettings;
+  SettingRows table;
+  table.rows = {
+      {"show", {}, "SETTING", "Show a setting."},
+      {"unset", {}, "SETTING", "Undo a setting."},
+      {"set environment", set_environment, "NAME [=] VALUE",
+       "Give the program an environment variable."},
+      {"unset environment", unset_environment, "[NAME]",
+       "Take one environment variable from the program, or all."},
+      {"show environment", show_environment, "[NAME]", "Show the program's environment."},
+  };
+  add_print_settings(table);
+  table.add_text("args", "Argument list to give program being debugged when it is started",
+                 at(&LaunchSettings::arguments));
+  table.add(
+      "cwd", "[FOLDER]", "Working directory in which the program is started",
+      [](Shell& shell, std::string_view path) {
+        shell.debugger().launch_settings().directory = path_argument(path);
+      },
+      [](Shell& shell) { return strfmt("\"{}\"", shell.debugger().launch_settings().directory); });
+  table.add_switch("disable-randomization",
+                   "Disabling randomization of the program's address space",
+                   at(&LaunchSettings::disable_randomization));
+  table.add_group("breakpoint", "how breakpoints behave");
+  table.add_choice("breakpoint pending", "Debugger's behavior regarding pending breakpoints",
+                   {"on", "off", "auto"}, at(&Settings::pending_breakpoints));
+  table.add_switch("confirm", "Whether to confirm potentially dangerous operations",
+                   at(&Settings::confirm));
+  table.add_limit("listsize", "Number of source lines that \"list\" shows",
+                  at(&Settings::list_size));
+  table.add(
+      "prompt", "TEXT", "The prompt",
+      [](Shell& shell, std::string_view text) { shell.settings().prompt = strfmt("{} ", text); },
+      [](Shell& shell) { return strfmt("\"{}\"", shell.settings().prompt); });
+  table.add_fixed("pagination", "State of pagination", "off");
+  table.add_fixed("height", "Number of lines in a page", "unlimited");
+  table.add_fixed("width", "Number of characters in a line", "unlimited");
+  table.add_fixed("language", "The source language", "C++ with HIP's built-ins");
+  table.add_fixed("debuginfod", "Downloading of debug information", "off");
+  table.add_fixed("style", "Styling of output", "off");
+  return std::move(table.rows);
+}
+
+}  // namespace wavestep::cli

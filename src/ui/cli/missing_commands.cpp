@@ -1,0 +1,73 @@
+#include "ui/cli/missing_commands.h"
+
+#include "support/format.h"
+#include "support/text.h"
+
+namespace wavestep::cli {
+namespace {
+
+struct Family {
+  std::string_view parent;
+  std::string_view words;
+};
+
+constexpr Family kMissing[] = {
+    {"",
+     "watch awatch rwatch actions add-inferior add-symbol-file alias append attach "
+     "bookmark break-range checkpoint clone-inferior collect compare-sections compile core-file "
+     "demangle detach disconnect dump edit exec-file explore faas find flushregs "
+     "forward-search ftrace gcore generate-core-file goto-bookmark guile hbreak inferior "
+     "interpreter-exec interrupt jit-reader-load jump layout load macro maintenance make mem "
+     "monitor "
+     "new-ui nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc "
+     "record refresh remote remove-inferiors remove-symbol-file restart restore return "
+     "reverse-continue reverse-finish reverse-next reverse-nexti reverse-search reverse-step "
+     "reverse-stepi rn rni rs rsi save search section sharedlibrary skip strace symbol-file taas "
+     "target task tdump tfaas tfind thbreak trace tsave tstart tstatus tstop tty tui tvariable "
+     "winheight"},
+    {"info",
+     "auto-load auxv bookmarks checkpoints classes common connections copying exceptions "
+     "extensions "
+     "files float frame-filter guile macro macros mem module modules os pretty-printer probes proc "
+     "record scope selectors skip static-tracepoint-markers target tasks terminal tracepoints "
+     "tvariables type-printers unwinder vector vtbl warranty watchpoints waves win xmethod"},
+    {"catch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
+    {"tcatch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
+    {"thread", "name"},
+    {"frame", "address apply view"},
+    {"set",
+     "amdgpu architecture auto-load auto-solib-add backtrace can-use-hw-watchpoints case-sensitive "
+     "charset check debug debug-file-directory detach-on-fork disassemble-next-line "
+     "disassembly-flavor displaced-stepping dprintf-style editing endian exec-direction "
+     "exec-wrapper "
+     "filename-display follow-exec-mode follow-fork-mode history index-cache inferior-tty "
+     "input-radix logging max-completions max-value-size non-stop osabi overload-resolution python "
+     "radix record remote schedule-multiple scheduler-locking solib-search-path startup-with-shell "
+     "step-mode stop-on-solib-events sysroot trace-commands tui unwindonsignal verbose"},
+    {"set print",
+     "array asm-demangle characters demangle entry-values finish frame-info inferior-events "
+     "nibbles raw-frame-arguments raw-values sevenbit-strings symbol-filename symbol-loading type "
+     "vtbl"},
+};
+
+}  // namespace
+
+std::optional<std::string> missing_command(std::string_view name, bool exactly) {
+  const size_t space = name.rfind(' ');
+  const std::string_view typed = name.substr(space + 1);
+  const std::string_view shown = name.substr(0, space + 1);
+  std::string parent(trim(shown));
+  if (parent.starts_with("show")) parent.replace(0, 4, "set");
+
+  for (const Family& family : kMissing) {
+    for (std::string_view words = family.words; family.parent == parent && !words.empty();) {
+      const std::string_view word = take_word(words);
+      if (exactly ? word == typed : typed.size() >= 2 && word.starts_with(typed)) {
+        return strfmt("Wavestep does not have GDB's \"{}{}\" command.", shown, word);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavestep::cli

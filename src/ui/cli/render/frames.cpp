@@ -1,0 +1,87 @@
+#include "ui/cli/render/frames.h"
+
+#include "engine/inspect/variables.h"
+#include "support/text.h"
+#include "ui/cli/render/target_ids.h"
+
+namespace wavestep::cli {
+namespace {
+
+std::string value_text(Shell& shell, engine::ExpressionContext& context, const engine::Frame& frame,
+                       const symbols::Variable& variable, values::Style style) {
+  try {
+    return values::format_value(engine::read_local(variable, frame), context,
+                                shell.settings().print, style);
+  } catch (const Error& error) {
+    return strfmt("<error reading variable: {}>", error.what());
+  }
+}
+
+std::string argument_list(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
+  const std::string& shown = shell.settings().frame_arguments;
+  const values::Style style = shown == "all" ? values::Style::Listing : values::Style::Argument;
+  engine::ExpressionContext context(shell.debugger().surroundings(), stack, frame);
+  std::vector<std::string> arguments;
+  for (const symbols::Variable* parameter : engine::parameters_of(frame)) {
+    if (parameter->name.empty()) continue;
+    if (shown == "presence") return "...";
+    arguments.push_back(
+        strfmt("{}={}", parameter->name,
+               shown == "none" ? "..." : value_text(shell, context, frame, *parameter, style)));
+  }
+  return join(arguments, ", ");
+}
+
+}  // namespace
+
+std::string describe_frame(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
+  if (frame.activation->is_signal_trampoline()) return "<signal handler called>";
+  std::string text;
+  if (frame.is_mid_line && shell.settings().print.address)
+    text = strfmt("{:#018x} in ", frame.pc());
+  text += strfmt("{} ({})", printable(frame.name()), argument_list(shell, stack, frame));
+
+  const engine::Image* image = frame.image();
+  if (frame.source.file != nullptr) {
+    text += strfmt(" at {}:{}", printable(frame.source.file->name), frame.source.line);
+  } else if (image != nullptr && frame.function == nullptr &&
+             (image->role == engine::Image::Role::Library || image->is_gpu())) {
+    text += strfmt(" from {}", printable(image->name));
+  }
+  return text;
+}
+
+void show_numbered_frame(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
+  say("#{:<2} {}", frame.level, describe_frame(shell, stack, frame));
+}
+
+void show_source(Shell& shell, const engine::Frame& frame) {
+  if (frame.source.file != nullptr) shell.sources().show_line(frame.source);
+}
+
+void show_selected_frame(Shell& shell) {
+  const engine::View view = shell.frame_view();
+  show_numbered_frame(shell, view.stack(), view.frame());
+  show_source(shell, view.frame());
+}
+
+void show_new_focus(Shell& shell) {
+  engine::Debugger& debugger = shell.debugger();
+  say("[Switching to thread {}]", focus_description(debugger.process(), debugger.focus().thread()));
+  if (!shell.frame_view().stack().lane_is_active())
+    write_error("warning: Current lane is inactive.");
+  show_selected_frame(shell);
+}
+
+void show_variables(Shell& shell, engine::Stack& stack, const engine::Frame& frame,
+                    const std::vector<const symbols::Variable*>& variables,
+                    std::string_view indent) {
+  engine::ExpressionContext context(shell.debugger().surroundings(), stack, frame);
+  for (const symbols::Variable* variable : variables) {
+    if (variable->name.empty()) continue;
+    say("{}{} = {}", indent, variable->name,
+        value_text(shell, context, frame, *variable, values::Style::Listing));
+  }
+}
+
+}  // namespace wavestep::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "ui/cli/shell.h"
+
+namespace wavestep::cli {
+
+/// Disassembles the code of one image, loaded or not, or code that is in none.
+class InstructionPrinter {
+ public:
+  struct Options {
+    bool shows_bytes = false;
+    bool names_function = true;  ///< "<main+4>", or else "<+4>".
+    bool pads_address = false;
+  };
+
+  InstructionPrinter(Shell& shell, const engine::Image* image, Options options);
+
+  /// Prints one row, and gives the address of the next instruction.
+  uint64_t show(uint64_t address);
+
+ private:
+  Bytes read(uint64_t address) const;
+  std::string label(uint64_t address, bool names_function) const;
+
+  engine::Debugger& debugger_;
+  const engine::Image* image_;
+  Options options_;
+  std::string processor_ = "x86-64";
+  std::optional<uint64_t> pc_;
+};
+
+}  // namespace wavestep::cli

@@ -1,0 +1,130 @@
+#include "ui/cli/session.h"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "support/scope_exit.h"
+#include "support/text.h"
+#include "ui/cli/completion.h"
+#include "ui/cli/shell.h"
+
+namespace wavestep::cli {
+namespace {
+
+std::atomic<Shell*> interruptible = nullptr;
+
+void catch_interrupts() {
+  struct sigaction action{};
+  // Not restarted, so that it also ends a read at the prompt.
+  action.sa_handler = [](int) {
+    if (Shell* shell = interruptible) shell->interrupt();
+  };
+  sigaction(SIGINT, &action, nullptr);
+}
+
+class Session {
+ public:
+  Session(const SessionOptions& options, engine::Backends backends)
+      : options_(options),
+        shell_(std::move(backends), [this](std::string_view prompt) { return read_line(prompt); }) {
+    if (!options.is_batch && input_is_terminal()) {
+      editor_.emplace([this](std::string_view line) { return complete(shell_, line); });
+    }
+  }
+
+  int run() {
+    interruptible = &shell_;
+    const ScopeExit forget([] { interruptible = nullptr; });
+    catch_interrupts();
+    try {
+      if (!start() && options_.is_batch) return 1;
+      run_scripts(options_.scripts);
+      if (options_.is_batch) return last_failed_ || has_broken_script_ ? 1 : 0;
+      shell_.set_interactive(true);
+      for (;;) attempt([this] { serve_prompt(); });
+    } catch (const QuitRequest& quit) {
+      return quit.status;
+    }
+  }
+
+ private:
+  template <class Action>
+  bool attempt(Action action) {
+    last_failed_ = true;
+    try {
+      action();
+      last_failed_ = false;
+    } catch (const UnknownCommand& error) {
+      has_broken_script_ = true;
+      write_error(error.what());
+    } catch (const Error& error) {
+      write_error(error.what());
+    }
+    shell_.forget_interrupt();
+    flush_output();
+    return !last_failed_;
+  }
+
+  bool start() {
+    if (!options_.banner.empty()) say("{}", options_.banner);
+    if (const char* home = std::getenv("HOME"); home != nullptr && options_.reads_init_file) {
+      const std::string path = strfmt("{}/.wavestepinit", home);
+      if (access(path.c_str(), F_OK) == 0) attempt([&] { shell_.execute_file(path); });
+    }
+    run_scripts(options_.early_scripts);
+
+    std::vector<std::string> words;
+    words.reserve(options_.arguments.size());
+    for (const std::string& argument : options_.arguments) words.push_back(shell_quote(argument));
+    if (!words.empty()) shell_.debugger().launch_settings().arguments = join(words, " ");
+    return !options_.program || attempt([this] { shell_.debugger().open(*options_.program); });
+  }
+
+  void run_scripts(const std::vector<SessionOptions::Script>& scripts) {
+    for (const SessionOptions::Script& script : scripts) {
+      if (!script.is_file) {
+        attempt([&] { shell_.execute(script.text); });
+      } else if (!attempt([&] { shell_.execute_file(script.text); })) {
+        has_broken_script_ = true;
+      }
+    }
+  }
+
+  std::optional<std::string> read_line(std::string_view prompt) {
+    return editor_ ? editor_->read(prompt) : read_plain_line(options_.is_batch ? "" : prompt);
+  }
+
+  void serve_prompt() {
+    std::optional<std::string> line = read_line(shell_.settings().prompt);
+    shell_.check_interrupt();
+    if (!line) {
+      say("quit");
+      line = "quit";
+    }
+    if (trim(*line).empty()) return shell_.execute(std::string(repeatable_));
+    repeatable_.clear();
+    if (trim(*line).starts_with('#')) return;
+    const Command& command = *shell_.commands().find(*line).command;
+    if (command.repeat == Command::Repeat::Yes) repeatable_ = *line;
+    if (command.repeat == Command::Repeat::WithoutArguments) repeatable_ = command.name;
+    shell_.execute(*line);
+  }
+
+  const SessionOptions& options_;
+  Shell shell_;
+  std::optional<LineEditor> editor_;
+  std::string repeatable_;  ///< What an empty line runs.
+  // As in GDB, the last command decides a batch's status. But a mistyped command or a file that was
+  // cut short fails it wherever it stands.
+  bool last_failed_ = false;
+  bool has_broken_script_ = false;
+};
+
+}  // namespace
+
+int run_session(const SessionOptions& options, engine::Backends backends) {
+  return Session(options, std::move(backends)).run();
+}
+
+}  // namespace wavestep::cli

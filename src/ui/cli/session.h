@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/debugger.h"
+
+namespace wavestep::cli {
+
+struct SessionOptions {
+  /// One `-ex` or `-x`.
+  struct Script {
+    bool is_file = false;
+    std::string text;
+  };
+
+  std::optional<std::string> program;
+  std::vector<std::string> arguments;
+  std::vector<Script> early_scripts;  ///< Run before the program is read.
+  std::vector<Script> scripts;
+  std::string banner;  ///< Empty for none.
+  bool is_batch = false;
+  bool reads_init_file = true;
+};
+
+/// The command-line debugger, from start to end. Gives the exit status.
+int run_session(const SessionOptions& options, engine::Backends backends);
+
+}  // namespace wavestep::cli

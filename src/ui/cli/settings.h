@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "values/print.h"
+
+namespace wavestep::cli {
+
+/// What `set` changes about the front end itself.
+struct Settings {
+  values::PrintOptions print;
+  std::string frame_arguments = "scalars";
+  std::string pending_breakpoints = "auto";
+  std::string prompt = "(wavestep) ";
+  uint64_t list_size = 10;
+  bool confirm = true;
+  bool thread_events = true;
+};
+
+}  // namespace wavestep::cli

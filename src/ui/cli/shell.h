@@ -1,0 +1,117 @@
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/debugger.h"
+#include "ui/cli/command_table.h"
+#include "ui/cli/render/announcer.h"
+#include "ui/cli/render/source_viewer.h"
+#include "ui/cli/settings.h"
+#include "ui/cli/terminal/console.h"
+#include "ui/cli/terminal/foreground.h"
+
+namespace wavestep::cli {
+
+/// Thrown by `quit`.
+struct QuitRequest {
+  int status = 0;
+};
+
+/// An expression to show at every stop.
+struct Display {
+  int number = 0;
+  values::FormatSpec format;
+  std::string expression;
+  const symbols::Function* function = nullptr;  ///< Whose locals it uses, if any.
+  bool is_enabled = true;
+};
+
+/// What commands remember from one use to the next.
+struct CommandMemory {
+  std::map<int, Display> displays;
+  int last_display = 0;
+  values::FormatSpec examine_format{.letter = 'x', .size = 'w'};
+  std::optional<Address> examine_next;
+  int last_breakpoint = 0;
+  std::vector<int> breakpoints_hit;  ///< At the last stop.
+};
+
+/// Runs command lines: from the prompt, from files, and from the bodies of other commands.
+class Shell {
+ public:
+  /// Gives the next line, or nothing at the end.
+  using Input = std::function<std::optional<std::string>(std::string_view prompt)>;
+  using Lines = std::vector<std::string>;
+
+  /// `user` is the terminal, or whatever is on standard input.
+  Shell(engine::Backends backends, Input user);
+
+  engine::Debugger& debugger() { return debugger_; }
+  CommandTable& commands() { return commands_; }
+  Settings& settings() { return settings_; }
+  SourceViewer& sources() { return sources_; }
+  CommandMemory& memory() { return memory_; }
+  Foreground& foreground() { return foreground_; }
+
+  /// Runs a line, and then the commands of any breakpoint at which it stops.
+  void execute(std::string_view line);
+  void execute(const Lines& lines);
+  void execute_file(const std::string& path);
+
+  /// The lines up to the matching `end`, from wherever the current command came from.
+  Lines read_body();
+  /// Replaces the breakpoint commands that are still to run: resuming ends a list.
+  void set_stop_commands(Lines lines);
+  /// Whether the breakpoint commands that are running have been replaced.
+  bool has_moved_on() const { return stop_being_served_.value_or(stop_count_) != stop_count_; }
+
+  /// Whether the current command was typed, and so may explain itself and ask questions.
+  bool is_interactive() const { return is_interactive_ && nesting_ == 1; }
+  void set_interactive(bool is_interactive) { is_interactive_ = is_interactive; }
+  /// Without a terminal, the answer is `unattended`.
+  bool ask(std::string_view question, bool unattended);
+  /// Throws unless the user agrees, or has turned such questions off.
+  void confirm(std::string_view question, std::string_view refusal = "Not confirmed.");
+
+  /// Safe in a signal handler.
+  void interrupt();
+  /// Throws "Quit" once after each `interrupt`. Long loops call it.
+  void check_interrupt();
+  void forget_interrupt() { is_interrupted_ = 0; }
+
+  /// The selected frame. Throws `absent` if there is no process.
+  engine::View frame_view(std::string_view absent = "No stack.");
+  int64_t evaluate_integer(std::string_view expression);
+
+ private:
+  void dispatch(std::string_view line);
+  void run_stop_commands();
+  /// Runs lines until `input` has no more.
+  void execute_all(Input input);
+
+  Settings settings_;
+  Announcer announcer_{settings_};
+  engine::Debugger debugger_;
+  CommandTable commands_;
+  SourceViewer sources_;
+  CommandMemory memory_;
+  Foreground foreground_;
+
+  Input input_;
+  unsigned nesting_ = 0;
+  bool is_interactive_ = false;
+  Lines stop_commands_;
+  uint64_t stop_count_ = 0;
+  std::optional<uint64_t> stop_being_served_;
+  volatile std::sig_atomic_t is_interrupted_ = 0;
+};
+
+/// Whether a line opens a body that `end` closes.
+bool opens_body(const CommandTable& commands, std::string_view line);
+
+}  // namespace wavestep::cli
