@@ -3,7 +3,7 @@
 #include "compare.h"
 
 // Without these, the host would compute with floats in double precision.
-using std::fabs, std::fma, std::ldexp, std::nextafter;
+using std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::nextafter;
 
 template <class T>
 struct Integers {
