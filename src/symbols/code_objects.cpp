@@ -1,6 +1,6 @@
 #include "symbols/code_objects.h"
 
-#include <llvm/BinaryFormat/MsgPackDocument.h>
+#include <llvm/BinaryFormat/MsgPackReader.h>
 
 #include <map>
 
@@ -75,42 +75,47 @@ uint64_t add_bundle(ByteView data, uint64_t file_offset, FatBinary& result) {
   return size;
 }
 
-using Node = llvm::msgpack::DocNode;
-using NodeKind = llvm::msgpack::Type;
+/// A MessagePack value. LLVM's own tree crashes on a map whose key is not a scalar.
+struct Node {
+  std::string_view text;
+  uint64_t number = 0;
+  std::vector<Node> items;  ///< For a map, each key and then its value.
 
-std::optional<Node> field(Node map, const char* key, NodeKind kind) {
-  if (!map.isMap()) return std::nullopt;
-  const auto entry = map.getMap().find(key);
-  if (entry == map.getMap().end() || entry->second.isEmpty()) return std::nullopt;
-  return entry->second.getKind() == kind ? std::optional(entry->second) : std::nullopt;
+  /// An empty node if there is no such key.
+  const Node& operator[](std::string_view key) const {
+    static const Node absent;
+    for (size_t i = 0; i + 1 < items.size(); i += 2) {
+      if (items[i].text == key) return items[i + 1];
+    }
+    return absent;
+  }
+};
+
+bool read_node(llvm::msgpack::Reader& reader, Node& node, unsigned depth = 0) {
+  using llvm::msgpack::Type;
+  constexpr unsigned kMaxDepth = 16;
+  llvm::msgpack::Object object;
+  if (depth == kMaxDepth || llvm::expectedToOptional(reader.read(object)) != true) return false;
+  if (object.Kind == Type::String) node.text = object.Raw;
+  if (object.Kind == Type::UInt) node.number = object.UInt;
+  if (object.Kind != Type::Array && object.Kind != Type::Map) return true;
+  for (size_t count = object.Length * (object.Kind == Type::Map ? 2 : 1); count > 0; --count) {
+    if (!read_node(reader, node.items.emplace_back(), depth + 1)) return false;
+  }
+  return true;
 }
 
-std::string text_field(Node map, const char* key) {
-  const auto node = field(map, key, NodeKind::String);
-  return node ? node->getString().str() : "";
-}
-
-uint32_t number_field(Node map, const char* key, uint32_t otherwise = 0) {
-  const auto node = field(map, key, NodeKind::UInt);
-  return node ? static_cast<uint32_t>(node->getUInt()) : otherwise;
-}
-
-std::vector<Node> list_field(Node map, const char* key) {
-  auto node = field(map, key, NodeKind::Array);
-  if (!node) return {};
-  return {node->getArray().begin(), node->getArray().end()};
-}
-
-Kernel read_kernel(Node node) {
-  Kernel kernel{.linkage_name = text_field(node, ".name"),
-                .group_segment_size = number_field(node, ".group_segment_fixed_size"),
-                .private_segment_size = number_field(node, ".private_segment_fixed_size"),
-                .wave_size = number_field(node, ".wavefront_size", 64)};
-  for (const Node argument : list_field(node, ".args")) {
-    kernel.arguments.push_back({.name = text_field(argument, ".name"),
-                                .kind = text_field(argument, ".value_kind"),
-                                .offset = number_field(argument, ".offset"),
-                                .size = number_field(argument, ".size")});
+Kernel read_kernel(const Node& node) {
+  Kernel kernel{
+      .linkage_name = std::string(node[".name"].text),
+      .group_segment_size = static_cast<uint32_t>(node[".group_segment_fixed_size"].number),
+      .private_segment_size = static_cast<uint32_t>(node[".private_segment_fixed_size"].number),
+      .wave_size = node[".wavefront_size"].number == 32 ? 32U : 64U};
+  for (const Node& argument : node[".args"].items) {
+    kernel.arguments.push_back({.name = std::string(argument[".name"].text),
+                                .kind = std::string(argument[".value_kind"].text),
+                                .offset = static_cast<uint32_t>(argument[".offset"].number),
+                                .size = static_cast<uint32_t>(argument[".size"].number)});
   }
   return kernel;
 }
@@ -138,18 +143,18 @@ FatBinary read_fat_binary(const ElfFile& file) {
 }
 
 std::vector<Kernel> read_kernels(const ElfFile& file, const SymbolTable& symbols) {
-  llvm::msgpack::Document metadata;
-  const ByteView note = file.find_note("AMDGPU", kMetadataNote);
-  if (note.empty() || !metadata.readFromBlob(as_text(note), /*Multi=*/false)) return {};
+  llvm::msgpack::Reader reader(as_text(file.find_note("AMDGPU", kMetadataNote)));
+  Node metadata;
+  if (!read_node(reader, metadata)) return {};
 
   std::map<std::string_view, uint64_t> addresses;
   for (const ElfSymbol& symbol : symbols.all()) addresses[symbol.linkage_name] = symbol.address;
 
   std::vector<Kernel> kernels;
-  for (const Node node : list_field(metadata.getRoot(), "amdhsa.kernels")) {
+  for (const Node& node : metadata["amdhsa.kernels"].items) {
     Kernel kernel = read_kernel(node);
     const auto entry = addresses.find(kernel.linkage_name);
-    const auto descriptor = addresses.find(text_field(node, ".symbol"));
+    const auto descriptor = addresses.find(node[".symbol"].text);
     if (entry == addresses.end() || descriptor == addresses.end()) continue;
     kernel.entry = entry->second;
     kernel.descriptor = descriptor->second;

@@ -1,6 +1,7 @@
 #include "symbols/disassembler.h"
 
 #include <llvm-c/Target.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
@@ -12,6 +13,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/MCTargetOptions.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/TargetParser/TargetParser.h>
 
 #include <mutex>
@@ -43,14 +45,32 @@ std::string decodable_gpu(std::string_view processor) {
   return std::string(processor);
 }
 
-/// LLVM separates with tabs, and may add a comment. GDB pads x86 mnemonics to a column.
-std::string in_gdb_layout(llvm::StringRef text, bool is_gpu) {
-  const auto [mnemonic, operands] = text.split('#').first.trim().split('\t');
-  if (is_gpu || operands.empty()) return text.trim().str();
-  std::string packed = operands.trim().str();
-  std::erase(packed, ' ');
-  std::ranges::replace(packed, '\t', ' ');
-  return strfmt("{:<6} {}", std::string_view(mnemonic), packed);
+/// GDB gives a size suffix only where no register shows the size.
+std::string_view without_plain_suffix(std::string_view mnemonic, std::string_view operands) {
+  static const llvm::Regex always_plain("^(call|ret|jmp|push|pop|leave)q$");
+  static const llvm::Regex sized(
+      "^(mov|movabs|lea|add|adc|sub|sbb|and|or|xor|not|neg|inc|dec|cmp|test|i?mul|i?div|xchg|xadd|"
+      "cmpxchg|sh[lr]|sar|ro[lr]|bt[crs]?|bs[fr]|bswap|[lt]zcnt|popcnt|stos|lods|scas|"
+      "cmovn?([abgl]e?|[eops]))[bwlq]$");
+  static const llvm::Regex has_register("(^|,)%[a-z0-9]+$|^%[a-z0-9]+,");
+  const bool is_shift_count = operands.starts_with("%cl,") && operands.ends_with(')');
+  const bool is_plain = always_plain.match(mnemonic) ||
+                        (sized.match(mnemonic) && has_register.match(operands) && !is_shift_count &&
+                         operands.find("mm") == std::string_view::npos);
+  return mnemonic.substr(0, mnemonic.size() - (is_plain ? 1 : 0));
+}
+
+/// LLVM puts tabs around prefixes and the mnemonic, and may add a comment.
+std::string in_gdb_layout(llvm::StringRef text) {
+  llvm::SmallVector<llvm::StringRef> words;
+  text.split('#').first.trim().split(words, '\t', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  std::string operands;
+  if (words.size() > 1 && !llvm::isAlpha(words.back().front())) operands = words.pop_back_val();
+  std::erase(operands, ' ');
+  if (!words.empty()) words.back() = without_plain_suffix(words.back(), operands);
+  std::string name = llvm::join(words, " ");
+  std::erase(name, ';');
+  return operands.empty() ? name : strfmt("{:<6} {}", name, operands);
 }
 
 }  // namespace
@@ -146,9 +166,10 @@ std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address)
   llvm::raw_string_ostream stream(text);
   // x86 counts a branch from the end of the instruction, and its printer expects to be told so.
   parts.printer->printInst(&decoded, address + size, "", *parts.subtarget, stream);
-  Instruction instruction{.text = in_gdb_layout(text, parts.is_gpu),
-                          .size = static_cast<unsigned>(size),
-                          .kind = parts.kind_of(decoded)};
+  Instruction instruction{
+      .text = parts.is_gpu ? llvm::StringRef(text).trim().str() : in_gdb_layout(text),
+      .size = static_cast<unsigned>(size),
+      .kind = parts.kind_of(decoded)};
 
   uint64_t target = 0;
   if (instruction.kind != Instruction::Kind::Other &&

@@ -57,6 +57,53 @@ llvm::DWARFDataExtractor line_section(const llvm::DWARFUnit& unit) {
           unit.getAddressByteSize()};
 }
 
+void skip_line_field(Cursor& cursor, uint64_t form, size_t offset_size) {
+  using namespace llvm::dwarf;
+  switch (form) {
+    case DW_FORM_string: cursor.c_string(); break;
+    case DW_FORM_strp:
+    case DW_FORM_line_strp: cursor.take(offset_size); break;
+    case DW_FORM_udata: cursor.uleb(); break;
+    case DW_FORM_data1: cursor.take(1); break;
+    case DW_FORM_data2: cursor.take(2); break;
+    case DW_FORM_data4: cursor.take(4); break;
+    case DW_FORM_data8: cursor.take(8); break;
+    case DW_FORM_data16: cursor.take(16); break;
+    default: fail("Unknown form in a line table.");
+  }
+}
+
+/// LLVM crashes on a form that it does not know in the header of a DWARF 5 line table.
+void check_line_header(Cursor cursor) {
+  const size_t offset_size = cursor.read<uint32_t>() == UINT32_MAX ? 8 : 4;
+  if (offset_size == 8) cursor.take(8);
+  if (cursor.read<uint16_t>() < 5) return;
+  cursor.take(2 + offset_size + 5);         // Sizes, and the constants of the line program.
+  cursor.take(cursor.read<uint8_t>() - 1);  // The lengths of its opcodes.
+  for (int list = 0; list < 2; ++list) {    // Directories, then files.
+    std::vector<uint64_t> forms(cursor.read<uint8_t>());
+    if (forms.empty()) fail("A line table has no paths.");
+    for (uint64_t& form : forms) {
+      cursor.uleb();
+      form = cursor.uleb();
+    }
+    for (uint64_t count = cursor.uleb(); count > 0; --count) {
+      for (const uint64_t form : forms) skip_line_field(cursor, form, offset_size);
+    }
+  }
+}
+
+std::optional<uint64_t> line_table_offset(Die root) {
+  const auto offset = llvm::dwarf::toSectionOffset(DieAccess::value(root, DW_AT_stmt_list));
+  if (!offset) return std::nullopt;
+  try {
+    check_line_header(Cursor(as_bytes(DieAccess::unit_of(root)->getLineSection().Data), *offset));
+    return offset;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 Bytes copy_of(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
 LocationList read_location_list(llvm::DWARFUnit& unit, uint64_t offset) {
@@ -240,7 +287,7 @@ std::optional<uint64_t> Die::indexed_address(uint64_t index) const {
 }
 
 std::vector<LineFile> Die::line_files() const {
-  auto offset = llvm::dwarf::toSectionOffset(DieAccess::value(root(), DW_AT_stmt_list));
+  auto offset = line_table_offset(root());
   llvm::DWARFDebugLine::Prologue header;
   if (!offset || llvm::errorToBool(header.parse(line_section(*unit_), &*offset, ignore,
                                                 unit_->getContext(), unit_))) {
@@ -261,7 +308,7 @@ std::vector<LineFile> Die::line_files() const {
 }
 
 std::vector<LineRow> Die::line_rows() const {
-  auto offset = llvm::dwarf::toSectionOffset(DieAccess::value(root(), DW_AT_stmt_list));
+  auto offset = line_table_offset(root());
   if (!offset) return {};
   llvm::DWARFDataExtractor data = line_section(*unit_);
   llvm::DWARFDebugLine::LineTable table;

@@ -134,7 +134,12 @@ LineSites Module::find_line(std::string_view file, unsigned line) const {
   result.line = search.best;
   result.is_within_function = result.line == line;
 
-  std::ranges::stable_sort(search.code, {}, &LineCode::address);
+  // Each function gets its lowest address. On the host, where GDB sets the expectation and ignores
+  // calls, they count only in a function that has no row for the line.
+  const bool prefers_rows = architecture() == Architecture::X86;
+  std::ranges::stable_sort(search.code, {}, [&](const LineCode& code) {
+    return std::pair(prefers_rows && code.call != nullptr, code.address);
+  });
   std::set<std::pair<const Function*, const ElfSymbol*>> served;
   for (const LineCode& code : search.code) {
     CodeSite site{.address = code.address, .source = {code.file, result.line}};

@@ -207,7 +207,8 @@ std::string canonical_name(std::string_view name) {
 }
 
 FunctionPattern::FunctionPattern(std::string_view text) : text_(text) {
-  std::string name = canonical_name(demangle_without_parameters(text));
+  const bool is_mangled = text.starts_with("_Z");
+  std::string name = canonical_name(is_mangled ? demangle_without_parameters(text) : text_);
   is_rooted_ = name.starts_with("::");
   if (is_rooted_) name.erase(0, 2);
   const NameParts parts = split_name(name);

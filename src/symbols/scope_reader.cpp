@@ -148,6 +148,9 @@ Function& ScopeReader::add_function(Die die, const Scope* call_scope, unsigned d
   const Die abstract = die.reference(DW_AT_abstract_origin);
   function.type = types_.read(abstract ? abstract : die);
   function.declared = units_.declaration_of(die);
+  if (function.declared.line == 0 && function.enclosing_class != nullptr) {  // GCC's lambdas.
+    function.declared = units_.declaration_of(die.declaration().parent());
+  }
   function.entry = die.entry_address().value_or(0);
   function.is_external = static_cast<bool>(die.holder_of(DW_AT_external));
   function.unit = &units_.of(die);

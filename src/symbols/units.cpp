@@ -153,6 +153,7 @@ const Unit& Units::of(Die die) const {
 SourceLine Units::declaration_of(Die die) const {
   const Die holder = die.holder_of(DW_AT_decl_file);
   const uint64_t line = die.holder_of(DW_AT_decl_line).number(DW_AT_decl_line).value_or(0);
+  if (line == 0) return {};
   // Clang leaves the file out where it is the unit's own, number 0.
   return {of(holder ? holder : die).file(holder.number(DW_AT_decl_file).value_or(0)),
           static_cast<unsigned>(line)};
