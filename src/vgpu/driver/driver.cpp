@@ -36,14 +36,6 @@ unsigned thread_count(unsigned wanted) {
 
 void warn(std::string_view text) { std::fputs(strfmt("wavestep: {}\n", text).c_str(), stderr); }
 
-const Ioctl* find_ioctl(uint32_t number) {
-  for (const auto family : {memory_ioctls(), event_ioctls(), queue_ioctls(), device_ioctls()}) {
-    const auto found = std::ranges::find(family, number, &Ioctl::number);
-    if (found != family.end()) return &*found;
-  }
-  return nullptr;
-}
-
 /// A client's socket, and the thread that serves it.
 struct Connection {
   ~Connection() {

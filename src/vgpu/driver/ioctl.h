@@ -33,6 +33,10 @@ constexpr Ioctl handle(uint32_t command) {
           }};
 }
 
+/// Null if the driver lacks it.
+const Ioctl* find_ioctl(uint32_t number);
+
+// The families, each in a file of its own.
 std::span<const Ioctl> device_ioctls();
 std::span<const Ioctl> memory_ioctls();
 std::span<const Ioctl> queue_ioctls();
