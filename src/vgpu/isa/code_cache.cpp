@@ -16,7 +16,7 @@ using Page = std::array<Slot, kPageDwords + kMaxInstructionDwords>;
 void go_to_next_page(Execution& x, const Instruction&) { x.flow = Flow::NextPage; }
 
 void stop_as_cut_off(Execution& x, const Instruction& in) {
-  x.result.fault = {.address = in.address + 4, .lanes = x.exec()};
+  x.last_fault = {.address = in.address + 4, .lanes = x.exec()};
   x.stop(StopReason::MemoryFault);
 }
 

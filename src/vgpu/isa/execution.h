@@ -31,7 +31,9 @@ struct Execution {
   uint16_t vgpr_limit = 0;
   uint16_t agpr_limit = 0;
   const RowMoves moves = row_moves();
-  RunResult result;
+  StopReason reason = StopReason::BudgetSpent;
+  uint8_t trap_id = 0;
+  Fault last_fault;
   MemoryPort memory;
   Gate& gate;
   std::array<Row, 10> temporaries{};  ///< Two for each source, the result, and a dropped result.
@@ -73,17 +75,17 @@ struct Execution {
     return memory.access(space, addresses, transfer, private_base) || fault();
   }
   bool fault() {
-    result.fault = memory.fault();
+    last_fault = memory.fault();
     stop(memory.fault_reason());
     return false;
   }
 
-  void stop(StopReason reason) {
-    result.reason = reason;
+  void stop(StopReason why) {
+    reason = why;
     flow = Flow::Stop;
   }
-  void pause(StopReason reason) {
-    result.reason = reason;
+  void pause(StopReason why) {
+    reason = why;
     flow = Flow::Pause;
   }
 };

@@ -33,9 +33,11 @@ class Interpreter::Loop {
       execute_carefully(x_, slot->instruction);
       slot = follow(*slot, left);
     }
-    while (slot != nullptr) slot = run_straight(slot, left);
-    x_.result.executed = budget - left;
-    return x_.result;
+    while (slot != nullptr) slot = run_known_path(slot, left);
+    RunResult result{x_.reason, budget - left, x_.trap_id};
+    if (x_.reason == StopReason::MemoryFault || x_.reason == StopReason::ApertureViolation)
+      result.fault = x_.last_fault;
+    return result;
   }
 
  private:
@@ -52,13 +54,13 @@ class Interpreter::Loop {
     }
     x_.wave = &wave;
     x_.files = {wave.rows.data(), wave.rows.data() + wave.vgpr_count, x_.temporaries.data()};
-    x_.result = {};
+    x_.reason = StopReason::BudgetSpent;
     x_.memory.attach(lds, wave.private_memory);
     adopt_mode(x_);
   }
 
-  /// The hot loop. Runs up to the first instruction that does not simply lead to the next.
-  const Slot* run_straight(const Slot* slot, uint64_t& budget_left) {
+  /// The hot loop. Runs up to the first instruction that leads somewhere not yet known.
+  const Slot* run_known_path(const Slot* slot, uint64_t& budget_left) {
     uint64_t left = budget_left;
     if (left == 0) {
       x_.wave->pc = slot->instruction.address;
@@ -71,8 +73,13 @@ class Interpreter::Loop {
         if (handler != stop_at_breakpoint) handler = execute_carefully;
       }
       handler(x_, in);
-      if (x_.flow != Flow::Next || left == 1) [[unlikely]] {
-        break;
+      if (left == 1) break;
+      if (x_.flow != Flow::Next) [[unlikely]] {
+        const Slot* target = slot->target.load(std::memory_order_acquire);
+        if (x_.flow != Flow::Branch || target == nullptr) break;
+        x_.flow = Flow::Next;
+        slot = target;
+        continue;
       }
       // A branch and not an addition, so that the processor need not wait for the length.
       if (in.dwords == 2) {
@@ -95,7 +102,7 @@ class Interpreter::Loop {
       case Flow::Jump: --left; return enter(x_.wave->pc, left);
       case Flow::Pause:
         --left;
-        x_.wave->pc = x_.result.reason == StopReason::Ended ? in.address : in.next_address();
+        x_.wave->pc = x_.reason == StopReason::Ended ? in.address : in.next_address();
         return nullptr;
       case Flow::Stop: break;
     }
@@ -122,8 +129,8 @@ class Interpreter::Loop {
     if (page.slots != nullptr) return page.slots + (pc - address) / 4;
     x_.wave->pc = pc;
     if (left != 0) {
-      x_.result.reason = StopReason::MemoryFault;
-      x_.result.fault = {.address = pc, .lanes = x_.exec()};
+      x_.reason = StopReason::MemoryFault;
+      x_.last_fault = {.address = pc, .lanes = x_.exec()};
     }
     return nullptr;
   }

@@ -27,6 +27,17 @@ HWY_INLINE U if_active(U value, LaneMask lanes, unsigned piece) {
   return AllActive ? value : hn::IfThenElseZero(mask_of(lanes, piece), value);
 }
 
+HWY_INLINE PiecePattern pattern_of_pieces(const Row& low) {
+  U any_distance = hn::Zero(kU32), any_gap = hn::Zero(kU32);
+  WAVESTEP_EACH_PIECE(i) {
+    const U distance = piece_of(low, i) - splat(low[i * kPieceLanes]);
+    any_distance |= distance;
+    any_gap |= distance ^ hn::ShiftLeft<2>(hn::Iota(kU32, 0));
+  }
+  if (is_zero(any_distance)) return PiecePattern::Uniform;
+  return is_zero(any_gap) ? PiecePattern::Consecutive : PiecePattern::None;
+}
+
 /// Gives false if the addresses are too far apart for 32-bit distances.
 template <bool AllActive>
 HWY_INLINE bool survey_near(const Row& low, const Row* high, LaneMask lanes, Addresses& out) {
@@ -70,6 +81,7 @@ HWY_INLINE bool survey_near(const Row& low, const Row* high, LaneMask lanes, Add
     greatest = hn::Max(greatest, hn::BitCast(kI32, distances[i]));
   }
   out.pattern = Pattern::Near;
+  if (AllActive) out.pieces = pattern_of_pieces(low);
   out.least = hn::GetLane(hn::MinOfLanes(kI32, least));
   out.greatest = hn::GetLane(hn::MaxOfLanes(kI32, greatest));
   return int64_t{low[first]} + out.least >= 0 && int64_t{low[first]} + out.greatest <= UINT32_MAX;
@@ -77,6 +89,7 @@ HWY_INLINE bool survey_near(const Row& low, const Row* high, LaneMask lanes, Add
 
 void survey(const Row& low, const Row* high, LaneMask lanes, Addresses& out) {
   out.lanes = lanes;
+  out.pieces = PiecePattern::None;
   if (lanes == kAllLanes ? survey_near<true>(low, high, lanes, out)
                          : survey_near<false>(low, high, lanes, out)) {
     return;
@@ -131,6 +144,11 @@ HWY_INLINE void each_run(LaneMask lanes, Whole whole, Single single) {
   }
 }
 
+HWY_INLINE const std::byte* start_of_piece(const Addresses& addresses, const std::byte* origin,
+                                           unsigned piece) {
+  return origin + static_cast<int32_t>(addresses.low[piece * kPieceLanes]);
+}
+
 template <class T>
 HWY_INLINE void load_row(const Addresses& addresses, const std::byte* origin, Row& row) {
   if (addresses.pattern == Pattern::Uniform) {
@@ -144,6 +162,13 @@ HWY_INLINE void load_row(const Addresses& addresses, const std::byte* origin, Ro
         addresses.lanes,
         [&](unsigned i) HWY_ATTR { set_piece(row, i, hn::LoadU(kU32, dwords + i * kPieceLanes)); },
         [&](unsigned lane) { row[lane] = read<T>(origin + 4 * lane); });
+  } else if (addresses.pieces == PiecePattern::Uniform) {
+    WAVESTEP_EACH_PIECE(i) set_piece(row, i, splat(read<T>(start_of_piece(addresses, origin, i))));
+  } else if (addresses.pieces == PiecePattern::Consecutive && sizeof(T) == 4) {
+    WAVESTEP_EACH_PIECE(i) {
+      const auto* dwords = reinterpret_cast<const uint32_t*>(start_of_piece(addresses, origin, i));
+      set_piece(row, i, hn::LoadU(kU32, dwords));
+    }
   } else {
     each_lane(addresses,
               [&](unsigned lane, int64_t distance) { row[lane] = read<T>(origin + distance); });

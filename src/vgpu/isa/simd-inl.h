@@ -35,7 +35,6 @@ using I = hn::Vec<decltype(kI32)>;
 using F = hn::Vec<decltype(kFloat)>;
 using Mask = hn::Mask<decltype(kU32)>;
 constexpr unsigned kPieceLanes = hn::MaxLanes(kU32), kPieces = kLanes / kPieceLanes;
-static_assert(kPieceLanes <= 8, "a piece's mask must fit in a byte");
 
 HWY_INLINE U splat(uint32_t value) { return hn::Set(kU32, value); }
 HWY_INLINE U piece_of(const Row& row, unsigned piece) {
@@ -55,17 +54,32 @@ HWY_INLINE Mask mask_of(LaneMask lanes, unsigned piece) {
   return hn::TestBit(splat(lanes >> (lane & 32)), piece_of(kLaneBits, piece % (kPieces / 2)));
 }
 
-HWY_INLINE LaneMask lanes_of(Mask mask, unsigned piece) {
-  uint8_t bits[8];
-  hn::StoreMaskBits(kU32, mask, bits);
-  return LaneMask{bits[0]} << piece * kPieceLanes;
-}
-
 /// A row that has been computed and not yet written.
 struct Pieces {
   U values[kPieces];
 
   HWY_INLINE U& operator[](unsigned piece) { return values[piece]; }
+
+  /// The lanes whose top bit is set.
+  HWY_INLINE LaneMask signs() const {
+    LaneMask lanes = 0;
+#if HWY_TARGET == HWY_AVX2
+    // Narrowing to bytes keeps the signs, and is several times faster than a mask for each piece.
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < kPieces; i += 4) {
+      const __m256i bytes =
+          _mm256_packs_epi16(_mm256_packs_epi32(values[i].raw, values[i + 1].raw),
+                             _mm256_packs_epi32(values[i + 2].raw, values[i + 3].raw));
+      const uint32_t half = _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order));
+      lanes |= LaneMask{half} << i * kPieceLanes;
+    }
+#else
+    static_assert(kPieceLanes == 1);
+    WAVESTEP_EACH_PIECE(i) lanes |= LaneMask{hn::GetLane(values[i]) >> 31} << i;
+#endif
+    return lanes;
+  }
 
   HWY_INLINE void write_to(Row& row, LaneMask lanes) const {
     if (lanes == kAllLanes) {

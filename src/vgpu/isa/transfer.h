@@ -17,6 +17,10 @@ enum class Pattern : uint8_t {
   Far,          ///< At the 64-bit distances in `low` and `high`.
 };
 
+/// A finer pattern, which two-dimensional workgroups give: what holds within each piece of a row
+/// that the processor handles at once.
+enum class PiecePattern : uint8_t { None, Uniform, Consecutive };
+
 /// The addresses of one instruction's active lanes, of which there is at least one. It is a copy,
 /// since a load may overwrite the registers that they came from.
 struct Addresses {
@@ -26,6 +30,7 @@ struct Addresses {
   LaneMask lanes = 0;
   uint64_t origin = 0;
   Pattern pattern = Pattern::Uniform;
+  PiecePattern pieces = PiecePattern::None;  ///< Only for `Near`, with all lanes active.
   int32_t least = 0;  ///< The extremes of the distances, unless the pattern is `Far`.
   int32_t greatest = 0;
   Row low;

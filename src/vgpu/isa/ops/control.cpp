@@ -67,7 +67,7 @@ void barrier(Execution& x, const Instruction&) { x.pause(StopReason::Barrier); }
 void sleep(Execution& x, const Instruction&) { x.pause(StopReason::Yield); }
 
 void trap(Execution& x, const Instruction& in) {
-  x.result.trap_id = static_cast<uint8_t>(immediate(in));
+  x.trap_id = static_cast<uint8_t>(immediate(in));
   x.stop(StopReason::Trap);
 }
 

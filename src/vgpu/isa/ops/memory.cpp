@@ -169,7 +169,7 @@ void scalar_update(Execution& x, const Instruction& in) {
   const Transfer transfer{movement.direction,      movement.size, movement.atomic, rows, rows,
                           rows + movement.size / 4};
   if (!x.access(Space::Global, Addresses(lane_bit(0), scalar_address(x, in)), transfer)) {
-    x.result.fault.lanes = x.exec();
+    x.last_fault.lanes = x.exec();
   } else if (in.destination.file != File::None) {
     for (unsigned dword = 0; dword < in.operation->result.dwords; ++dword)
       x.wave->scalars[in.destination.index + dword] = rows[dword][0];

@@ -48,7 +48,8 @@ class AtomicMover {
         return value;
       });
     } else {
-      for_each_lane(lanes, [&](unsigned lane) {
+      // Copies, which the compiler can tell that the updates leave alone.
+      for_each_lane(lanes, [&old, block, transfer](unsigned lane) {
         update(block, block.at(lane),
                [&](Bits value) { return apply(old[lane] = value, transfer, lane); });
       });

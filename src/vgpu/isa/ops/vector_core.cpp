@@ -15,26 +15,24 @@ HWY_BEFORE_NAMESPACE();
 namespace wavestep::vgpu::HWY_NAMESPACE {
 namespace {
 
-/// One dword of a source. A scalar is a single piece, read again and again.
+/// One dword of a source, like `Execution::read` but in this target's instructions.
 class Input {
  public:
   HWY_INLINE Input(Execution& x, const Instruction& in, unsigned index, unsigned dword = 0) {
     const Source& source = in.sources[index];
     if (holds_rows(source.file)) {
-      first_ = x.rows(source)[dword].data();
-      step_ = kPieceLanes;
+      row_ = x.rows(source) + dword;
     } else {
-      Row& row = x.broadcasts[2 * index + dword];
-      set_piece(row, 0, splat(x.scalar(source, dword)));
-      first_ = row.data();
+      row_ = &x.broadcasts[2 * index + dword];
+      const U value = splat(x.scalar(source, dword));
+      WAVESTEP_EACH_PIECE(i) set_piece(*row_, i, value);
     }
   }
 
-  HWY_INLINE U operator[](unsigned piece) const { return hn::Load(kU32, first_ + piece * step_); }
+  HWY_INLINE U operator[](unsigned piece) const { return piece_of(*row_, piece); }
 
  private:
-  const uint32_t* first_;
-  size_t step_ = 0;
+  Row* row_;
 };
 
 template <class V>
@@ -171,7 +169,7 @@ HWY_FLATTEN void cndmask(Execution& x, const Instruction& in) {
   out.write_to(*x.rows(in.destination), x.exec());
 }
 
-Mask top_bit(U a) { return hn::MaskFromVec(sign_of(a)); }
+/// In the top bit.
 U carry_of(U a, U b, U sum) { return (a & b) | hn::AndNot(sum, a | b); }
 
 /// Subtraction is addition of the complement, with the carries inverted.
@@ -179,15 +177,14 @@ template <bool Subtracts, bool Reversed, bool CarriesIn>
 HWY_FLATTEN void add_with_carry(Execution& x, const Instruction& in) {
   const Input a(x, in, Reversed ? 1 : 0), b(x, in, Reversed ? 0 : 1);
   const LaneMask exec = x.exec(), carries_in = CarriesIn ? x.scalar_pair(in.sources[2]) : 0;
-  LaneMask carries = 0;
-  Pieces out;
+  Pieces out, carries;
   WAVESTEP_EACH_PIECE(i) {
     const U minus_carry = CarriesIn ? hn::VecFromMask(kU32, mask_of(carries_in, i)) : splat(0);
     out[i] = Subtracts ? a[i] - b[i] + minus_carry : a[i] + b[i] - minus_carry;
-    carries |= lanes_of(top_bit(carry_of(a[i], Subtracts ? hn::Not(b[i]) : b[i], out[i])), i);
+    carries[i] = carry_of(a[i], Subtracts ? hn::Not(b[i]) : b[i], out[i]);
   }
+  x.wave->set_pair(in.scalar, (Subtracts ? ~carries.signs() : carries.signs()) & exec);
   out.write_to(*x.rows(in.destination), exec);
-  x.wave->set_pair(in.scalar, (Subtracts ? ~carries : carries) & exec);
 }
 
 HWY_INLINE void write_pair(Execution& x, const Instruction& in, const Pieces& low,
@@ -201,8 +198,7 @@ HWY_INLINE void write_pair(Execution& x, const Instruction& in, const Pieces& lo
 template <bool Signed>
 HWY_FLATTEN void mad_64_32(Execution& x, const Instruction& in) {
   const Input a(x, in, 0), b(x, in, 1), c_low(x, in, 2), c_high(x, in, 2, 1);
-  LaneMask carries = 0;
-  Pieces low, high;
+  Pieces low, high, carries;
   WAVESTEP_EACH_PIECE(i) {
     const U product_low = a[i] * b[i];
     const U product_high = Signed ? mul_hi_i32(a[i], b[i]) : mul_hi_u32(a[i], b[i]);
@@ -210,10 +206,11 @@ HWY_FLATTEN void mad_64_32(Execution& x, const Instruction& in) {
     high[i] =
         product_high + c_high[i] + hn::ShiftRight<31>(carry_of(product_low, c_low[i], low[i]));
     const U carry = carry_of(product_high, c_high[i], high[i]);
-    carries |= lanes_of(top_bit(Signed ? carry ^ product_high ^ c_high[i] : carry), i);
+    carries[i] = Signed ? carry ^ product_high ^ c_high[i] : carry;
   }
+  const LaneMask carried = carries.signs() & x.exec();
   write_pair(x, in, low, high);
-  x.wave->set_pair(in.scalar, carries & x.exec());
+  x.wave->set_pair(in.scalar, carried);
 }
 
 enum class Shift : uint8_t { Left, Right, Arithmetic };
@@ -268,60 +265,43 @@ struct FusedDoubles {
 /// The outcomes that make a comparison true. An opcode's low bits are such a set.
 enum Outcome : uint8_t { Less = 1, Equal = 2, Greater = 4, Unordered = 8, ToExec = 16 };
 
-/// The lanes in which the first operand is below the second, and in which the two are equal.
-struct Order {
-  LaneMask less = 0;
-  LaneMask equal = 0;
-  LaneMask unordered = 0;
-};
-
 /// Moves a value to where a comparison of signed dwords orders it rightly.
 template <class T>
-HWY_INLINE I ordered(U value) {
+HWY_INLINE auto ordered(U value) {
   if constexpr (sizeof(T) == 2) value = hn::ShiftLeft<16>(value);
-  return as<I>(std::is_signed_v<T> ? value : value ^ splat(1U << 31));
-}
-
-template <class V>
-HWY_INLINE LaneMask lanes_where(V mask, unsigned piece) {
-  return lanes_of(hn::RebindMask(kU32, mask), piece);
-}
-
-template <class T>
-HWY_INLINE Order order_of(Execution& x, const Instruction& in, unsigned dword) {
-  const Input a(x, in, 0, dword), b(x, in, 1, dword);
-  Order order;
-  WAVESTEP_EACH_PIECE(i) {
-    if constexpr (std::is_integral_v<T>) {
-      order.less |= lanes_where(ordered<T>(a[i]) < ordered<T>(b[i]), i);
-      order.equal |= lanes_where(ordered<T>(a[i]) == ordered<T>(b[i]), i);
-    } else {
-      order.less |= lanes_where(as<F>(a[i]) < as<F>(b[i]), i);
-      order.equal |= lanes_where(as<F>(a[i]) == as<F>(b[i]), i);
-      order.unordered |= lanes_where(hn::Or(hn::IsNaN(as<F>(a[i])), hn::IsNaN(as<F>(b[i]))), i);
-    }
+  if constexpr (std::is_integral_v<T>) {
+    return as<I>(std::is_signed_v<T> ? value : value ^ splat(1U << 31));
+  } else {
+    return as<F>(value);
   }
-  return order;
 }
 
-template <class T>
-HWY_INLINE Order order_of(Execution& x, const Instruction& in) {
+/// The lanes in which source `first` is less than the other one, or equal to it.
+template <class T, Outcome Wanted>
+HWY_INLINE LaneMask lanes_where(Execution& x, const Instruction& in, unsigned first,
+                                unsigned dword = 0) {
   if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, double>) {
     const LaneSources sources(x, in);
-    Order order;
+    LaneMask lanes = 0;
     for (unsigned lane = 0; lane < kLanes; ++lane) {
-      const double a = sources.get<T>(0, lane), b = sources.get<T>(1, lane);
-      order.less |= LaneMask{a < b} << lane;
-      order.equal |= LaneMask{a == b} << lane;
-      order.unordered |= LaneMask{std::isunordered(a, b)} << lane;
+      const double a = sources.get<T>(first, lane), b = sources.get<T>(1 - first, lane);
+      lanes |= LaneMask{Wanted == Less ? a < b : a == b} << lane;
     }
-    return order;
+    return lanes;
   } else if constexpr (sizeof(T) == 8) {
-    const Order low = order_of<u32>(x, in, 0);
-    const Order high = order_of<std::conditional_t<std::is_signed_v<T>, i32, u32>>(x, in, 1);
-    return {high.less | (high.equal & low.less), high.equal & low.equal};
+    using High = std::conditional_t<std::is_signed_v<T>, i32, u32>;
+    const LaneMask by_low =
+        lanes_where<u32, Equal>(x, in, first, 1) & lanes_where<u32, Wanted>(x, in, first);
+    return Wanted == Less ? by_low | lanes_where<High, Less>(x, in, first, 1) : by_low;
   } else {
-    return order_of<T>(x, in, 0);
+    const Input a(x, in, first, dword), b(x, in, 1 - first, dword);
+    Pieces holds;
+    WAVESTEP_EACH_PIECE(i) {
+      const auto left = ordered<T>(a[i]), right = ordered<T>(b[i]);
+      holds[i] = hn::VecFromMask(
+          kU32, hn::RebindMask(kU32, Wanted == Less ? left < right : left == right));
+    }
+    return holds.signs();
   }
 }
 
@@ -333,14 +313,16 @@ HWY_INLINE void write_outcome(Execution& x, const Instruction& in, LaneMask lane
 
 template <class T>
 HWY_FLATTEN void compare(Execution& x, const Instruction& in) {
-  const Order order = order_of<T>(x, in);
-  const auto when = [&](Outcome outcome, LaneMask lanes) {
-    return (in.operation->variant & outcome) != 0 ? lanes : 0;
-  };
-  write_outcome(x, in,
-                when(Less, order.less) | when(Equal, order.equal) |
-                    when(Unordered, order.unordered) |
-                    when(Greater, ~(order.less | order.equal | order.unordered)));
+  // By way of the complement, integers need only one test and floats none for being unordered.
+  const unsigned outcomes = in.operation->variant & ~ToExec;
+  const bool inverted =
+      std::is_integral_v<T> ? std::popcount(outcomes) > 1 : (outcomes & Unordered) != 0;
+  const unsigned tested = inverted ? ~outcomes : outcomes;
+  LaneMask lanes = 0;
+  if ((tested & Equal) != 0) lanes = lanes_where<T, Equal>(x, in, 0);
+  if ((tested & Less) != 0) lanes |= lanes_where<T, Less>(x, in, 0);
+  if ((tested & Greater) != 0) lanes |= lanes_where<T, Less>(x, in, 1);
+  write_outcome(x, in, inverted ? ~lanes : lanes);
 }
 
 template <class T>
