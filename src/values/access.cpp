@@ -111,14 +111,15 @@ Value select_member(Program& program, const Value& object, std::string_view name
     // GCC's name for what a lambda has captured.
     if (auto capture = find_member(program, object, "__" + std::string(name))) return *capture;
   }
-  if (!type->body().is_complete) {
-    fail(
-        "Type {} is incomplete in the debug information; with clang, build with "
-        "-fstandalone-debug.",
-        abbreviated_name(type->name));
-  }
   const MethodSet methods = find_methods(type, name);
-  if (methods.overloads.empty()) fail("There is no member or method named {}.", name);
+  if (methods.overloads.empty()) {
+    const Type* hidden = find_incomplete_part(type);
+    if (hidden == nullptr) fail("There is no member or method named {}.", name);
+    fail(
+        "Cannot find {}: the debug information only declares {}. With clang, build with "
+        "-fstandalone-debug.",
+        name, abbreviated_name(hidden->name));
+  }
   const symbols::Method& method = *methods.overloads.front();
   return Value::at(method.type, entry_of(program, methods.owner, method));
 }

@@ -20,15 +20,16 @@ using Kind = Node::Kind;
 struct BuiltinFunction {
   std::string_view name;
   size_t arity;
+  Builtin result;
   int64_t (*compute)(Program&, Arguments);
 };
 
 constexpr BuiltinFunction kBuiltinFunctions[] = {
-    {"_isvoid", 1,
+    {"_isvoid", 1, Builtin::Int,
      [](Program&, Arguments a) -> int64_t { return kind_of(a[0].type()) == TypeKind::Void; }},
-    {"_strlen", 1,
+    {"_strlen", 1, Builtin::Long,
      [](Program& program, Arguments a) -> int64_t { return std::ssize(read_text(program, a[0])); }},
-    {"_streq", 2,
+    {"_streq", 2, Builtin::Bool,
      [](Program& program, Arguments a) -> int64_t {
        return read_text(program, a[0]) == read_text(program, a[1]);
      }},
@@ -58,6 +59,7 @@ class Evaluator {
       case Kind::Comma: return comma(node);
       case Kind::Assign: return assign(node);
       case Kind::CompoundAssign:
+      case Kind::PreIncrement:
       case Kind::PostIncrement: return update(node);
       case Kind::Dereference: return dereference(program_, operand(node, 0));
       case Kind::AddressOf: return address_of(node.operands[0]);
@@ -207,10 +209,16 @@ class Evaluator {
 
   Value update(const Node& node) {
     const Value target = operand(node, 0);
-    const Value step = operand(node, 1);
+    const bool is_compound = node.kind == Kind::CompoundAssign;
+    const Value step =
+        is_compound ? operand(node, 1) : Value::integer(builtin_type(Builtin::Int), 1);
     if (is_overloadable(target)) {
-      return call_operator(program_, std::string(spelling_of(node.op)) + "=",
-                           std::array{target, step});
+      std::string spelling(spelling_of(node.op));
+      spelling += is_compound ? "=" : spelling_of(node.op);
+      // The postfix form is told apart by a dummy argument.
+      const std::array operands = {target, step};
+      return call_operator(program_, spelling,
+                           Arguments(operands).first(node.kind == Kind::PreIncrement ? 1 : 2));
     }
     const Value before = frozen(target);
     const Value result = convert(program_, apply(program_, node.op, before, step), target.type());
@@ -289,7 +297,7 @@ class Evaluator {
         fail("You must provide {} argument{} for ${}.", function.arity,
              function.arity == 1 ? "" : "s", function.name);
       }
-      return Value::integer(builtin_type(Builtin::Int),
+      return Value::integer(builtin_type(function.result),
                             program_.types_only() ? 1 : function.compute(program_, arguments));
     }
     return call_value(program_, visit(callee), arguments, result);

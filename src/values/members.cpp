@@ -90,10 +90,12 @@ std::optional<Route> route_to_base(const Type* record, const Type* base) {
   return Route::search(record, [base](const Type* at) { return is_same_type(at, base); });
 }
 
-bool is_polymorphic(const Type* record) {
+bool may_be_polymorphic(const Type* record) {
   const auto has_table = [](const Type* at) {
-    return std::ranges::any_of(
-        at->body().members, [](const Member& member) { return member.name.starts_with("_vptr"); });
+    return !at->body().is_complete ||
+           std::ranges::any_of(at->body().members, [](const Member& member) {
+             return member.name.starts_with("_vptr");
+           });
   };
   return Route::search(record, has_table).has_value();
 }
@@ -184,6 +186,11 @@ Address entry_of(Program& program, const Type* owner, const symbols::Method& met
   fail("Cannot evaluate function -- may be inlined");
 }
 
+const Type* find_incomplete_part(const Type* record) {
+  const auto route = Route::search(record, [](const Type* at) { return !at->body().is_complete; });
+  return route ? route->end() : nullptr;
+}
+
 bool derives_from(const Type* derived, const Type* base) {
   return route_to_base(derived, base).has_value();
 }
@@ -209,14 +216,14 @@ Value downcast(Program& program, const Value& object, const Type* derived) {
 std::optional<Value> complete_object(Program& program, const Value& object) {
   constexpr std::string_view kTablePrefix = "vtable for ";
   constexpr uint64_t kOffsetToTop = 16;  // Bytes before the place that objects point to.
-  if (!object.address() || !is_polymorphic(object.type())) return std::nullopt;
+  if (!object.address() || !may_be_polymorphic(object.type())) return std::nullopt;
 
   // A table without functions ends where objects point, so ask about its header.
   const Address header{program.word_at(*object.address()) - kOffsetToTop};
   const std::optional<SymbolOffset> table = program.context().symbol_at(header.offset);
   if (!table || !table->name.starts_with(kTablePrefix)) return std::nullopt;
   const Type* type = program.context().find_type("::" + table->name.substr(kTablePrefix.size()));
-  if (type == nullptr) return std::nullopt;
+  if (type == nullptr || !derives_from(type, object.type())) return std::nullopt;
   return Value::at(type, *object.address() + program.word_at(header));
 }
 

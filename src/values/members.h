@@ -32,6 +32,9 @@ MethodSet find_methods(const Type* record, std::string_view name);
 /// Where the code of a method is, without regard to overriders. Throws if it has none.
 Address entry_of(Program& program, const Type* owner, const symbols::Method& method);
 
+/// The record, or a base of it, that the debug information only declares. Null if none.
+const Type* find_incomplete_part(const Type* record);
+
 /// True also if the two are the same.
 bool derives_from(const Type* derived, const Type* base);
 /// The part of `object` that is a `base`, from which its type must derive.

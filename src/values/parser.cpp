@@ -58,8 +58,8 @@ void adopt(Node& parent, Node child) {
   parent.height = std::max(parent.height, child.height + 1);
   if (parent.height > kMaxNesting) fail_as_too_deep();
   parent.has_effects |= child.has_effects || parent.kind == Kind::Assign ||
-                        parent.kind == Kind::CompoundAssign || parent.kind == Kind::PostIncrement ||
-                        parent.kind == Kind::Call;
+                        parent.kind == Kind::CompoundAssign || parent.kind == Kind::PreIncrement ||
+                        parent.kind == Kind::PostIncrement || parent.kind == Kind::Call;
   parent.operands.push_back(std::move(child));
 }
 
@@ -205,7 +205,7 @@ Node Parser::prefixed(std::string_view spelling) {
   if (spelling == "!") return over({.kind = Kind::Unary, .op = Operator::Not}, unary());
   const Operator op = spelling.starts_with('+') ? Operator::Add : Operator::Subtract;
   if (spelling.size() == 1) return over({.kind = Kind::Unary, .op = op}, unary());
-  return over({.kind = Kind::CompoundAssign, .op = op}, unary(), literal(number_literal("1")));
+  return over({.kind = Kind::PreIncrement, .op = op}, unary());
 }
 
 Node Parser::size_query(Kind kind) {
@@ -228,8 +228,7 @@ Node Parser::postfix(Node operand) {
       if (operand.name.empty()) tokens_.fail_here();
     } else if (tokens_.peek().is("++") || tokens_.peek().is("--")) {
       const Operator op = tokens_.take().is("++") ? Operator::Add : Operator::Subtract;
-      operand = over({.kind = Kind::PostIncrement, .op = op}, std::move(operand),
-                     literal(number_literal("1")));
+      operand = over({.kind = Kind::PostIncrement, .op = op}, std::move(operand));
     } else {
       return operand;
     }

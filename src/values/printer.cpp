@@ -70,13 +70,20 @@ class ElementWindow {
   Value window_;
 };
 
+/// std::pair has an empty base that only controls which constructors it has.
+bool is_hidden(const symbols::BaseClass& base) {
+  return base.type->name.starts_with("std::__pair_base<");
+}
+
 bool is_plain_string_pointer(const Type* type) {
   const auto unqualified = [](const Type* t) {
     while (t->is_qualifier()) t = t->target;
     return t;
   };
   type = unqualified(type);
-  return type->kind == TypeKind::Pointer && unqualified(type->target)->name == "char";
+  constexpr std::string_view kPlain[] = {"char", "wchar_t", "char16_t", "char32_t"};
+  return type->kind == TypeKind::Pointer &&
+         std::ranges::count(kPlain, unqualified(type->target)->name) != 0;
 }
 
 }  // namespace
@@ -223,8 +230,10 @@ void Printer::reference(const Value& value, Depth depth) {
     return;
   }
   if (options_.address && !is_brief && !is_shown_as_container(target)) {
-    out_ += strfmt("@{}: ",
-                   gaps.empty() ? to_string(program_.target_of(value)) : describe(gaps.front()));
+    out_ += "@" + (gaps.empty() ? to_string(program_.target_of(value)) : describe(gaps.front()));
+    // A member is not followed: it often leads back to the object that holds it.
+    if (depth.indent > 0 && gaps.empty()) return;
+    out_ += ": ";
   }
   if (target->stripped()->is_reference()) fail("a reference to a reference");
   part(program_.pointee(value), depth);
@@ -271,7 +280,9 @@ void Printer::record_body(const Value& value, Depth depth, std::set<std::string>
   if (elided(depth)) return;
   const Type* type = value.type()->stripped();
   out_ += '{';
+
   bases(value, depth, virtual_bases);
+
   if (type->body().members.empty()) {
     out_ += "<No data fields>}";
     return;
@@ -280,7 +291,7 @@ void Printer::record_body(const Value& value, Depth depth, std::set<std::string>
   for (const symbols::Member& field : type->body().members) {
     if (field.is_static && !options_.static_members) continue;
     if (!is_first) out_ += options_.pretty ? "," : ", ";
-    if (is_first && options_.pretty && !type->body().bases.empty()) {
+    if (is_first && options_.pretty && !std::ranges::all_of(type->body().bases, is_hidden)) {
       new_line(depth.indent + 1);
       out_ += "members of " + type_name(type) + ":";
     }
@@ -297,6 +308,7 @@ void Printer::bases(const Value& value, Depth depth, std::set<std::string>& virt
   for (const symbols::BaseClass& base : value.type()->stripped()->body().bases) {
     const std::string name = type_name(base.type->stripped());
     if (base.is_virtual && !virtual_bases.insert(name).second) continue;
+    if (is_hidden(base)) continue;
     if (--parts_left_ < 0) break;
     new_line(depth.indent + 1);
     out_ += "<" + name + "> = ";

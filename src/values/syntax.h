@@ -24,7 +24,8 @@ struct Node {
     Conditional,     ///< a ? b : c
     Comma,           ///< a, b
     Assign,          ///< a = b
-    CompoundAssign,  ///< a `op`= b, and ++a
+    CompoundAssign,  ///< a `op`= b
+    PreIncrement,    ///< ++a or --a, by `op`
     PostIncrement,   ///< a++ or a--, by `op`
     Dereference,     ///< *a
     AddressOf,       ///< &a

@@ -187,7 +187,11 @@ class Definition {
   bool has_uniform_access() const {
     const Access usual = type_->kind == TypeKind::Class ? Access::Private : Access::Public;
     const auto is_usual = [usual](const auto& item) { return item.access == usual; };
-    return std::ranges::all_of(body_.members, is_usual) &&
+    // The pointer to the virtual table counts as private.
+    const auto is_usual_member = [usual](const Member& member) {
+      return (member.is_artificial ? Access::Private : member.access) == usual;
+    };
+    return std::ranges::all_of(body_.members, is_usual_member) &&
            std::ranges::all_of(body_.methods, is_usual) &&
            std::ranges::all_of(body_.typedefs, is_usual);
   }
@@ -270,12 +274,13 @@ class Definition {
     const bool has_result = !method.name.starts_with('~') &&
                             TemplateName(method.name).head != own_name &&
                             !method.name.starts_with("operator ");
+    // GCC gives a destructor a parameter that says whether to destroy virtual bases.
+    const size_t hidden = method.name.starts_with('~') ? type->parameters.size() : has_this;
     const Type* self = has_this ? type->parameters[0]->stripped()->target : nullptr;
-    return strfmt("{}{}{}{}{}{};", method.is_virtual && has_result ? "virtual " : "",
-                  method.is_static ? "static " : "",
-                  has_result ? names_.declare(type->target) + " " : "", canonical_name(method.name),
-                  names_.parameters(type, has_this ? 1 : 0),
-                  self != nullptr && is_const(self) ? " const" : "");
+    return strfmt(
+        "{}{}{}{}{}{};", method.vtable_slot ? "virtual " : "", method.is_static ? "static " : "",
+        has_result ? names_.declare(type->target) + " " : "", canonical_name(method.name),
+        names_.parameters(type, hidden), self != nullptr && is_const(self) ? " const" : "");
   }
 
   void typedefs() {
