@@ -23,6 +23,7 @@ struct LineSearch {
   unsigned wanted = 0;
   unsigned best = UINT_MAX;
   std::vector<LineCode> code;
+  std::vector<LineCode> fragments;  ///< Rows of the wanted line that are not statements.
 
   void offer(unsigned line, const LineCode& candidate) {
     if (candidate.file == nullptr || line < wanted || line > best) return;
@@ -43,8 +44,13 @@ struct LineSearch {
     };
 
     for (const LineRow& row : unit.lines().rows()) {
-      if (row.is_statement && !row.ends_sequence)
-        offer(row.line, {row.address, matching(row.file)});
+      const LineCode candidate{row.address, matching(row.file)};
+      if (row.ends_sequence || candidate.file == nullptr) continue;
+      if (row.is_statement) {
+        offer(row.line, candidate);
+      } else if (row.line == wanted) {
+        fragments.push_back(candidate);
+      }
     }
     for (const Unit::InlinedCall& call : unit.inlined_calls()) {
       offer(call.line, {call.entry, matching(call.file), &call});
@@ -90,6 +96,38 @@ CodeSite past_prologue(const Module& module, const CodeSite& site) {
   return site_in(module, site.function, prologue.end);
 }
 
+/// One site for each function among the code of line `found`.
+LineSites choose_sites(const Module& module, ScopeReader& scopes, std::vector<LineCode> all,
+                       unsigned asked, unsigned found) {
+  // Each function gets its lowest address. On the host, where GDB sets the expectation and ignores
+  // calls, they count only in a function that has no row for the line.
+  const bool prefers_rows = module.architecture() == Architecture::X86;
+  std::ranges::stable_sort(all, {}, [&](const LineCode& code) {
+    return std::pair(prefers_rows && code.call != nullptr, code.address);
+  });
+
+  LineSites result{.file_is_known = true, .line = found, .is_within_function = found == asked};
+  std::set<std::pair<const Function*, const ElfSymbol*>> served;
+  for (const LineCode& code : all) {
+    CodeSite site{.address = code.address,
+                  .symbol = module.symbol_at(code.address),
+                  .source = {code.file, found}};
+    const Function* callee = code.call != nullptr ? scopes.inlined_copy(*code.call) : nullptr;
+    site.function = callee != nullptr
+                        ? callee->caller
+                        : owner_of_line(innermost_function(module, code.address), site.source);
+    if (!served.emplace(site.function, site.function ? nullptr : site.symbol).second) continue;
+    if (site.function != nullptr && site.function->declared.file == code.file) {
+      result.is_within_function |= site.function->declared.line <= asked;
+    }
+    result.sites.push_back(past_prologue(module, site));
+  }
+  std::ranges::stable_sort(result.sites, {}, &CodeSite::address);
+  const auto repeats = std::ranges::unique(result.sites, {}, &CodeSite::address);
+  result.sites.erase(repeats.begin(), repeats.end());
+  return result;
+}
+
 /// The size of `push %rbp; mov %rsp,%rbp`, with any `endbr64` before it, if the code begins so.
 uint64_t frame_setup_size(ByteView code) {
   for (const std::string_view setup : {"\x55\x48\x89\xe5", "\xf3\x0f\x1e\xfa\x55\x48\x89\xe5"}) {
@@ -125,39 +163,16 @@ std::optional<UnitInfo> Module::unit_at(uint64_t address) const {
 }
 
 LineSites Module::find_line(std::string_view file, unsigned line) const {
-  LineSites result;
   LineSearch search{.wanted = std::max(line, 1U)};
-  for (const Unit& unit : parts_->debug().units.all()) {
-    result.file_is_known |= search.search(unit, file);
-  }
-  if (search.code.empty()) return result;
-  result.line = search.best;
-  result.is_within_function = result.line == line;
+  bool file_is_known = false;
+  for (const Unit& unit : parts_->debug().units.all()) file_is_known |= search.search(unit, file);
+  if (search.code.empty() && search.fragments.empty()) return {.file_is_known = file_is_known};
 
-  // Each function gets its lowest address. On the host, where GDB sets the expectation and ignores
-  // calls, they count only in a function that has no row for the line.
-  const bool prefers_rows = architecture() == Architecture::X86;
-  std::ranges::stable_sort(search.code, {}, [&](const LineCode& code) {
-    return std::pair(prefers_rows && code.call != nullptr, code.address);
-  });
-  std::set<std::pair<const Function*, const ElfSymbol*>> served;
-  for (const LineCode& code : search.code) {
-    CodeSite site{.address = code.address, .source = {code.file, result.line}};
-    const Function* callee = code.call ? parts_->debug().scopes.inlined_copy(*code.call) : nullptr;
-    site.function = callee != nullptr
-                        ? callee->caller
-                        : owner_of_line(innermost_function(*this, code.address), site.source);
-    site.symbol = symbol_at(code.address);
-    if (!served.emplace(site.function, site.function ? nullptr : site.symbol).second) continue;
-    if (site.function != nullptr && site.function->declared.file == code.file) {
-      result.is_within_function |= site.function->declared.line <= line;
-    }
-    result.sites.push_back(past_prologue(*this, site));
-  }
-  std::ranges::stable_sort(result.sites, {}, &CodeSite::address);
-  const auto repeats = std::ranges::unique(result.sites, {}, &CodeSite::address);
-  result.sites.erase(repeats.begin(), repeats.end());
-  return result;
+  ScopeReader& scopes = parts_->debug().scopes;
+  LineSites result = choose_sites(*this, scopes, search.code, line, search.best);
+  // GCC marks no statements in optimised templates. Any code of the line beats another function.
+  if (result.is_within_function || search.fragments.empty()) return result;
+  return choose_sites(*this, scopes, search.fragments, line, search.wanted);
 }
 
 std::vector<const SourceFile*> Module::find_source_files(std::string_view file) const {

@@ -17,25 +17,25 @@ llvm::Align alignment_of(const SharedVariable& variable) {
       std::max(variable.alignment, std::bit_ceil(std::min(variable.size, kWidestAccess))));
 }
 
-/// The variables that are at the same place in every kernel that has them, or none if this kernel
-/// does without.
-VariableSet common_block(Variables variables, const SharedUsage& usage, unsigned llvm_version) {
+/// Empty if this kernel does without.
+VariableSet common_block(Variables variables, const SharedUsage& usage, CommonBlockRule rule) {
   VariableSet block;
-  if (llvm_version < 17) {
+  if (rule == CommonBlockRule::AllUsedByFunctions) {
     for (const auto& [variable, kernels] : usage.by_functions) block.insert(variable);
     return usage.kernel_has_calls ? block : VariableSet{};
   }
-  // Later versions choose the variable that most kernels reach, and add those that come with it.
-  const auto root = std::ranges::max_element(usage.by_functions, {}, [&](const auto& entry) {
+  const auto favourite = std::ranges::max_element(usage.by_functions, {}, [&](const auto& entry) {
     const SharedVariable& variable = variables[entry.first];
     return std::tuple(entry.second.size(), ~variable.size, variable.rank);
   });
-  if (root == usage.by_functions.end() || root->second.size() < 2) return block;
-  if (!usage.by_its_callees.contains(root->first)) return block;
+  if (favourite == usage.by_functions.end()) return block;
   for (const auto& [variable, kernels] : usage.by_functions) {
-    if (kernels == root->second) block.insert(variable);
+    const bool belongs = rule == CommonBlockRule::SameKernelsAsFavourite
+                             ? kernels == favourite->second
+                             : std::ranges::includes(favourite->second, kernels);
+    if (belongs && kernels.size() > 1) block.insert(variable);
   }
-  return block;
+  return usage.by_its_callees.contains(favourite->first) ? block : VariableSet{};
 }
 
 bool has_known_order(Variables variables, const VariableSet& block, size_t index) {
@@ -70,8 +70,8 @@ void append_block(Variables variables, const VariableSet& block, SharedLayout& l
 }  // namespace
 
 SharedLayout lay_out_shared_memory(Variables variables, const SharedUsage& usage,
-                                   unsigned llvm_version) {
-  const VariableSet common = common_block(variables, usage, llvm_version);
+                                   CommonBlockRule rule) {
+  const VariableSet common = common_block(variables, usage, rule);
   VariableSet own = usage.by_kernel;
   own.insert(usage.by_its_callees.begin(), usage.by_its_callees.end());
   std::erase_if(own, [&](size_t index) { return common.contains(index); });

@@ -33,6 +33,14 @@ struct SharedUsage {
   std::map<size_t, std::set<uint64_t>> by_functions;
 };
 
+/// Which variables go into the block that starts at address 0 in every kernel that has it. The
+/// *favourite* is the variable that most kernels reach through calls.
+enum class CommonBlockRule {
+  AllUsedByFunctions,
+  WithinFavouritesKernels,  ///< Those that only kernels which reach the favourite reach.
+  SameKernelsAsFavourite,
+};
+
 struct SharedLayout {
   uint64_t size = 0;
   uint64_t used = 0;  ///< The size without padding.
@@ -41,6 +49,6 @@ struct SharedLayout {
 };
 
 SharedLayout lay_out_shared_memory(std::span<const SharedVariable> variables,
-                                   const SharedUsage& usage, unsigned llvm_version);
+                                   const SharedUsage& usage, CommonBlockRule rule);
 
 }  // namespace wavestep::symbols

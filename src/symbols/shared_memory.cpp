@@ -12,7 +12,6 @@ namespace {
 using Presence = SharedCandidate::Presence;
 
 constexpr size_t kMaxDoubts = 12;
-constexpr unsigned kOldestKnownRule = 15;
 
 ByteView code_of(const Module& module, const ElfSymbol& symbol) {
   const ByteView code = module.bytes_at(symbol.address);
@@ -38,10 +37,43 @@ void collect_copies(const Scope& scope, std::vector<const Function*>& copies) {
   for (const Scope* child : scope.children) collect_copies(*child, copies);
 }
 
+/// The function and, if it is a lambda or belongs to a local class, those around it.
+std::set<DieId> lexical_owners(Die function) {
+  std::set<DieId> owners;
+  while (function && owners.insert(function.id()).second)
+    function = function.declaration().parent();
+  return owners;
+}
+
+/// A pointer that every caller sets to the same variable is replaced with that variable, and
+/// loses its location. The strings of a failed assertion are the common harmless case.
+bool may_have_absorbed_address(const Function& function) {
+  return function.is_optimized &&
+         std::ranges::any_of(function.body->variables, [&](const Variable* variable) {
+           const Type* type = variable->type->stripped();
+           if (!variable->is_parameter ||
+               (type->kind != TypeKind::Pointer && !type->is_reference()))
+             return false;
+           const bool is_string =
+               type->target->kind == TypeKind::Const && type->target->stripped()->name == "char";
+           const ByteView location = variable->location.at(function.entry);
+           return !is_string && (location.empty() || starts_from_symbol(location));
+         });
+}
+
 /// Whether the size is what dynamic shared memory, which follows, rounds `size` up to.
 bool is_padded(uint64_t size, uint64_t segment_size) {
   return std::ranges::any_of(std::array{2, 4, 8, 16}, [&](uint64_t alignment) {
     return (size + alignment - 1) / alignment * alignment == segment_size;
+  });
+}
+
+template <class Map>
+void keep_agreement(std::optional<Map>& agreed, const std::optional<Map>& other) {
+  if (!other) return;
+  if (!agreed) agreed = other;
+  std::erase_if(*agreed, [&](const auto& entry) {
+    return !other->contains(entry.first) || other->at(entry.first) != entry.second;
   });
 }
 
@@ -53,19 +85,15 @@ SharedMemory::SharedMemory(const Module& module, DebugInfo& debug)
   for (const SharedCandidate& candidate : candidates_) {
     if (candidate.presence != Presence::Removed) indices_[candidate.die.id()] = variables_.size();
     variables_.push_back(candidate.variable);
-    llvm_version_ = llvm_version_of(debug.units.of(candidate.die));
+    rules_.merge(possible_rules(debug.units.of(candidate.die)));
   }
 }
 
 std::optional<uint64_t> SharedMemory::offset_of(DieId variable, const Kernel& kernel) {
-  if (!has(variable) || kernel.group_segment_size == 0 || llvm_version_ < kOldestKnownRule)
-    return {};
+  if (!has(variable) || kernel.group_segment_size == 0) return {};
   if (routines_.empty()) {
     trace_calls();
-    for (const auto& [entry, routine] : routines_) {
-      const Function* function = routine.symbol->is_kernel ? nullptr : module_.function_at(entry);
-      if (function != nullptr && function->entry == entry) find_uses(*function);
-    }
+    survey_functions();
   }
   const auto [known, is_new] = by_kernel_.try_emplace(kernel.entry);
   if (const Function* function = module_.function_at(kernel.entry);
@@ -98,6 +126,15 @@ void SharedMemory::trace_calls() {
   }
 }
 
+void SharedMemory::survey_functions() {
+  for (const auto& [entry, routine] : routines_) {
+    const Function* function = routine.symbol->is_kernel ? nullptr : module_.function_at(entry);
+    if (function == nullptr || function->entry != entry) continue;
+    find_uses(*function);
+    if (may_have_absorbed_address(*function)) absorbers_.push_back(entry);
+  }
+}
+
 void SharedMemory::find_uses(const Function& function) {
   std::vector<const Function*> copies;
   collect_copies(*function.body, copies);
@@ -108,10 +145,11 @@ void SharedMemory::find_uses(const Function& function) {
     const DieId owner = (die.has(DW_AT_abstract_origin) ? die.origin() : die).id();
     if (!seen.insert(owner).second) continue;
     const auto source = debug_.source.function_at(copy->declared);
+    const std::set<DieId> owners = lexical_owners(die);
     for (size_t index = 0; index < candidates_.size(); ++index) {
       const SharedCandidate& candidate = candidates_[index];
       const bool is_own = candidate.owner == owner;
-      if (!is_own && candidate.owner != 0) continue;
+      if (!is_own && candidate.owner != 0 && !owners.contains(candidate.owner)) continue;
       // Without the source, any function in the user's own files may use one that it does not own.
       const SourceFile* file = copy->declared.file;
       const bool may_use = source ? std::ranges::count(*source, candidate.die.name(),
@@ -144,10 +182,11 @@ SharedUsage SharedMemory::usage_of(const std::vector<Use>& uses, const Kernel& k
 }
 
 std::optional<SharedMemory::Offsets> SharedMemory::try_uses(const Kernel& kernel,
+                                                            CommonBlockRule rule,
                                                             const std::vector<Use>& made,
                                                             const std::vector<Use>& gone,
                                                             bool allows_padding) const {
-  SharedLayout layout = lay_out_shared_memory(variables_, usage_of(made, kernel), llvm_version_);
+  SharedLayout layout = lay_out_shared_memory(variables_, usage_of(made, kernel), rule);
   const uint64_t segment_size = kernel.group_segment_size;
   const bool fits =
       layout.size == segment_size || (allows_padding && is_padded(layout.size, segment_size));
@@ -178,6 +217,9 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
   std::vector<Use> certain;
   std::vector<Use> doubtful;
   std::vector<Use> removed;
+  const auto absorber = std::ranges::find_if(absorbers_, [&](uint64_t entry) {
+    return routines_.at(entry).kernels.contains(kernel.entry);
+  });
   for (const Use& use : uses_) {
     const bool is_elsewhere =
         module_.kernel_at(use.function) != nullptr || !routines_.at(kernel.entry).has_calls;
@@ -186,6 +228,9 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
       removed.push_back(use);
     } else {
       (use.is_certain && !doubts_all ? certain : doubtful).push_back(use);
+      if (use.function == kernel.entry && absorber != absorbers_.end()) {
+        doubtful.push_back({.function = *absorber, .variable = use.variable});
+      }
     }
   }
   if (doubtful.size() > kMaxDoubts) return Offsets{};
@@ -196,13 +241,9 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
     std::vector<Use> gone = removed;
     for (size_t i = 0; i < doubtful.size(); ++i)
       ((choice >> i & 1) != 0 ? made : gone).push_back(doubtful[i]);
-    const std::optional<Offsets> offsets = try_uses(kernel, made, gone, allows_padding);
-    if (!offsets) continue;
-    if (!agreed) agreed = offsets;
-    std::erase_if(*agreed, [&](const auto& entry) {
-      const auto other = offsets->find(entry.first);
-      return other == offsets->end() || other->second != entry.second;
-    });
+    for (const CommonBlockRule rule : rules_) {
+      keep_agreement(agreed, try_uses(kernel, rule, made, gone, allows_padding));
+    }
   }
   return agreed;
 }

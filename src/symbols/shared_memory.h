@@ -41,11 +41,13 @@ class SharedMemory {
   using Offsets = std::map<size_t, uint64_t>;
 
   void trace_calls();
+  void survey_functions();
   void find_uses(const Function& function);
   SharedUsage usage_of(const std::vector<Use>& uses, const Kernel& kernel) const;
   /// The offsets that hold if just `made` are real uses. Nothing if that cannot be the case.
-  std::optional<Offsets> try_uses(const Kernel& kernel, const std::vector<Use>& made,
-                                  const std::vector<Use>& gone, bool allows_padding) const;
+  std::optional<Offsets> try_uses(const Kernel& kernel, CommonBlockRule rule,
+                                  const std::vector<Use>& made, const std::vector<Use>& gone,
+                                  bool allows_padding) const;
   /// What all the layouts that fit agree on. Nothing if none fits.
   std::optional<Offsets> agreed_offsets(const Kernel& kernel, bool doubts_all,
                                         bool allows_padding) const;
@@ -54,12 +56,14 @@ class SharedMemory {
 
   const Module& module_;
   DebugInfo& debug_;
-  unsigned llvm_version_ = 0;
+  std::set<CommonBlockRule> rules_;
   std::vector<SharedCandidate> candidates_;
   std::vector<SharedVariable> variables_;
   std::map<DieId, size_t> indices_;
   std::map<uint64_t, Routine> routines_;
   std::vector<Use> uses_;
+  /// Functions that may use a variable which only their callers name.
+  std::vector<uint64_t> absorbers_;
   std::map<uint64_t, Offsets> by_kernel_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <charconv>
+#include <climits>
 
 #include "symbols/cursor.h"
 
@@ -12,6 +13,21 @@ using Presence = SharedCandidate::Presence;
 
 constexpr uint64_t kMaxLocalMemory = 1 << 20;
 constexpr unsigned kFirstToSortByName = 16;
+
+/// The releases of LLVM that the compiler may behave like. Zeros if it is not clang.
+std::pair<unsigned, unsigned> llvm_versions_of(const Unit& unit) {
+  constexpr std::string_view kIntroduction = "clang version ";
+  const std::string_view producer = unit.producer();
+  const size_t at = producer.find(kIntroduction);
+  unsigned version = 0;
+  if (at == std::string_view::npos) return {};
+  std::from_chars(producer.data() + at + kIntroduction.size(), producer.data() + producer.size(),
+                  version);
+  // AMD's compilers are cut from LLVM before the release whose number they bear.
+  const bool is_early =
+      producer.starts_with("AMD") || producer.find("git") != std::string_view::npos;
+  return {is_early && version > 0 ? version - 1 : version, version};
+}
 
 /// Looks for what follows the address: `lit2, swap, xderef` from upstream clang, and
 /// `lit3, form_aspace_address` in either encoding from AMD's.
@@ -75,11 +91,9 @@ std::string symbol_name(Die die, Die function) {
 }
 
 std::string rank_of(const Unit& unit, Die die, Die function) {
-  const unsigned version = llvm_version_of(unit);
-  // AMD's releases were cut between LLVM's, on either side of the change of rule.
-  const bool is_in_between = unit.producer().starts_with("AMD") && version <= kFirstToSortByName;
-  if (version == 0 || is_in_between) return {};
-  if (version >= kFirstToSortByName) return symbol_name(die, function);
+  const auto [oldest, newest] = llvm_versions_of(unit);
+  if (oldest >= kFirstToSortByName) return symbol_name(die, function);
+  if (newest >= kFirstToSortByName) return {};
 
   // The order of creation, which is that of the address table. But a static variable outside
   // functions is created at its first use, and only described later.
@@ -112,15 +126,19 @@ void for_each_static(const Unit& unit, Visit visit) {
 
 }  // namespace
 
-unsigned llvm_version_of(const Unit& unit) {
-  constexpr std::string_view kIntroduction = "clang version ";
-  const std::string_view producer = unit.producer();
-  unsigned version = 0;
-  if (const size_t at = producer.find(kIntroduction); at != std::string_view::npos) {
-    std::from_chars(producer.data() + at + kIntroduction.size(), producer.data() + producer.size(),
-                    version);
+std::set<CommonBlockRule> possible_rules(const Unit& unit) {
+  // Each range reaches as far as the next version that is known to differ.
+  static constexpr std::tuple<CommonBlockRule, unsigned, unsigned> kRanges[] = {
+      {CommonBlockRule::AllUsedByFunctions, 15, 16},
+      {CommonBlockRule::WithinFavouritesKernels, 17, 21},
+      {CommonBlockRule::SameKernelsAsFavourite, 20, UINT_MAX},
+  };
+  const auto [oldest, newest] = llvm_versions_of(unit);
+  std::set<CommonBlockRule> rules;
+  for (const auto& [rule, first, last] : kRanges) {
+    if (first <= newest && oldest <= last) rules.insert(rule);
   }
-  return version;
+  return rules;
 }
 
 bool starts_from_symbol(ByteView expression) {

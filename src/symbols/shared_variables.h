@@ -21,8 +21,8 @@ struct SharedCandidate {
   SharedVariable variable;
 };
 
-/// The major version in "Debian clang version 15.0.6". Zero for other producers.
-unsigned llvm_version_of(const Unit& unit);
+/// The rules that the unit's compiler may have followed. None if it is not a clang that we know.
+std::set<CommonBlockRule> possible_rules(const Unit& unit);
 
 /// Whether the expression starts from the address of a symbol. No linker fills those in for local
 /// memory: they are all zero.

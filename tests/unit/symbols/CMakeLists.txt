@@ -25,7 +25,7 @@ fixture(gcc5_O2 ${GXX} ${host} -fPIC -shared -gdwarf-5 -O2 -gz)
 fixture(gcc4_O0 ${GXX} ${host} -fPIC -shared -gdwarf-4 -fdebug-types-section)
 fixture(clang5_O0 ${CLANG_22} ${host} -fPIC -shared -gdwarf-5)
 fixture(clang4_O2 ${CLANG_22} ${host} -fPIC -shared -gdwarf-4 -O2)
-fixture(fixed_address ${GXX} ${host} -g -no-pie -fcf-protection -Wl,-z,ibtplt)
+fixture(fixed_address ${GXX} ${host} -g -no-pie -fcf-protection -Wl,-z,ibtplt,--build-id)
 fixture(cyclic_types ${GXX} -shared cyclic_types.s)
 
 set(device -x hip -g -nogpulib -nogpuinc device.hip --cuda-device-only)

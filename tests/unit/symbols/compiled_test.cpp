@@ -1,19 +1,23 @@
 // What real compilers emit. CMakeLists.txt says how each file is built.
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <random>
 
 #include "fake_frame.h"
 #include "support/error.h"
 #include "symbols/disassembler.h"
+#include "symbols/elf_file.h"
 #include "symbols/module.h"
+#include "symbols/source_text.h"
 
 namespace wavestep::symbols {
 namespace {
@@ -70,6 +74,12 @@ struct OwnFrame : FakeFrame {
   size_t read_memory(Address address, ByteSpan out) override {
     std::memcpy(out.data(), reinterpret_cast<const void*>(address.offset), out.size());
     return out.size();
+  }
+  std::optional<uint64_t> thread_local_block(const Module& owner) override {
+    void* block = nullptr;
+    dlinfo(dlopen(owner.name().c_str(), RTLD_NOW | RTLD_NOLOAD), RTLD_DI_TLS_DATA,
+           static_cast<void*>(&block));
+    return reinterpret_cast<uint64_t>(block);
   }
   FrameContext context() { return {*this, bias, pc - bias}; }
   Location locate(const std::string& name) {
@@ -142,8 +152,7 @@ TEST_P(Host, FindsFunctionsByWhatUsersType) {
 }
 
 TEST_P(Host, PlacesBreakpointsOnLines) {
-  // Optimising, GCC marks no statement in one of the two instances.
-  EXPECT_GE(find_label(*module, "shapes.cc", "larger").sites.size(), is_optimized ? 1 : 2);
+  EXPECT_EQ(find_label(*module, "shapes.cc", "larger").sites.size(), 2);
   for (const CodeSite& site : find_label(*module, "shapes.h", "inlined").sites) {
     EXPECT_EQ(site.function->name, "geo::twice");
   }
@@ -197,6 +206,8 @@ TEST_P(Host, LooksUpAndListsNames) {
             "geo::(anonymous namespace)::hidden");
   EXPECT_NE(module->find_variable("geo::Flags::count"), nullptr);
   EXPECT_TRUE(module->has_namespace("geo"));
+  EXPECT_THAT(module->imports_at(module->find_functions("other").at(0).entry),
+              testing::Contains(testing::Field(&Import::target, "geo")));
   const uint64_t other = module->find_functions("other").at(0).entry;
   EXPECT_EQ(module->find_variable("same_name", other)->declared.file->name, "opaque.cc");
 
@@ -218,6 +229,7 @@ void check_stack_of_descend(std::vector<OwnFrame>& frames) {
   EXPECT_EQ(inlined.call_site.line, line_of("shapes.cc", "call"));
   for (int depth = 0; depth < 3; ++depth) EXPECT_EQ(frames[depth].integer("mine"), depth * 10);
   EXPECT_EQ(frames[0].integer("geo::Flags::count"), 3);
+  EXPECT_EQ(frames[0].integer("geo::per_thread"), 42);
 
   const BaseClass& base = frames[0].module->find_type("geo::Box")->body().bases.at(0);
   const Address box = frames[0].locate("box").address().value();
@@ -258,6 +270,20 @@ TEST(Image, FollowsADebugLink) {
   EXPECT_THAT(signatures(*module, "area"), ElementsAre("geo::Box::area() const"));
   const ByteView image = module->image();
   EXPECT_FALSE(Module::from_bytes("elsewhere", {image.begin(), image.end()})->has_debug_info());
+}
+
+TEST(Image, FindsADebugFileByBuildId) {
+  const auto program = ElfFile::open(built("fixed_address"));
+  std::string id;
+  for (const std::byte byte : program->find_note("GNU", NT_GNU_BUILD_ID))
+    id += strfmt("{:02x}", static_cast<unsigned>(byte));
+  const std::filesystem::path link = built("debug/.build-id/" + id.insert(2, "/") + ".debug");
+  std::filesystem::create_directories(link.parent_path());
+  for (const auto& [target, is_right] : {std::pair{"stripped.debug", true}, {"gcc5_O0", false}}) {
+    std::filesystem::remove(link);
+    std::filesystem::create_symlink(built(target), link);
+    EXPECT_EQ(program->open_debug_file(built("debug")) != nullptr, is_right);
+  }
 }
 
 TEST(Image, RefusesWhatIsNoProgram) {
@@ -359,6 +385,22 @@ TEST_P(Device, KnowsTheTypeOfDynamicSharedMemory) {
   const uint64_t pc = module->find_functions("mixed<short>").at(0).entry;
   EXPECT_EQ(visible(*module, pc, "dynamic").type->target->name, "short");
   EXPECT_EQ(module->function_at(pc)->is_optimized, std::string(GetParam().name).ends_with("O2"));
+}
+
+TEST_P(Device, ReachesAManagedVariableThroughItsPointer) {
+  frame.store({module->find_symbol("managed_count")->address + 0x9000}, uint64_t{0x7777});
+  EXPECT_EQ(module->locate(*module->find_variable("managed_count"), {frame, 0x9000}).address(),
+            Address{0x7777});
+}
+
+TEST(SourceText, IsBelievedOnlyWithTheCompilersChecksum) {
+  const auto module = Module::open(built("device22_O0"));
+  const SourceLine start = module->find_functions("helper").at(0).after_prologue.function->declared;
+  EXPECT_EQ(SourceText().function_at(start).value().back().line,
+            line_of("device.hip", "helper") + 1);
+  SourceFile edited = *start.file;
+  edited.md5.value()[0] ^= 1;
+  EXPECT_FALSE(SourceText().function_at({&edited, start.line}));
 }
 
 TEST(DeviceStack, CountsBytesAsTheProcessorDoes) {

@@ -5,6 +5,7 @@
 #define ID __builtin_amdgcn_workitem_id_x()
 #define SYNC __builtin_amdgcn_s_barrier()
 
+__attribute__((managed)) int managed_count = 1;
 __shared__ int at_file_scope[64];
 extern __shared__ double dynamic_at_file_scope[];
 
@@ -25,7 +26,7 @@ __global__ void with_removed(int* out) {
   __shared__ int never_named[64];
   __shared__ int kept[64];
   never_read[ID] = out[1];
-  kept[ID] = out[2];
+  kept[ID] = managed_count;
   SYNC;
   out[ID] = kept[63 - ID];  // @removed
 }

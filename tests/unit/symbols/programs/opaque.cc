@@ -8,4 +8,6 @@ geo::Opaque the_opaque;
 
 static volatile int same_name = 2;
 
-int other(int value, Stop stop) { return geo::twice(value, stop) + same_name; }
+using namespace geo;
+
+int other(int value, Stop stop) { return twice(value, stop) + same_name; }

@@ -39,7 +39,8 @@ volatile int hidden = 9;
 
 template <class T>
 __attribute__((noinline)) T larger(T a, T b) {
-  return a > b ? a : b;  // @larger
+  volatile T result = a > b ? a : b;  // @larger
+  return result;
 }
 
 __attribute__((noinline)) int scale(int value) { return value * hidden; }
@@ -54,6 +55,7 @@ extern "C" __attribute__((noinline)) int descend(int depth, Stop stop) {  // @op
   volatile int mine = depth * 10;
   // @comment
   if (depth > 0) return descend(depth - 1, stop) + mine;  // @recurse
+  ++per_thread;
   Box box;
   asm volatile("" : : "r"(&box) : "memory");
   int sum = twice(depth + 21, stop);  // @call
