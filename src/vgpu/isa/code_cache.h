@@ -39,7 +39,7 @@ class CodeCache {
 
   uint64_t invalidations() const { return invalidations_.load(std::memory_order_acquire); }
   std::shared_ptr<Generation> current();
-  /// The first instruction of the page that starts at `address`. Null if it is not mapped.
+  /// The first slot of the page that starts at `address`. Null if it is not mapped.
   const Slot* page(Generation& generation, uint64_t address);
 
  private:

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "vgpu/isa/decoder.h"
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/mode.h"
 
@@ -82,6 +83,7 @@ class Interpreter::Loop {
         continue;
       }
       // A branch and not an addition, so that the processor need not wait for the length.
+      static_assert(kMaxInstructionDwords == 2);
       if (in.dwords == 2) {
         asm volatile("");
         ++slot;

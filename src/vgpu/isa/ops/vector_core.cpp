@@ -46,27 +46,30 @@ HWY_INLINE U bits(V value) {
 }
 
 template <class V>
-HWY_INLINE void execute(V (*function)(V), Execution& x, const Instruction& in, Pieces& out) {
-  const Input a(x, in, 0);
+HWY_INLINE void compute(V (*function)(V), Execution& x, const Instruction& in, unsigned dword,
+                        Pieces& out) {
+  const Input a(x, in, 0, dword);
   WAVESTEP_EACH_PIECE(i) out[i] = bits(function(as<V>(a[i])));
 }
 
 template <class V>
-HWY_INLINE void execute(V (*function)(V, V), Execution& x, const Instruction& in, Pieces& out) {
-  const Input a(x, in, 0), b(x, in, 1);
+HWY_INLINE void compute(V (*function)(V, V), Execution& x, const Instruction& in, unsigned dword,
+                        Pieces& out) {
+  const Input a(x, in, 0, dword), b(x, in, 1, dword);
   WAVESTEP_EACH_PIECE(i) out[i] = bits(function(as<V>(a[i]), as<V>(b[i])));
 }
 
 template <class V>
-HWY_INLINE void execute(V (*function)(V, V, V), Execution& x, const Instruction& in, Pieces& out) {
-  const Input a(x, in, 0), b(x, in, 1), c(x, in, 2);
+HWY_INLINE void compute(V (*function)(V, V, V), Execution& x, const Instruction& in, unsigned dword,
+                        Pieces& out) {
+  const Input a(x, in, 0, dword), b(x, in, 1, dword), c(x, in, 2, dword);
   WAVESTEP_EACH_PIECE(i) out[i] = bits(function(as<V>(a[i]), as<V>(b[i]), as<V>(c[i])));
 }
 
 template <auto Function>
 HWY_FLATTEN void on_rows(Execution& x, const Instruction& in) {
   Pieces out;
-  execute(Function, x, in, out);
+  compute(Function, x, in, 0, out);
   out.write_to(*x.rows(in.destination), x.exec());
 }
 
@@ -238,18 +241,10 @@ HWY_FLATTEN void shift_64(Execution& x, const Instruction& in) {
 
 template <auto Function>
 HWY_FLATTEN void on_both_rows(Execution& x, const Instruction& in) {
-  std::array<Pieces, 2> out;
-  for (unsigned dword = 0; dword < 2; ++dword) {
-    const Input a(x, in, 0, dword), b(x, in, 1, dword), c(x, in, 2, dword);
-    WAVESTEP_EACH_PIECE(i) {
-      if constexpr (std::is_invocable_v<decltype(Function), F, F>) {
-        out[dword][i] = bits(Function(as<F>(a[i]), as<F>(b[i])));
-      } else {
-        out[dword][i] = bits(Function(as<F>(a[i]), as<F>(b[i]), as<F>(c[i])));
-      }
-    }
-  }
-  write_pair(x, in, out[0], out[1]);
+  Pieces low, high;
+  compute(Function, x, in, 0, low);
+  compute(Function, x, in, 1, high);
+  write_pair(x, in, low, high);
 }
 
 /// A double lies in two rows. The compiler pairs them up well, given this target's instructions.
