@@ -69,8 +69,14 @@ void append_block(Variables variables, const VariableSet& block, SharedLayout& l
 
 }  // namespace
 
-SharedLayout lay_out_shared_memory(Variables variables, const SharedUsage& usage,
-                                   CommonBlockRule rule) {
+std::optional<SharedLayout> lay_out_shared_memory(Variables variables, const SharedUsage& usage,
+                                                  CommonBlockRule rule) {
+  // A kernel without calls may still need the block, which then goes wherever it is first used.
+  if (rule == CommonBlockRule::AllUsedByFunctions && !usage.kernel_has_calls &&
+      std::ranges::any_of(usage.by_kernel,
+                          [&](size_t index) { return usage.by_functions.contains(index); })) {
+    return std::nullopt;
+  }
   const VariableSet common = common_block(variables, usage, rule);
   VariableSet own = usage.by_kernel;
   own.insert(usage.by_its_callees.begin(), usage.by_its_callees.end());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -48,7 +49,8 @@ struct SharedLayout {
   std::map<size_t, uint64_t> offsets;
 };
 
-SharedLayout lay_out_shared_memory(std::span<const SharedVariable> variables,
-                                   const SharedUsage& usage, CommonBlockRule rule);
+/// Nothing if the layout depends on more than the usage.
+std::optional<SharedLayout> lay_out_shared_memory(std::span<const SharedVariable> variables,
+                                                  const SharedUsage& usage, CommonBlockRule rule);
 
 }  // namespace wavestep::symbols

@@ -167,6 +167,12 @@ void SharedMemory::find_uses(const Function& function) {
     uses_.push_back({function.entry, index, is_certain, function.is_optimized});
 }
 
+bool SharedMemory::is_used_by(const Kernel& kernel, size_t variable) const {
+  return std::ranges::any_of(uses_, [&](const Use& use) {
+    return use.function == kernel.entry && use.variable == variable;
+  });
+}
+
 SharedUsage SharedMemory::usage_of(const std::vector<Use>& uses, const Kernel& kernel) const {
   SharedUsage usage{.kernel_has_calls = routines_.at(kernel.entry).has_calls};
   for (const Use& use : uses) {
@@ -186,7 +192,10 @@ std::optional<SharedMemory::Offsets> SharedMemory::try_uses(const Kernel& kernel
                                                             const std::vector<Use>& made,
                                                             const std::vector<Use>& gone,
                                                             bool allows_padding) const {
-  SharedLayout layout = lay_out_shared_memory(variables_, usage_of(made, kernel), rule);
+  std::optional<SharedLayout> predicted =
+      lay_out_shared_memory(variables_, usage_of(made, kernel), rule);
+  if (!predicted) return Offsets{};
+  SharedLayout& layout = *predicted;
   const uint64_t segment_size = kernel.group_segment_size;
   const bool fits =
       layout.size == segment_size || (allows_padding && is_padded(layout.size, segment_size));
@@ -222,7 +231,8 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
   });
   for (const Use& use : uses_) {
     const bool is_elsewhere =
-        module_.kernel_at(use.function) != nullptr || !routines_.at(kernel.entry).has_calls;
+        module_.kernel_at(use.function) != nullptr ||
+        (!routines_.at(kernel.entry).has_calls && !is_used_by(kernel, use.variable));
     if (use.function != kernel.entry && is_elsewhere) continue;
     if (candidates_[use.variable].presence == Presence::Removed) {
       removed.push_back(use);
