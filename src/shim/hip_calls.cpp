@@ -111,6 +111,7 @@ HIP_SYMBOL(_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream
            hipHccModuleLaunchKernel,  Launch, Subject, SIX_SIZES, Word, Stream, Word, Word, Word, Word)
 
 HIP_CALLS(hipGraphLaunch,             GraphLaunch, Subject, Stream)
+HIP_CALLS(hipLaunchHostFunc,          HostFunction, Stream, Subject, Word)
 
 HIP_CALLS(hipMemcpy,                  Copy, Subject, Source, Size, Word)
 HIP_CALLS(hipMemcpyAsync,             Copy, Subject, Source, Size, Word, Stream)

@@ -8,7 +8,7 @@
 
 namespace wavestep::wire {
 
-enum class CallKind : uint32_t { Launch, GraphLaunch, Copy, Fill, Allocate, Free };
+enum class CallKind : uint32_t { Launch, GraphLaunch, HostFunction, Copy, Fill, Allocate, Free };
 
 /// The packets that a call wrote to one HSA queue. Other threads' packets may lie between them.
 struct PacketRange {

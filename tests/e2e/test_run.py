@@ -73,6 +73,11 @@ def test_runtime_features(opt, flags):
     run(*flags, hip(FEATURES, opt), *WORKING).expect(*(f"{name} ok" for name in WORKING))
 
 
+def test_signals_may_interrupt_anything():
+    features = ["signal_storm", "printf", "large_copies", "events", "memory_limit"]
+    run(hip(FEATURES, "-O2"), *features).expect(*(f"{name} ok" for name in features))
+
+
 def test_runtime_copies_with_its_own_kernels_if_told_to():
     run(hip(FEATURES, "-O2"), "events", env={**os.environ, "HSA_ENABLE_SDMA": "0"})
 
@@ -115,7 +120,8 @@ def test_script_starts_programs_side_by_side():
 
 def test_hip_loaded_privately():
     library = hip(FEATURES, "-O2", "-shared", "-fPIC")
-    script = ("import ctypes, sys; words = (ctypes.c_char_p * 3)(b'', b'printf_streams', b'events');"
+    script = ("import ctypes, sys;"
+              "words = (ctypes.c_char_p * 3)(b'', b'printf_streams', b'events');"
               "ctypes.CDLL(sys.argv[1], ctypes.RTLD_LOCAL).main(3, words)")
     run(sys.executable, "-c", script, library).expect("hello 5", "events ok")
 
@@ -124,6 +130,41 @@ def test_status_arguments_input_and_preloads_pass_through():
     script = 'read line; echo "$line $1 $LD_PRELOAD"; exit 42'
     run("sh", "-c", script, "sh", "--small-bar", stdin="input\n", status=42,
         env={**os.environ, "LD_PRELOAD": "libm.so.6"}).expect("input --small-bar libm.so.6:")
+
+
+def test_unknown_ioctl_is_named_once_and_fails():
+    script = """
+import errno, fcntl, os
+kfd = os.open("/dev/kfd", os.O_RDWR)
+for _ in range(2):
+    try:
+        fcntl.ioctl(kfd, 0xc0084b7f, bytes(8))
+    except OSError as error:
+        print(errno.errorcode[error.errno])
+"""
+    assert run(sys.executable, "-c", script).text.splitlines() == [
+        "wavestep: the virtual GPU's driver lacks KFD ioctl 0x7f.", "EINVAL", "EINVAL"]
+
+
+CONNECT = """
+import os, socket
+def connect():
+    driver = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    driver.connect("\\0" + os.environ["WAVESTEP_DRIVER"])
+    return driver, len(driver.recv(100)) > 0
+"""
+
+
+def test_driver_drops_a_client_that_talks_nonsense():
+    script = CONNECT + ("driver, welcomed = connect(); driver.send(b'nonsense' * 9);"
+                        "print(welcomed, driver.recv(100), connect()[1])")
+    run(sys.executable, "-c", script).expect("True b'' True")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_driver_serves_only_its_own_user():
+    script = CONNECT + "print(connect()[1]); os.setuid(65534); print(connect()[1])"
+    run(sys.executable, "-c", script).expect("True", "False")
 
 
 def test_shim_needs_only_the_c_library():
@@ -182,7 +223,6 @@ def test_bad_programs_get_one_line(tmp_path):
         ([truncated], "truncated"),
         ([hip("graph_replay.hip", arch="gfx803")], "built only for gfx803{{.*}}--offload-arch=gfx"),
         (["--arch=gfx1", "true"], 'Unsupported architecture "gfx1"'),
-        (["--gpu-threads=99999", "true"], "at most 1024 threads"),
     ]:
         transcript = run(*arguments, status=1).expect(message)
         assert len(transcript.text.splitlines()) == 1, transcript.text

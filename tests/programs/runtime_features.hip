@@ -1,8 +1,10 @@
 // One feature of the runtime for each argument. A feature that works prints "NAME ok".
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cassert>
+#include <csignal>
 #include <map>
 #include <numeric>
 #include <string>
@@ -239,6 +241,15 @@ void passing_a_debug_trap() {
   REQUIRE(*done == 1);
 }
 
+// Lasts for the features that follow. Without SA_RESTART, system calls fail with EINTR.
+void signal_storm() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) {};
+  sigaction(SIGALRM, &action, nullptr);
+  const itimerval often = {{0, 200}, {0, 200}};
+  setitimer(ITIMER_REAL, &often, nullptr);
+}
+
 void never_ending() {
   take_turns<<<1, 1>>>(managed<int>(1), 1);
   std::printf("spinning as %d\n", getpid());
@@ -262,6 +273,7 @@ int main(int argc, char** argv) {
       {"managed_property", managed_memory_property},
       {"fork", forking},
       {"debug_trap", passing_a_debug_trap},
+      {"signal_storm", signal_storm},
       {"forever", never_ending},
       {"assert", [] { insist<<<1, 1>>>(2); }},
       {"fault", [] { store_at<<<64, 64>>>(reinterpret_cast<int*>(0x123450000)); }},

@@ -4,7 +4,10 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
+
+#include "support/error.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -57,7 +60,12 @@ Device::Device(const Arch& arch, HostGate& gate, DeviceOptions options)
                   std::move(options.listener)),
       step_runner_(machine_) {
   machine_.memory.map({.window = options.private_memory, .is_vram = true});
-  for (unsigned i = 0; i < options.threads; ++i) threads_.emplace_back([this] { work(); });
+  try {
+    for (unsigned i = 0; i < options.threads; ++i) threads_.emplace_back([this] { work(); });
+  } catch (const std::system_error& error) {
+    shut_down();
+    fail("Cannot start the virtual GPU's threads: {}.", error.what());
+  }
 }
 
 Device::~Device() { shut_down(); }

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <list>
 #include <random>
 
@@ -36,16 +37,34 @@ unsigned thread_count(unsigned wanted) {
 
 void warn(std::string_view text) { std::fputs(strfmt("wavestep: {}\n", text).c_str(), stderr); }
 
-/// A client's socket, and the thread that serves it.
-struct Connection {
-  ~Connection() {
-    shutdown(socket.get(), SHUT_RDWR);
-    if (thread.joinable()) thread.join();
+/// What goes wrong with one client ends only that client's service.
+void report_errors(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    warn(error.what());
   }
+}
 
-  UniqueFd socket;
-  std::thread thread;
-  std::atomic<bool> is_over = false;
+/// A client's socket, and the thread that serves it.
+class Connection {
+ public:
+  Connection(UniqueFd socket, std::function<void(int socket)> serve)
+      : socket_(std::move(socket)), thread_([this, serve = std::move(serve)] {
+          report_errors([&] { serve(socket_.get()); });
+          shutdown(socket_.get(), SHUT_RDWR);
+          is_over_ = true;
+        }) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { shutdown(socket_.get(), SHUT_RDWR); }
+
+  bool is_over() const { return is_over_; }
+
+ private:
+  UniqueFd socket_;
+  std::atomic<bool> is_over_ = false;
+  std::jthread thread_;
 };
 
 }  // namespace
@@ -89,19 +108,11 @@ void Driver::accept_connections() {
   while (true) {
     UniqueFd socket(TEMP_FAILURE_RETRY(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
     if (!socket) break;
-    connections.remove_if([](const Connection& connection) { return connection.is_over.load(); });
+    connections.remove_if(std::mem_fn(&Connection::is_over));
     const pid_t pid = wire::trusted_peer(socket.get());
     if (pid < 0) continue;
-    Connection& connection = connections.emplace_back();
-    connection.socket = std::move(socket);
-    connection.thread = std::thread([this, &connection, pid] {
-      try {
-        serve(connection.socket.get(), pid);
-      } catch (const std::exception& error) {
-        warn(error.what());
-      }
-      shutdown(connection.socket.get(), SHUT_RDWR);
-      connection.is_over = true;
+    report_errors([&] {
+      connections.emplace_back(std::move(socket), [this, pid](int fd) { serve(fd, pid); });
     });
   }
   shutdown(socket_.get(), SHUT_RDWR);  // If accepting failed, later clients must not wait for it.

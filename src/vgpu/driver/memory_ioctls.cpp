@@ -106,6 +106,8 @@ constexpr Ioctl kIoctls[] = {
     handle<map_memory>(AMDKFD_IOC_MAP_MEMORY_TO_GPU),
     handle<unmap_memory>(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU),
     handle<get_available>(AMDKFD_IOC_AVAILABLE_MEMORY),
+    // ROCm 6 asks about a faulting address even without SVM. This is such a kernel's answer.
+    {wire::ioctl_number(AMDKFD_IOC_SVM), [](Process&, ByteSpan) { return EPERM; }},
 };
 
 }  // namespace
