@@ -1,1 +1,1 @@
-wavestep_layer(values DEPENDS support symbols)
+wavestep_layer(values DEPENDS support symbols FOLDERS library)

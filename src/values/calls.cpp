@@ -6,7 +6,7 @@
 
 #include "support/error.h"
 #include "values/conversions.h"
-#include "values/library.h"
+#include "values/library/container.h"
 #include "values/members.h"
 #include "values/names.h"
 #include "values/operators.h"
@@ -206,6 +206,11 @@ std::optional<Value> call_method(Program& program, const Value& object, std::str
   if (record == nullptr || !derives_from(object.type(), record)) return std::nullopt;
   MethodSet methods = find_methods(record, last_component(name));
   if (methods.overloads.empty()) return std::nullopt;
+  if (methods.owner != object.type()->stripped()) {
+    const Value base = upcast(program, object, methods.owner);
+    if (std::optional<Value> known = call_library_method(program, base, name, arguments))
+      return known;
+  }
 
   // Of two that differ only in `const`, the first is chosen.
   std::ranges::partition(methods.overloads, [&](const symbols::Method* method) {

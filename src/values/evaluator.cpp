@@ -174,8 +174,22 @@ class Evaluator {
 
   Value conditional(const Node& node) {
     const size_t taken = is_true(program_, operand(node, 0)) ? 1 : 2;
-    if (program_.types_only()) visit(node.operands[3 - taken]);
-    return visit(node.operands[taken]);
+    Value value = visit(node.operands[taken]);
+    const Type* other = type_of_untaken(node.operands[3 - taken]);
+    if (!is_arithmetic(value.type()) || !is_arithmetic(other)) return value;
+    // A character or enumerator is still shown as one if only a promotion would apply.
+    const Type* common = common_type(value.type(), other);
+    return is_same_type(common, promoted(value.type())) ? value : convert(program_, value, common);
+  }
+
+  /// The arm may well make no sense, as in `$_isvoid($p) ? 0 : $p->x`.
+  const Type* type_of_untaken(const Node& node) {
+    try {
+      return type_of(node);
+    } catch (const Error&) {
+      if (program_.types_only()) throw;
+      return builtin_type(Builtin::Void);
+    }
   }
 
   Value comma(const Node& node) {
@@ -270,6 +284,9 @@ class Evaluator {
     if (type->stripped()->is_record() && size_of(type) == 0 &&
         !type->stripped()->body().is_complete) {
       fail("Type {} is incomplete in the debug information.", type_name(type));
+    }
+    if (kind_of(type) == TypeKind::Array && !type->stripped()->count) {
+      fail("The length of the array is not known.");
     }
     return size_value(size_of(type));
   }

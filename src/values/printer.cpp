@@ -346,7 +346,7 @@ void Printer::array(const Value& value, Depth depth) {
   const Type* type = value.type()->stripped();
   if (type->count.value_or(0) == 0) {
     // The length is unknown, so all that can be shown is where it starts.
-    if (value.address()) return scalar(program_.decayed(value));
+    if (value.address() || !type->count) return scalar(program_.decayed(value));
     out_ += "{}";
     return;
   }
@@ -409,9 +409,13 @@ void Printer::elements(const Value& value, Depth depth) {
 }
 
 bool Printer::container(const Value& value, Depth depth) {
-  // What is left of a container that is partly optimised out shows best as its members.
-  if (size_of(value.type()) > kWindowBytes || !value.read(context_).gaps.empty()) return false;
-  std::optional<Container> contents = open_container(program_, value);
+  std::optional<Container> contents;
+  try {
+    contents = open_container(program_, value);
+  } catch (const Error&) {
+    // What is left of a container that is partly optimised out shows best as its members.
+    if (value.read(context_).gaps.empty()) throw;
+  }
   if (!contents || contents->kind == Kind::Array) return false;
 
   if (contents->kind == Kind::Text) {
@@ -432,7 +436,7 @@ bool Printer::container(const Value& value, Depth depth) {
 }
 
 void Printer::entries(Container& container, Depth depth) {
-  const bool is_sequence = container.kind == Kind::Sequence;
+  const bool is_sequence = container.kind == Kind::Sequence || container.kind == Kind::Variant;
   // GDB counts a key and its value as two elements.
   const uint64_t limit = container.kind == Kind::Map ? std::max<uint64_t>(options_.elements / 2, 1)
                                                      : options_.elements;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "values/library.h"
+#include "values/library/container.h"
 #include "values/print.h"
 #include "values/program.h"
 

@@ -62,7 +62,10 @@ std::string respell_number(std::string_view number, const Dialect& dialect) {
 
 std::string respell_declarator(std::string_view declarator) {
   if (declarator.empty()) return {};
-  if (declarator.find('(') != kNowhere) return " " + std::string(declarator);
+  if (declarator.find('(') != kNowhere) {
+    const bool is_pointer = declarator.starts_with("(*") || declarator.starts_with("(&");
+    return std::string(is_pointer ? " " : "").append(declarator);
+  }
   std::string result = declarator.starts_with('[') ? " " : "";
   for (const char c : declarator) {
     if ((c == 'c' || c == 'v') && result.ends_with('*')) result += ' ';
@@ -115,7 +118,8 @@ std::string respell(std::string_view name, const Dialect& dialect, unsigned dept
   for (const std::string& argument : arguments) {
     result += (&argument == arguments.data() ? "" : ", ") + argument;
   }
-  return result + (result.ends_with('>') ? " >" : ">") + tail;
+  const bool is_spaced = result.ends_with('>') && arguments.size() == parts.arguments.size();
+  return result + (is_spaced ? " >" : ">") + tail;
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "support/error.h"
-#include "values/library.h"
+#include "values/library/container.h"
 #include "values/type_traits.h"
 #include "values/utf8.h"
 

@@ -27,8 +27,9 @@ constexpr ShortFloatRecord kShortFloatRecords[] = {
 
 /// `known` makes the walk linear, and ends it in a type that contains itself.
 uint64_t find_alignment(const Type* type, std::map<const Type*, uint64_t>& known, unsigned depth) {
-  type = type->stripped();
-  if (type->kind == TypeKind::Array && !type->is_vector) {
+  if (type->alignment != 0) return type->alignment;
+  if (type->kind == TypeKind::Typedef || type->is_qualifier() ||
+      (type->kind == TypeKind::Array && !type->is_vector)) {
     return find_alignment(type->target, known, depth);
   }
   if (type->kind == TypeKind::Complex) return std::max<uint64_t>(type->size() / 2, 1);

@@ -92,8 +92,10 @@ LIBRARY_VALUES = each("print", """
     numbers; none; many; marks; rows; names; brief; lengthy; blank; wide; view; fixed; weights;
     places; vacant; twins; primes; letters; ages; seen; chain; unlinked; forward; queue; couple;
     triple; unit; some; missing; label; owner; nobody; block; shared; weak; expired; unshared;
-    counter; position; record; alias; *pointer; numbers[1]; numbers.size(); rows[1][0];
-    chain.back(); fixed[2]; *owner; shared->y""") + [
+    counter; position; place; link; either; spread; stack; stack[0];
+    record; alias; *pointer; numbers[1]; numbers.size(); rows[1][0];
+    chain.back(); fixed[2]; alignof(Aligned);
+    *owner; shared->y""") + [
     "print/x numbers", "whatis names", "whatis places",
     "set print pretty on", *each("print", "record; places; owner; some; triple; primes; rows"),
     "set print pretty off", "set print elements 2", *each("print", "numbers; weights; brief"),
@@ -177,6 +179,7 @@ def test_library_types_match_gdb(compiler, dwarf):
     assert_like_gdb(program, at(LIBRARY, "ready"), commands, host(LIBRARY, "-O0", "-gdwarf-5"))
     assert_prints(program, at(LIBRARY, "ready"), {
         "weights[3]": "2.5",
+        "place->second.x + *link + age->second": "38",
         "queue[140] + shared.use_count()": "141",
         'places["work"].y': "4",
         'ages.at("ann")': "30",

@@ -13,11 +13,18 @@
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
+#include <variant>
 #include <vector>
 
 struct Point {
   int x, y;
 };
+
+struct alignas(64) Aligned {
+  int value;
+};
+
+struct Stack : std::vector<int> {};
 
 struct Record {
   std::string name;
@@ -67,6 +74,13 @@ int main() {
   std::shared_ptr<int> unshared;
   std::atomic<int> counter{3};
   auto position = numbers.begin() + 1;
+  auto place = places.begin();
+  auto link = chain.cbegin();
+  auto age = ages.begin();
+  std::variant<int, float> either = 2.5f;
+  std::map<char, Aligned> spread = {{'a', {6}}};
+  Stack stack;
+  stack.push_back(4);
   Record record = {"trip", {{1, 2}, {3, 4}}};
   const std::vector<int>& alias = numbers;
   std::vector<int>* pointer = &numbers;

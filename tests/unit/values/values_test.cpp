@@ -98,6 +98,7 @@ TEST_F(Values, OperatorsFollowCpp) {
                  {"2[a]", "3"},
                  {"*p@2", "{2, 3}"},
                  {"{int}a", "1"},
+                 {"(i ? 1 : 2.0) / 2", "0.5"},
                  {"int(d) + static_cast<char>(257)", "3"},
                  {"sizeof a + sizeof(Point) + alignof(long double)", "40"},
                  {"point.*&Point::y", "4"},

@@ -2,7 +2,7 @@
 
 #include "support/error.h"
 #include "values/conversions.h"
-#include "values/library.h"
+#include "values/library/container.h"
 #include "values/operators.h"
 #include "values/text.h"
 #include "values/type_traits.h"
@@ -134,7 +134,7 @@ Result data(const Call& call) {
 }
 
 Result contents(const Call& call) {
-  if (call.is_collection() || call.is(Kind::Tuple)) return {};
+  if (call.is_collection() || call.is(Kind::Tuple) || call.is(Kind::Variant)) return {};
   if (call.program.types_only()) return call.model();
   if (call.is(Kind::Pointer)) return Value::at(call.container.element, *call.container.data);
   if (call.container.size == 0) fail("The std::optional has no value.");

@@ -24,6 +24,7 @@ struct Container {
     Text,
     Pointer,
     Optional,
+    Variant,
     Atomic,
     Iterator,
     Array,  ///< std::array, which prints as the struct that it is.
