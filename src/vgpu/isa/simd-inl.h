@@ -12,6 +12,7 @@
 #include "vgpu/isa/wave_state.h"
 
 // Unrolled, a whole row stays in the processor's registers. The baseline is only there to work.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a new variable.
 #undef WAVESTEP_EACH_PIECE
 #if HWY_TARGET == HWY_AVX2
 #define WAVESTEP_EACH_PIECE(piece) \
@@ -19,6 +20,7 @@
 #else
 #define WAVESTEP_EACH_PIECE(piece) for (unsigned piece = 0; piece < kPieces; ++piece)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 HWY_BEFORE_NAMESPACE();
 namespace wavestep::vgpu::HWY_NAMESPACE {

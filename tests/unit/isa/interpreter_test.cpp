@@ -14,7 +14,6 @@ namespace wavestep::vgpu {
 namespace {
 
 using enum StopReason;
-constexpr uint64_t kCode = Bench::kCode, kData = Bench::kData;
 
 /// CTest runs the whole suite a second time, as if the processor had no AVX2.
 const bool kBaselineOnly = [] {
