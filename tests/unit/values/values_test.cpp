@@ -345,7 +345,7 @@ TEST(Spelling, CompilersAgreeOnceRespelled) {
             "Box<char const* const, Box<int [2], 4u> >::Item");
   EXPECT_TRUE(is_same_name("Box<const int, 4UL>", "Box<int const, 4>"));
   EXPECT_EQ(abbreviated_name("std::set<int, std::less<void>, std::allocator<int> >"),
-            "std::set<int, std::less<void> >");
+            "std::set<int, std::less<void>>");
   EXPECT_EQ(scope_of("a::b<c::d>::e"), "a::b<c::d>");
 }
 
