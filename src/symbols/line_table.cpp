@@ -21,7 +21,9 @@ LineTable::LineTable(std::span<const LineRow> rows, const ElfFile& file) {
     }
     begin = row + 1;
   }
-  std::ranges::stable_sort(sequences, {}, [](auto sequence) { return sequence.front().address; });
+  std::ranges::sort(sequences, {}, [](auto sequence) {
+    return std::pair(sequence.front().address, sequence.data());
+  });
   for (const auto sequence : sequences) {
     if (rows_.empty() || rows_.back().address <= sequence.front().address) add_sequence(sequence);
   }

@@ -36,12 +36,12 @@ std::pair<Bytes, Gap> fetch_storage(const Piece& piece, FrameAccess& frame) {
     case Piece::Kind::Memory: {
       Bytes bytes(bytes_for(piece.bit_offset + piece.bit_size));
       const size_t size = frame.read_memory(piece.address, bytes);
-      if (size == bytes.size()) return {std::move(bytes), {}};
+      if (size == bytes.size()) return {std::move(bytes), Gap{}};
       bytes.resize(size);
       const Address fault = piece.address + size;
-      return {
-          std::move(bytes),
-          {.reason = "error: Cannot access memory at address " + to_string(fault), .fault = fault}};
+      return {std::move(bytes),
+              Gap{.reason = "error: Cannot access memory at address " + to_string(fault),
+                  .fault = fault}};
     }
     case Piece::Kind::Register: {
       std::optional<Bytes> value = frame.read_register(piece.register_id);

@@ -102,8 +102,9 @@ LineSites choose_sites(const Module& module, ScopeReader& scopes, std::vector<Li
   // Each function gets its lowest address. On the host, where GDB sets the expectation and ignores
   // calls, they count only in a function that has no row for the line.
   const bool prefers_rows = module.architecture() == Architecture::X86;
-  std::ranges::stable_sort(all, {}, [&](const LineCode& code) {
-    return std::pair(prefers_rows && code.call != nullptr, code.address);
+  std::ranges::sort(all, {}, [&](const LineCode& code) {
+    const bool is_call = code.call != nullptr;
+    return std::tuple(prefers_rows && is_call, code.address, is_call);
   });
 
   LineSites result{.file_is_known = true, .line = found, .is_within_function = found == asked};
@@ -122,7 +123,7 @@ LineSites choose_sites(const Module& module, ScopeReader& scopes, std::vector<Li
     }
     result.sites.push_back(past_prologue(module, site));
   }
-  std::ranges::stable_sort(result.sites, {}, &CodeSite::address);
+  std::ranges::sort(result.sites, {}, &CodeSite::address);
   const auto repeats = std::ranges::unique(result.sites, {}, &CodeSite::address);
   result.sites.erase(repeats.begin(), repeats.end());
   return result;

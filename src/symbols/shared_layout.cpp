@@ -49,7 +49,9 @@ bool has_known_order(Variables variables, const VariableSet& block, size_t index
 
 void append_block(Variables variables, const VariableSet& block, SharedLayout& layout) {
   std::vector<size_t> order(block.begin(), block.end());
-  std::ranges::stable_sort(order, {}, [&](size_t index) { return variables[index].rank; });
+  std::ranges::sort(order, {}, [&](size_t index) {
+    return std::pair(std::string_view(variables[index].rank), index);
+  });
   std::vector<llvm::OptimizedStructLayoutField> fields;
   fields.reserve(order.size());
   uint64_t widest_scalar = 1;

@@ -173,6 +173,16 @@ bool SharedMemory::is_used_by(const Kernel& kernel, size_t variable) const {
   });
 }
 
+std::optional<uint64_t> SharedMemory::absorber_of(const Kernel& kernel, size_t variable) const {
+  for (const uint64_t entry : absorbers_) {
+    if (routines_.at(entry).kernels.contains(kernel.entry)) return entry;
+  }
+  // Other kernels can pass on a variable that is not this one's own.
+  const bool is_common =
+      candidates_[variable].owner != debug_.scopes.die_of(*module_.function_at(kernel.entry)).id();
+  return is_common && !absorbers_.empty() ? std::optional(absorbers_.front()) : std::nullopt;
+}
+
 SharedUsage SharedMemory::usage_of(const std::vector<Use>& uses, const Kernel& kernel) const {
   SharedUsage usage{.kernel_has_calls = routines_.at(kernel.entry).has_calls};
   for (const Use& use : uses) {
@@ -211,6 +221,8 @@ std::optional<SharedMemory::Offsets> SharedMemory::try_uses(const Kernel& kernel
                         (fits || use.function == kernel.entry);
   }
   if (!fits && segment_size - layout.size > remnants) return std::nullopt;
+  // The excess may just as well be other kernels' variables, in the common block.
+  if (!fits && rule == CommonBlockRule::AllUsedByFunctions && !absorbers_.empty()) return Offsets{};
   if (remnants > 0 && layout.used < segment_size) {
     // Remnants are small, and take their places among the small variables.
     std::erase_if(layout.offsets, [&](const auto& entry) {
@@ -226,9 +238,7 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
   std::vector<Use> certain;
   std::vector<Use> doubtful;
   std::vector<Use> removed;
-  const auto absorber = std::ranges::find_if(absorbers_, [&](uint64_t entry) {
-    return routines_.at(entry).kernels.contains(kernel.entry);
-  });
+
   for (const Use& use : uses_) {
     const bool is_elsewhere =
         module_.kernel_at(use.function) != nullptr ||
@@ -238,9 +248,9 @@ std::optional<SharedMemory::Offsets> SharedMemory::agreed_offsets(const Kernel& 
       removed.push_back(use);
     } else {
       (use.is_certain && !doubts_all ? certain : doubtful).push_back(use);
-      if (use.function == kernel.entry && absorber != absorbers_.end()) {
-        doubtful.push_back({.function = *absorber, .variable = use.variable});
-      }
+      const auto absorber =
+          use.function == kernel.entry ? absorber_of(kernel, use.variable) : std::nullopt;
+      if (absorber) doubtful.push_back({.function = *absorber, .variable = use.variable});
     }
   }
   if (doubtful.size() > kMaxDoubts) return Offsets{};

@@ -44,6 +44,7 @@ class SharedMemory {
   void survey_functions();
   void find_uses(const Function& function);
   bool is_used_by(const Kernel& kernel, size_t variable) const;
+  std::optional<uint64_t> absorber_of(const Kernel& kernel, size_t variable) const;
   SharedUsage usage_of(const std::vector<Use>& uses, const Kernel& kernel) const;
   /// The offsets that hold if just `made` are real uses. Nothing if that cannot be the case.
   std::optional<Offsets> try_uses(const Kernel& kernel, CommonBlockRule rule,

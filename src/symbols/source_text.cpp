@@ -53,7 +53,8 @@ size_t length_of_group(Tokens tokens, std::string_view opening, std::string_view
   for (int depth = 0; length < tokens.size();) {
     const std::string_view token = tokens[length++].text;
     if (token == opening) ++depth;
-    if (token == closing && depth > 0 && --depth == 0) break;
+    if (token != closing || depth == 0) continue;
+    if (--depth == 0) break;
   }
   return length;
 }

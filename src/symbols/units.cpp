@@ -101,7 +101,7 @@ Die Unit::function_at(uint64_t address) const {
     root_.scan([&](Die die, unsigned) {
       if (die.tag() != DW_TAG_subprogram) return;
       for (const AddressRange range : die.ranges()) {
-        if (file_.is_code(range.begin)) functions.emplace_back(range, die);
+        if (file_.is_code(range.begin)) functions.push_back({range, die, die.id()});
       }
     });
     return RangeMap<Die>(std::move(functions));
@@ -135,7 +135,7 @@ const Unit* Units::at_address(uint64_t address) const {
     std::vector<RangeMap<const Unit*>::Entry> entries;
     for (const Unit& unit : units_) {
       for (const AddressRange range : unit.root().ranges()) {
-        if (file_.is_code(range.begin)) entries.emplace_back(range, &unit);
+        if (file_.is_code(range.begin)) entries.push_back({range, &unit, unit.root().id()});
       }
     }
     return RangeMap<const Unit*>(std::move(entries));

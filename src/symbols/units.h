@@ -16,23 +16,27 @@ namespace wavestep::symbols {
 template <class T>
 class RangeMap {
  public:
-  using Entry = std::pair<AddressRange, T>;
+  struct Entry {
+    AddressRange range;
+    T value;
+    DieId id = 0;
+  };
 
   explicit RangeMap(std::vector<Entry> entries) : entries_(std::move(entries)) {
-    std::ranges::stable_sort(entries_, {}, begin_of);
+    std::ranges::sort(entries_, {}, [](const Entry& e) { return std::pair(e.range.begin, e.id); });
   }
 
-  /// Where several begin at one address, as copies that the linker merged do, the first counts.
+  /// Where several begin at one address, as copies that the linker merged do, the lowest id wins.
   T find(uint64_t address) const {
     const auto next = std::ranges::upper_bound(entries_, address, {}, begin_of);
     if (next == entries_.begin()) return {};
     auto entry = std::ranges::lower_bound(entries_, begin_of(*std::prev(next)), {}, begin_of);
-    while (entry != next && !entry->first.contains(address)) ++entry;
-    return entry == next ? T{} : entry->second;
+    while (entry != next && !entry->range.contains(address)) ++entry;
+    return entry == next ? T{} : entry->value;
   }
 
  private:
-  static uint64_t begin_of(const Entry& entry) { return entry.first.begin; }
+  static uint64_t begin_of(const Entry& entry) { return entry.range.begin; }
 
   std::vector<Entry> entries_;
 };
