@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -46,6 +47,15 @@ class CallHistory {
   virtual ~CallHistory() = default;
   /// Outermost first.
   virtual std::vector<CallRecord> calls(WaveId wave) = 0;
+};
+
+/// Capability: the back end can run a copy of a wave ahead.
+class LaneForecast {
+ public:
+  virtual ~LaneForecast() = default;
+  /// For each of some inactive lanes, the first few instructions that it will execute, beginning
+  /// with the one that turns it on. Empty where that is not known.
+  virtual std::map<unsigned, std::vector<uint64_t>> rejoin_paths(WaveId wave, LaneMask lanes) = 0;
 };
 
 /// The GPUs of one debugged process. Used from one thread.
@@ -111,6 +121,7 @@ class Gpu {
 
   // Capabilities: null where the back end lacks them.
   virtual CallHistory* call_history() { return nullptr; }
+  virtual LaneForecast* lane_forecast() { return nullptr; }
 };
 
 }  // namespace wavestep::target

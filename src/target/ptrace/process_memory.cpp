@@ -29,7 +29,7 @@ auto within(auto& traps, AddressRange range) {
 
 }  // namespace
 
-ProcessMemory::ProcessMemory(pid_t process) : process_(process), file_(open_memory(process)) {
+ProcessMemory::ProcessMemory(pid_t process) : thread_(process), file_(open_memory(process)) {
   if (!file_) fail_with_errno(strfmt("Cannot open the memory of process {}", process));
 }
 
@@ -41,7 +41,7 @@ size_t ProcessMemory::read(uint64_t address, ByteSpan out) const {
     const size_t size = std::min(out.size() - count, kPageSize - (address + count) % kPageSize);
     const iovec here{out.data() + count, size};
     const iovec there{reinterpret_cast<void*>(address + count), size};
-    if (process_vm_readv(process_, &here, 1, &there, 1, 0) < 0) break;
+    if (process_vm_readv(thread_, &here, 1, &there, 1, 0) < 0) break;
     count += size;
   }
   for (const auto& [at, trap] : within(traps_, {address, address + count})) {

@@ -16,6 +16,8 @@ class ProcessMemory {
  public:
   explicit ProcessMemory(pid_t process);
 
+  /// Reads go through one thread, at first the main one, and it has to be alive.
+  void read_through(pid_t thread) { thread_ = thread; }
   size_t read(uint64_t address, ByteSpan out) const;
   size_t write(uint64_t address, ByteView data);
 
@@ -40,7 +42,7 @@ class ProcessMemory {
     unsigned users = 0;
   };
 
-  pid_t process_;
+  pid_t thread_;
   UniqueFd file_;
   std::map<uint64_t, Trap> traps_;
   std::unordered_set<uint64_t> removed_;

@@ -150,6 +150,7 @@ void PtraceHost::drop_thread(pid_t id) {
   if (thread == nullptr) return;
   set_motion(*thread, Motion::run());
   threads_.erase(id);
+  if (!threads_.empty()) memory_->read_through(threads_.begin()->first);
   events_.push_back({Kind::ThreadExited, id});
 }
 

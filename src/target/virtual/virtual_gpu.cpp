@@ -8,6 +8,7 @@
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
 #include "target/virtual/wave_memory.h"
+#include "vgpu/device/forecast.h"
 #include "vgpu/driver/driver.h"
 
 namespace wavestep::target {
@@ -28,7 +29,7 @@ std::optional<vgpu::WaveHandle> find_between_turns(Access& device, WaveId wave) 
 
 /// The debugged process has a device from its first use of the GPU until it ends or execs. Holds
 /// and breakpoints are kept here as well, for the times when it has none.
-class VirtualGpu final : public Gpu, private CallHistory {
+class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
  public:
   explicit VirtualGpu(const VirtualGpuOptions& options)
       : driver_({options.architecture, options.small_bar, options.threads}, link_) {}
@@ -185,6 +186,7 @@ class VirtualGpu final : public Gpu, private CallHistory {
   }
 
   CallHistory* call_history() override { return this; }
+  LaneForecast* lane_forecast() override { return this; }
 
  private:
   std::vector<CallRecord> calls(WaveId wave) override {
@@ -194,6 +196,15 @@ class VirtualGpu final : public Gpu, private CallHistory {
         records.push_back({call.return_address, call.stack_pointer, call.frame_pointer, call.exec});
       }
       return records;
+    });
+  }
+
+  std::map<unsigned, std::vector<uint64_t>> rejoin_paths(WaveId wave, LaneMask lanes) override {
+    return with_halted(wave, [&](auto handle) {
+      vgpu::Forecast forecast(machine(), handle.wave().state, handle.workgroup->lds);
+      std::map<unsigned, std::vector<uint64_t>> paths;
+      for_each_lane(lanes, [&](unsigned lane) { paths[lane] = forecast.path_of(lane); });
+      return paths;
     });
   }
 
