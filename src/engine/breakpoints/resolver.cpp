@@ -70,7 +70,7 @@ std::vector<CodeLocation> Resolver::find(const LineSpec& spec, const Program& pr
 
 const std::vector<CodeSite>& Resolver::functions_in(const Image& image, const FunctionSpec& spec) {
   const auto [entry, is_new] = functions_.try_emplace(image.module.get());
-  if (!is_new || image.belongs_to_runtime()) return entry->second;
+  if (!is_new || image.belongs_to_runtime() || image.is_shim()) return entry->second;
   for (const symbols::FunctionMatch& match : image.module->find_functions(spec.name)) {
     const CodeSite& site = match.after_prologue;
     // The launch stub has its kernel's name. It can still be had by its own.

@@ -1,6 +1,7 @@
 // `step`, `next` and `until`.
 
 #include "engine/control/steps.h"
+#include "engine/program/hip_headers.h"
 #include "support/error.h"
 
 namespace wavestep::engine {
@@ -9,17 +10,8 @@ namespace {
 using symbols::Function;
 using target::Motion;
 
-/// At -O0, `threadIdx.x` and `__syncthreads()` are calls into these.
-bool is_hip_header(const symbols::SourceFile* file) {
-  if (file == nullptr) return false;
-  return std::ranges::any_of(
-      std::array{"/include/hip/", "/include/__clang_", "/include/cuda_wrappers/"},
-      [&](const char* part) { return file->path.find(part) != std::string::npos; });
-}
-
 bool is_worth_entering(const Function* function) {
-  return function != nullptr && !function->is_launch_stub &&
-         !is_hip_header(function->declared.file);
+  return function != nullptr && !function->is_launch_stub && !is_from_hip_headers(*function);
 }
 
 /// Where to stop in the function that a call has just reached, looking through a PLT stub.
@@ -32,7 +24,8 @@ std::optional<uint64_t> first_statement(const Frame& callee) {
     entry = program.find_host_symbol(name.substr(0, name.rfind('@'))).value_or(0);
   }
   const Image* image = program.image_at(entry);
-  if (image == nullptr || !is_worth_entering(image->function_at(entry))) return std::nullopt;
+  if (image == nullptr || image->is_shim() || !is_worth_entering(image->function_at(entry)))
+    return std::nullopt;
   const uint64_t address = image->module->skip_prologue(entry - image->bias) + image->bias;
   return image->line_at(address) ? std::optional(address) : std::nullopt;
 }
@@ -140,13 +133,12 @@ class LineStep final : public Controller {
     }
     const bool is_new_line = frame.source != source_;
     const bool starts_call = ahead != nullptr && ahead->entry + frame.image()->bias == frame.pc();
-    // A lane is switched on again by the first instructions of the line at which it rejoins.
-    const bool rejoins = std::exchange(lane_was_off_, false);
-    if (is_new_line && (line.is_statement || starts_call || rejoins)) return Finished{};
+    if (is_new_line && (line.is_statement || starts_call)) return Finished{};
     if (!is_new_line && may_enter(ahead)) return Finished{ahead};
 
-    // Having jumped into the middle of a line, finish that line.
-    if (is_new_line && frame.pc() != line.range.begin) source_ = frame.source;
+    // Having jumped into the middle of a line, finish that line. But the code that turns a lane on
+    // again only happens to lie there.
+    if (is_new_line && frame.pc() != line.range.begin && !lane_was_off_) source_ = frame.source;
     return onward;
   }
 

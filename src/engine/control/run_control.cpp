@@ -222,10 +222,10 @@ Stop RunControl::report(Stop stop) {
 }
 
 void RunControl::run_until_return(const Thread& thread, uint64_t address, uint64_t stack_pointer) {
-  if (call_) fail("Cannot call a function while another call is in progress.");
   const bool was_held = is_held_;
   call_ = {thread, address, stack_pointer};
   const ScopeExit restore([&] {
+    std::ranges::copy(call_->postponed, std::back_inserter(inbox_));
     call_.reset();
     set_held(was_held);
   });

@@ -58,6 +58,8 @@ class RunControl final : public CallRunner {
     uint64_t return_address = 0;
     uint64_t stack_pointer = 0;
     std::optional<Stop> end;
+    /// Other threads' hits, whose conditions might call functions too.
+    std::vector<target::HostEvent> postponed;
   };
 
   void set_held(bool held);

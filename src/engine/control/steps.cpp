@@ -1,6 +1,7 @@
 #include "engine/control/steps.h"
 
 #include "support/error.h"
+#include "support/whole_wave_mode.h"
 
 namespace wavestep::engine {
 namespace {
@@ -22,9 +23,20 @@ class RunTo final : public Controller {
 
   Verdict advance(Stack& stack) override {
     const bool has_moved = std::exchange(has_moved_, true);
+    const Frame& frame = stack.innermost();
     std::vector<uint64_t> addresses;
+    if (!frame.activation->thread().is_wave()) {
+      // An exception can carry the thread past the goals, and every handler begins with this call.
+      const auto catching =
+          frame.activation->process().program().find_host_symbol("__cxa_begin_catch");
+      if (is_caught_) return Finished{};
+      is_caught_ =
+          has_moved && catching == frame.pc() && is_outside_goals(stack.real_caller_of(frame));
+      if (is_caught_) return return_from(stack, frame);
+      if (catching) addresses.push_back(*catching);
+    }
     for (const Goal& goal : goals_) {
-      if (has_moved && goal.address == stack.innermost().pc() && depth_of(stack) <= goal.depth &&
+      if (has_moved && goal.address == frame.pc() && depth_of(stack) <= goal.depth &&
           (!goal.needs_lane || stack.lane_is_active())) {
         return Finished{};
       }
@@ -34,7 +46,14 @@ class RunTo final : public Controller {
   }
 
  private:
+  bool is_outside_goals(const Frame* handler) const {
+    return handler != nullptr && std::ranges::all_of(goals_, [&](const Goal& goal) {
+             return handler->activation->depth() <= goal.depth;
+           });
+  }
+
   std::vector<Goal> goals_;
+  bool is_caught_ = false;
   bool has_moved_ = false;
 };
 
@@ -105,11 +124,8 @@ class AwaitLane final : public Controller {
 
  private:
   static bool follows_switch_to_all_lanes(const Frame& frame) {
-    // A scalar instruction with one source (SOP1, in every generation), the constant -1.
-    constexpr uint32_t kFormatAndSource = 0xff8000ff;
-    constexpr uint32_t kSop1WithAllOnes = 0xbe8000c1;
     const auto word = frame.activation->process().read_global<uint32_t>(frame.pc() - 4);
-    return (word.value_or(0) & kFormatAndSource) == kSop1WithAllOnes;
+    return enters_whole_wave_mode(word.value_or(0));
   }
 
   bool is_whole_wave_mode_ = false;

@@ -48,6 +48,7 @@ void RunControl::on_host_event(const HostEvent& event) {
   parts_.sites.run_hooks(process_.pc(thread));
   if (!process_.host().is_halted(event.thread)) return;
   if (call_ && call_->thread == thread) return on_arrival_in_call(thread);
+  if (call_) return call_->postponed.push_back(event);
   on_arrival(thread, event.kind == HostEvent::Kind::Arrived);
 }
 

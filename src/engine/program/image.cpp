@@ -3,7 +3,7 @@
 namespace wavestep::engine {
 
 bool Image::is_system_library() const {
-  return role == Role::SystemPage ||
+  return role == Role::SystemPage || is_shim() ||
          (role == Role::Library && (name.starts_with("/lib") || name.starts_with("/usr/lib")));
 }
 

@@ -30,6 +30,9 @@ struct Image {
   AddressRange extent() const { return module->extent() + bias; }
   /// One that the distribution installed, as opposed to one of the user's.
   bool is_system_library() const;
+  /// The library that Wavestep preloads. It wraps HIP's functions, and is none of the user's
+  /// concern.
+  bool is_shim() const { return name.ends_with("/libwavestep-shim.so"); }
   /// HIP's own copy and fill kernels.
   bool belongs_to_runtime() const;
 

@@ -52,6 +52,7 @@ const Frame* Stack::unwind_to(size_t level) {
 void Stack::add_frames(std::unique_ptr<Activation> activation, const Function* entered) {
   Frame frame{.activation = activations_.emplace_back(std::move(activation)).get()};
   const Image* image = frame.image();
+  if (!frames_.empty() && image != nullptr && image->is_shim()) return;
   const uint64_t pc = frame.activation->lookup_pc();
   if (image != nullptr) {
     frame.scope = image->module->scope_at(pc - image->bias);

@@ -26,7 +26,8 @@ struct Frame {
 };
 
 /// The frames of one lane of a halted thread, unwound as far as they are asked for. Valid until the
-/// thread moves or code is loaded.
+/// thread moves or code is loaded. Calls that pass through the shim are shown as if it were not
+/// there.
 ///
 /// At the first instruction of an inlined call, the call counts as not yet made, so that `next` can
 /// pass over it. `entered` names an inlined function that counts as entered all the same.

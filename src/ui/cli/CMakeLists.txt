@@ -1,4 +1,4 @@
-wavestep_layer(cli
+wavestep_layer(ui_cli
   DEPENDS support symbols values target engine
   USES PkgConfig::libedit
   FOLDERS commands render terminal)

@@ -1,3 +1,4 @@
+#include "engine/inspect/rejoin.h"
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
@@ -43,6 +44,9 @@ void info_lanes(Shell& shell, std::string_view arguments) {
   const LaneMask shown = states.take_filter(arguments);
   const IdList wanted = IdList::parse(shell, arguments);
 
+  const auto rejoins =
+      engine::rejoin_lines(debugger.process(), wave.wave, shown & states.used & ~states.active);
+
   Table table({{" "}, {"Id", 4}, {"State"}, {"Target Id"}, {"Frame"}});
   for_each_lane(shown, [&, focused = wave.lane](unsigned lane) {
     if (!wanted.has(lane)) return;
@@ -53,6 +57,8 @@ void info_lanes(Shell& shell, std::string_view arguments) {
       wave.lane = lane;
       const engine::View view(debugger.surroundings(), wave);
       frame = describe_frame(shell, view.stack(), view.frame());
+    } else if (const auto rejoin = rejoins.find(lane); rejoin != rejoins.end()) {
+      frame += strfmt(" until {}:{}", printable(rejoin->second.file->name), rejoin->second.line);
     }
     table.add({lane == focused ? "*" : " ", std::to_string(lane),
                is_active ? "A"

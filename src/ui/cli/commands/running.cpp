@@ -150,16 +150,19 @@ void finish(Shell& shell, std::string_view arguments) {
   const engine::View view = shell.frame_view(kNotRunning);
   const engine::Frame& frame = view.frame();
   std::unique_ptr<Controller> controller = engine::leave_frame(view.stack(), frame);
-  // An inlined call has no convention for its result, and a lane that made no call gets none.
+  // An inlined call has no convention for its result. A lane that made no call gets none, and nor
+  // does a caller that catches an exception.
   const bool has_result =
       frame.function != nullptr && !frame.is_inlined() && frame.activation->includes_lane();
   const symbols::Type* result = has_result ? frame.function->type->target : nullptr;
+  const uint64_t return_address = view.stack().at(frame.level + 1)->pc();
   if (shell.is_interactive()) {
     write_output("Run till exit from ");
     show_numbered_frame(shell, view.stack(), frame);
   }
   if (proceed(shell, std::move(controller), true) && result != nullptr &&
-      result->stripped()->kind != symbols::TypeKind::Void) {
+      result->stripped()->kind != symbols::TypeKind::Void &&
+      shell.frame_view().frame().pc() == return_address) {
     show_result(shell, result);
   }
 }

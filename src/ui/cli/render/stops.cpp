@@ -20,7 +20,7 @@ void show_end(const Stop& stop, pid_t process) {
   } else if (stop.code == 0) {
     say("[Inferior 1 (process {}) exited normally]", process);
   } else {
-    say("[Inferior 1 (process {}) exited with code {:02o}]", process, stop.code);
+    say("[Inferior 1 (process {}) exited with code 0{:o}]", process, stop.code);
   }
 }
 
@@ -104,7 +104,7 @@ void show_stop(Shell& shell, const Stop& stop, const Departure& departure) {
   } else if (!stop.detail.empty()) {
     fail("{}", stop.detail);
   } else if (!departure.names_frame && frame.source.file != nullptr &&
-             frame.function == departure.function && frame.activation->depth() == departure.depth) {
+             frame.function == departure.function && frame.activation->depth() <= departure.depth) {
     if (frame.is_mid_line) write_output(strfmt("{:#018x}\t", frame.pc()));
     return show_source(shell, frame);
   }
