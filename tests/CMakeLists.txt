@@ -6,6 +6,8 @@ foreach(suite IN LISTS unit_suites)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Debian's interpreter, because that is the one that sees Debian's pytest and pexpect.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB e2e_suites CONFIGURE_DEPENDS e2e/test_*.py)

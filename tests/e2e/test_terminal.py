@@ -1,0 +1,74 @@
+"""The prompt, on a real terminal."""
+
+import os
+
+import pexpect
+import pytest
+
+from harness import TIMEOUT, WAVESTEP, hip, host
+
+PROMPT = r"\(wavestep\) "
+
+
+class Terminal(pexpect.spawn):
+    def ask(self, keys, *answers):
+        self.send(keys)
+        for answer in [*answers, PROMPT]:
+            self.expect(answer)
+
+
+@pytest.fixture
+def open_terminal():
+    opened = []
+
+    def start(*arguments):
+        opened.append(Terminal(str(WAVESTEP), ["-q", "-nx", "--args", *map(str, arguments)],
+                               timeout=TIMEOUT / 4, encoding="utf-8",
+                               env={**os.environ, "TERM": "xterm"}))
+        opened[-1].expect(PROMPT)
+        return opened[-1]
+
+    yield start
+    for terminal in opened:
+        terminal.close(force=True)
+
+
+def test_history_completion_and_repeats(open_terminal):
+    terminal = open_terminal(host("host/walk.cpp"))
+    terminal.ask("tbre\tmake_b\t\n", "Temporary breakpoint 1 at")
+    terminal.ask("run\n", "make_block")
+    terminal.ask("up\n", "#1 ")
+    terminal.ask("print poi\t\b.\t", "x  y")
+    terminal.ask("x\n", r"\$1 = 23")
+    terminal.ask("\x10\n", r"\$2 = 23")  # Ctrl-P
+    terminal.ask("\n", r"\$3 = 23")
+    terminal.send("quit\n")
+    terminal.expect(r"Quit anyway\? \(y or n\) ")
+    terminal.ask("n\n", "Not confirmed")
+    terminal.send("kill\n")
+    terminal.expect(r"\(y or n\) ")
+    terminal.ask("y\n", "killed")
+    terminal.sendeof()
+    terminal.expect(pexpect.EOF)
+
+
+def test_the_program_reads_the_terminal(open_terminal):
+    terminal = open_terminal(host("host/hazards.cpp"), "echo")
+    terminal.send("run\n")
+    terminal.expect("colour=")
+    terminal.ask("typed by hand\n", "read typed by hand", "exited with code")
+
+
+def test_ctrl_c_stops_a_spinning_kernel_and_spares_the_prompt(open_terminal):
+    terminal = open_terminal(hip("debug/kernels.hip"), "spin")
+    terminal.ask("tbreak spin\n", "Temporary breakpoint 1")
+    terminal.ask("run\n", "hit Temporary breakpoint")
+    terminal.send("half a line")
+    terminal.expect("half a line")
+    terminal.ask("\x03", "Quit")
+    terminal.send("continue\n")
+    terminal.expect("Continuing")
+    terminal.ask("\x03", "received signal SIGINT")
+    terminal.ask("info threads\n", 'AMDGPU Wave .* "spin"')
+    terminal.ask("thread apply all -s -q set var *out = 5\n")
+    terminal.ask("continue\n", "first is 5", "exited normally")
