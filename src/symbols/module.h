@@ -167,6 +167,8 @@ class Module {
   /// Never throws: what goes wrong becomes the reason of an undefined location. Allows for
   /// `__shared__` and `__managed__` variables and for the habits of each GPU compiler.
   Location locate(const Variable& variable, const FrameContext& frame) const;
+  /// The variable's type, with the lengths that its variable-length arrays have in this frame.
+  const Type* type_in_frame(const Variable& variable, const FrameContext& frame) const;
   /// What a piece of kind `ImplicitPointer` points to.
   Location locate_pointee(const Piece& pointer, const FrameContext& frame) const;
   /// Nothing if no usable call-frame information covers the pc.

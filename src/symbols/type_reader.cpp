@@ -60,6 +60,12 @@ TypeHead describe_base_type(Die die) {
   return head;
 }
 
+std::vector<Die> dimensions_of(Die array) {
+  std::vector<Die> dimensions = array.children();
+  std::erase_if(dimensions, [](Die child) { return child.tag() != DW_TAG_subrange_type; });
+  return dimensions;
+}
+
 std::optional<uint64_t> element_count(Die subrange) {
   if (subrange.has(DW_AT_count)) return subrange.number(DW_AT_count);
   const auto last = subrange.number(DW_AT_upper_bound);
@@ -166,6 +172,34 @@ const Type* TypeReader::unbounded_array_of(std::string_view element, Die functio
   return type != nullptr ? arena_.add({.kind = TypeKind::Array, .target = type}) : nullptr;
 }
 
+const Type* TypeReader::with_lengths(Die die, const LengthReader& length_of) {
+  if (!die || depth_ == kMaxDepth) return nullptr;
+  const Type* declared = read(die);
+  if (declared->target == nullptr) return nullptr;
+  ++depth_;
+  const ScopeExit leave([&] { --depth_; });
+  const Type* target = with_lengths(die.reference(DW_AT_type), length_of);
+  if (declared->kind != TypeKind::Array) {
+    if (target == nullptr || declared->kind == TypeKind::Typedef) return target;
+    if (declared->is_qualifier() || declared->is_reference()) {
+      return arena_.derive(declared->kind, target);
+    }
+    return declared->kind == TypeKind::Pointer ? arena_.pointer_to(target, declared->address_space)
+                                               : nullptr;
+  }
+
+  bool is_variable = target != nullptr;
+  const Type* type = is_variable ? target : type_of(die);
+  for (const Die dimension : dimensions_of(die) | std::views::reverse) {
+    std::optional<uint64_t> count = element_count(dimension);
+    is_variable |= !count;
+    if (!count) count = length_of(dimension);
+    if (!count) return nullptr;
+    type = arena_.array_of(type, *count);
+  }
+  return is_variable ? type : nullptr;
+}
+
 const Type* TypeReader::find_named(const std::string& name, Die function) {
   // Template parameters and local aliases come first, then those of the function's class.
   for (const Die scope : {function, function.origin(), function.declaration().parent()}) {
@@ -226,8 +260,7 @@ const Type* TypeReader::make_pointer(TypeKind kind, Die die) {
 }
 
 const Type* TypeReader::make_array(Die die) {
-  std::vector<Die> dimensions = die.children();
-  std::erase_if(dimensions, [](Die child) { return child.tag() != DW_TAG_subrange_type; });
+  const std::vector<Die> dimensions = dimensions_of(die);
   if (dimensions.empty() || dimensions.size() > kMaxDepth) return make_error("<unknown type>");
   const bool is_vector = die.flag(DW_AT_GNU_vector);
   const Type* type = type_of(die);

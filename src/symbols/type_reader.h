@@ -19,6 +19,11 @@ class TypeReader {
   /// `ELEMENT[]`, with the element spelled as in the source of `function`. Null if it is unknown.
   const Type* unbounded_array_of(std::string_view element, Die function);
 
+  using LengthReader = std::function<std::optional<uint64_t>(Die subrange)>;
+  /// The type with a length for each of its variable-length arrays. Null if it has none, or if
+  /// `length_of` does not know one.
+  const Type* with_lengths(Die die, const LengthReader& length_of);
+
  private:
   const Type* find_named(const std::string& name, Die function);
   const Type* make(Die die);

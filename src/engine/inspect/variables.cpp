@@ -101,7 +101,7 @@ Value read_local(const Variable& variable, const Frame& frame) {
   if (is_wave && variable.is_parameter && (is_premature || is_undefined(location))) {
     if (std::optional<Value> passed = kernel_argument(variable, frame)) return *passed;
   }
-  if (is_premature) return Value::unknown(variable.type, "not stored yet");
+  if (is_premature) return Value::unknown(variable.type, "not yet stored");
   if (is_wave && belongs_to_lane(location) && !activation.includes_lane()) {
     return Value::unknown(variable.type, "lane is not in this call");
   }
@@ -109,8 +109,9 @@ Value read_local(const Variable& variable, const Frame& frame) {
   if (is_wave && is_in_register(location) && !is_active(activation)) {
     return Value::unknown(variable.type, "lane is inactive");
   }
+  const symbols::Type* type = frame.image()->module->type_in_frame(variable, activation.context());
   // The stack outlives every expression that is evaluated in it.
-  return Value::at(variable.type, std::move(location), {std::shared_ptr<void>(), &activation});
+  return Value::at(type, std::move(location), {std::shared_ptr<void>(), &activation});
 }
 
 }  // namespace wavestep::engine
