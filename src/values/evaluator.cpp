@@ -1,5 +1,6 @@
 #include "values/evaluator.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -16,6 +17,20 @@ namespace wavestep::values {
 namespace {
 
 using Kind = Node::Kind;
+
+/// Its members are all there is to it, and each has whole bytes of its own within it.
+bool is_plain_struct(const Type* type) {
+  const symbols::TypeBody& body = type->stripped()->body();
+  const uint64_t size = size_of(type);
+  const auto is_plain = [size](const symbols::Member& member) {
+    const uint64_t offset = member.bit_offset / 8;
+    return member.is_static || (member.bit_size == 0 && !member.type->stripped()->is_reference() &&
+                                offset < size && size_of(member.type) <= size - offset);
+  };
+  return is_record(type) && kind_of(type) != TypeKind::Union && !vector_shape_of(type) &&
+         body.is_complete && body.is_passed_by_value && body.bases.empty() &&
+         size <= kMaxValueSize && std::ranges::all_of(body.members, is_plain);
+}
 
 struct BuiltinFunction {
   std::string_view name;
@@ -207,12 +222,28 @@ class Evaluator {
     return store().variable(name);
   }
 
+  /// An operand that is meant for a `type`. Braces then hold the members of a plain struct.
+  Value initializer(const Node& parent, size_t index, const Type* type) {
+    const Node& node = parent.operands[index];
+    if (node.kind != Kind::Array || !is_plain_struct(type)) return operand(parent, index);
+    Bytes bytes(size_of(type));
+    size_t used = 0;
+    for (const symbols::Member& member : type->stripped()->body().members) {
+      if (member.is_static || used == node.operands.size()) continue;
+      const Value value = convert(program_, initializer(node, used++, member.type), member.type);
+      if (program_.types_only()) continue;
+      std::ranges::copy(value.bytes(program_.context()), &bytes[member.bit_offset / 8]);
+    }
+    if (used < node.operands.size()) fail("Too many initializers for {}.", type_name(type));
+    return Value::of(type, std::move(bytes));
+  }
+
   Value assign(const Node& node) {
     if (is_convenience_variable(node.operands[0])) {
       return set_variable(node.operands[0].name, operand(node, 1));
     }
     const Value target = operand(node, 0);
-    const Value source = operand(node, 1);
+    const Value source = initializer(node, 1, target.type());
     // Copying the bytes of such an object would leave two owners of what it holds.
     const symbols::TypeBody& body = target.type()->stripped()->body();
     if (is_overloadable(target) && (!body.is_passed_by_value || !body.is_complete)) {

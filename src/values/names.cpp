@@ -112,7 +112,11 @@ std::optional<Value> find_variable(Program& program, std::string_view name) {
   }
   std::optional<Value> found = context.find_global(name);
   const std::string_view scope = scope_of(name), last = last_component(name);
-  if (found || scope.empty()) return found;
+  if (scope.empty()) return found;
+  if (found) {
+    // A function's static variable has a symbol of that name, but only the function has its type.
+    return is_untyped(found->type()) ? context.find_in(scope, last).value_or(*found) : found;
+  }
   if (const Type* type = program.context().find_type(scope)) {
     return kind_of(type) == TypeKind::Enum ? find_in_enum(type, last)
                                            : find_in_class(program, type, last);

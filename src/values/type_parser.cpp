@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "support/format.h"
 #include "values/literals.h"
 #include "values/names.h"
+#include "values/spelling.h"
 #include "values/type_traits.h"
 
 namespace wavestep::values {
@@ -52,6 +54,15 @@ bool is_tag(const Token& token) {
 
 bool starts_component(const Token& token) {
   return token.kind == Token::Kind::Word || token.kind == Token::Kind::QuotedName;
+}
+
+/// The scope may be a typedef, as in `std::string::size_type`.
+const Type* find_type(Context& context, std::string_view name) {
+  const Type* type = context.find_type(name);
+  if (type != nullptr || scope_of(name).empty()) return type;
+  const Type* scope = context.find_type(scope_of(name));
+  if (scope == nullptr || scope->kind != TypeKind::Typedef) return nullptr;
+  return context.find_type(strfmt("{}::{}", scope->stripped()->name, last_component(name)));
 }
 
 }  // namespace
@@ -140,8 +151,9 @@ const Type* TypeParser::simple_type() {
   const size_t start = tokens_.mark();
   const std::string spelled = name();
   const Type* type = nullptr;
-  if (!spelled.empty() && !is_variable(program_, spelled))
-    type = program_.context().find_type(spelled);
+  if (!spelled.empty() && !is_variable(program_, spelled)) {
+    type = find_type(program_.context(), spelled);
+  }
   if (type == nullptr) tokens_.rewind(start);
   return type;
 }

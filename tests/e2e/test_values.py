@@ -39,7 +39,8 @@ PLAIN_OPERATORS = each("print", r"""
     (char)65; (bool)5; (int)d; (Square*)named; (Named*)&square; (Top*)&diamond; (Named)square;
     static_cast<long>(f); sizeof(Bits) + 0; sizeof grid; alignof(Tagged); {1, 2}; "abc"; L'a';
     outer::shared; outer::inner::shared; ::point; Shape::count; Shape::kLimit; square.Shape::id;
-    diamond.top; counter::calls; main::i; point.*field; &Point::x; Point::sum; &Point::sum;
+    diamond.top; counter::calls; main::i;
+    main::visits; point.*field; &Point::x; Point::sum; &Point::sum;
     outer::inner::Box<Point, 2>::made; i++; ++i; i *= 2; bits.middle = -7; bits; d = 1; $; $$;
     $x = 4; $x * $x; $nosuch; $_strlen(word); $_streq(word, "hello"); $_isvoid($x)""")
 
@@ -93,6 +94,7 @@ LIBRARY_VALUES = each("print", """
     places; vacant; twins; primes; letters; ages; seen; chain; unlinked; forward; queue; couple;
     triple; unit; some; missing; label; owner; nobody; block; shared; weak; expired; unshared;
     counter; position; place; link; either; spread; stack; stack[0];
+    pile; line; heap; window; frame; braces;
     record; alias; *pointer; numbers[1]; numbers.size(); rows[1][0];
     chain.back(); fixed[2]; alignof(Aligned);
     *owner; shared->y""") + [
@@ -160,6 +162,23 @@ def test_members_of_this_match_gdb(compiler, dwarf):
 
 
 @BUILDS
+def test_variable_length_arrays(compiler, dwarf):
+    assert_prints(host(PLAIN, "-O0", dwarf, compiler=compiler), at(PLAIN, "variable_length"), {
+        "list": "{0, 1}",
+        "sizeof cells": "96",
+        "cells[1]": "{{10, 11, 12}, {13, 14, 15}}",
+        "first_row[1][1][2]": "15"})
+
+
+def test_braces_assign_the_members_of_a_struct():
+    assert_prints(host(PLAIN, "-O0", "-gdwarf-5"), at(PLAIN, "ready"), {
+        "point = {7, 8.5}": "{x = 7, y = 8}",
+        "point = {9}": "{x = 9, y = 0}",
+        "point = {1, 2, 3}": "Too many initializers for Point.",
+        "point": "{x = 9, y = 0}"})
+
+
+@BUILDS
 def test_captures_go_by_their_names(compiler, dwarf):
     program = host(PLAIN, "-O0", dwarf, compiler=compiler)
     assert_prints(program, at(PLAIN, "lambda"), {"i + d + extra": "8.5"})
@@ -173,12 +192,15 @@ def test_captures_go_by_their_names(compiler, dwarf):
 @pytest.mark.parametrize("compiler, dwarf", [("g++", "-gdwarf-5"), ("clang++-15", "-gdwarf-4")])
 def test_library_types_match_gdb(compiler, dwarf):
     # GDB cannot read the strings of clang's build, so GCC's is the reference for both.
-    program = host(LIBRARY, "-O0", dwarf, compiler=compiler)
+    program = host(LIBRARY, "-O0", "-std=c++20", dwarf, compiler=compiler)
     commands = [command for command in LIBRARY_VALUES
                 if compiler == "g++" or command != "print couple"]
-    assert_like_gdb(program, at(LIBRARY, "ready"), commands, host(LIBRARY, "-O0", "-gdwarf-5"))
+    reference = host(LIBRARY, "-O0", "-std=c++20", "-gdwarf-5")
+    assert_like_gdb(program, at(LIBRARY, "ready"), commands, reference)
     assert_prints(program, at(LIBRARY, "ready"), {
+        "sizeof(std::string_view::size_type)": "8",
         "weights[3]": "2.5",
+        "{pile.top(), line.front(), heap.top(), window[1], frame.back()}": "{2, 3, 3, 7, 6}",
         "place->second.x + *link + age->second": "38",
         "queue[140] + shared.use_count()": "141",
         'places["work"].y': "4",

@@ -7,7 +7,10 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <queue>
 #include <set>
+#include <span>
+#include <stack>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -81,6 +84,12 @@ int main() {
   std::map<char, Aligned> spread = {{'a', {6}}};
   Stack stack;
   stack.push_back(4);
+  std::stack<int> pile({1, 2});
+  std::queue<int> line({3, 4});
+  std::priority_queue<int> heap(numbers.begin(), numbers.end());
+  std::span<int> window(many.data(), 2);
+  std::span<int, 3> frame(fixed);
+  std::initializer_list<int> braces = {5, 6};
   Record record = {"trip", {{1, 2}, {3, 4}}};
   const std::vector<int>& alias = numbers;
   std::vector<int>* pointer = &numbers;

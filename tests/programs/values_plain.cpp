@@ -116,6 +116,17 @@ int counter() {
   return calls;
 }
 
+int sum_of_table(int rows, int columns) {
+  int list[rows];
+  double cells[rows][2][columns];
+  auto* first_row = cells;
+  for (int r = 0; r < rows; ++r) {
+    list[r] = r * r;
+    for (int c = 0; c < 2 * columns; ++c) cells[r][c / columns][c % columns] = 10 * r + c;
+  }
+  return list[1] + first_row[1][1][1];  // @variable_length
+}
+
 int numbers[6] = {1, 2, 3, 4, 5, 6};
 int zeros[300];
 int ramp[300];
@@ -156,6 +167,7 @@ Floats lanes = {1, 2, 3, 4};
 _Complex double wave = 1.5;
 
 int main() {
+  static int visits = 3;
   for (int i = 0; i < 300; ++i) ramp[i] = i;
   for (int i = 0; i < 900; ++i) table[i / 30][i % 30] = i;
   for (int i = 0; i < 399; ++i) long_text[i] = 'a' + i % 26;
@@ -191,5 +203,6 @@ int main() {
   };
   int total = lambda(1) + square.area() + box.made + nested.made + counter();
   total += point.sum() + point.scaled(2) + point.scaled(2.0) + point[0] + Point::origin();
+  total += sum_of_table(2, 3) + visits;
   return total == 0;  // @ready
 }

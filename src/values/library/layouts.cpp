@@ -21,7 +21,12 @@ struct Layout {
 constexpr Layout kLayouts[] = {
     {"std::vector", open_vector},
     {"std::array", open_array},
+    {"std::span", open_span},
+    {"std::initializer_list", open_initializer_list},
     {"std::deque", open_deque},
+    {"std::stack", open_adaptor},
+    {"std::queue", open_adaptor},
+    {"std::priority_queue", open_adaptor},
     {"std::__cxx11::basic_string", open_string},
     {"std::basic_string_view", open_string_view},
     {"std::__cxx11::list", open_list},

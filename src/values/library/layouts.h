@@ -48,6 +48,9 @@ Container listed(Container container, std::vector<Value> values);
 // sequences.cpp
 Container open_vector(const Object& object);
 Container open_array(const Object& object);
+Container open_span(const Object& object);
+Container open_initializer_list(const Object& object);
+Container open_adaptor(const Object& object);
 Container open_deque(const Object& object);
 Container open_string(const Object& object);
 Container open_string_view(const Object& object);

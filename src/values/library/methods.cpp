@@ -128,6 +128,12 @@ Result back(const Call& call) {
   return element_by_index(call, static_cast<int64_t>(*call.container.size - 1));
 }
 
+Result top(const Call& call) {
+  const std::string& name = call.object.type()->stripped()->name;
+  if (name.starts_with("std::stack<")) return back(call);
+  return name.starts_with("std::priority_queue<") ? front(call) : Result();
+}
+
 Result data(const Call& call) {
   if (!call.container.data) return {};
   return call.program.pointer_to(call.container.element, *call.container.data);
@@ -183,6 +189,7 @@ constexpr Method kMethods[] = {
     {"empty", 0, empty},
     {"front", 0, front},
     {"back", 0, back},
+    {"top", 0, top},
     {"data", 0, data},
     {"c_str", 0, data},
     {"get", 0, data},

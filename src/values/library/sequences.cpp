@@ -16,6 +16,14 @@ Container contiguous(Container container) {
   return indexed(std::move(container), at);
 }
 
+Container view(const Object& object, const Type* element, const Value& start, uint64_t size) {
+  if (!is_pointer(start.type()) || size_of(element) == 0) throw UnknownLayout();
+  return contiguous({.summary = strfmt("{} of length {}", object.name, size),
+                     .element = element,
+                     .size = size,
+                     .data = object.program.target_of(start)});
+}
+
 Container open_bit_vector(const Object& object) {
   const uint64_t start = object.number({"_M_impl", "_M_start", "_M_p"});
   const uint64_t finish = object.number({"_M_impl", "_M_finish", "_M_p"});
@@ -84,6 +92,27 @@ Container open_array(const Object& object) {
                   .size = type->count.value_or(0),
                   .data = elements.address()},
                  [=](uint64_t index) { return element_at(elements, type->target, index); });
+}
+
+Container open_span(const Object& object) {
+  const Type* element = object.argument(0);
+  const auto& arguments = object.value.type()->stripped()->body().template_arguments;
+  if (arguments.size() != 2 || !arguments[1].value) throw UnknownLayout();
+  const auto extent = static_cast<uint64_t>(*arguments[1].value);
+  const bool is_dynamic = extent == ~uint64_t{0};
+  return view(object, element, object.field({"_M_ptr"}),
+              is_dynamic ? object.number({"_M_extent", "_M_extent_value"}) : extent);
+}
+
+Container open_initializer_list(const Object& object) {
+  return view(object, object.argument(0), object.field({"_M_array"}), object.number({"_M_len"}));
+}
+
+Container open_adaptor(const Object& object) {
+  std::optional<Container> wrapped = open_container(object.program, object.field({"c"}));
+  if (!wrapped) throw UnknownLayout();
+  wrapped->summary.insert(0, strfmt("{} wrapping: ", object.name));
+  return *std::move(wrapped);
 }
 
 Container open_deque(const Object& object) {
