@@ -291,6 +291,19 @@ std::vector<ElfSymbol> ElfFile::read_symbols() const {
   return symbols;
 }
 
+std::vector<std::string_view> ElfFile::undefined_symbols() const {
+  const Reader reader = reader_of(image_);
+  const ByteView strings = section_bytes(".dynstr");
+  std::vector<std::string_view> names;
+  for (const SectionHeader& table : or_empty(reader.sections())) {
+    if (table.sh_type != elf::SHT_DYNSYM) continue;
+    for (const auto& symbol : or_empty(reader.symbols(&table))) {
+      if (symbol.isUndefined()) names.push_back(string_at(strings, symbol.st_name));
+    }
+  }
+  return names;
+}
+
 void ElfFile::add_plt_stubs(std::vector<ElfSymbol>& symbols) const {
   const Reader reader = reader_of(image_);
   const auto sections = or_empty(reader.sections());

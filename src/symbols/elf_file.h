@@ -50,6 +50,8 @@ class ElfFile {
   std::vector<std::string> needed_libraries() const;
   /// Both symbol tables and the PLT, in no order and with repeats.
   std::vector<ElfSymbol> read_symbols() const;
+  /// Those of the dynamic symbol table, in its order.
+  std::vector<std::string_view> undefined_symbols() const;
 
   /// The file that holds this one's DWARF, by build id or by debug link. Null if there is none.
   std::unique_ptr<ElfFile> open_debug_file(const std::string& debug_directory) const;

@@ -16,8 +16,8 @@ struct DebugInfo {
       : units(file),
         index(units),
         types(index),
-        scopes(units, types, symbols,
-               file.architecture() == Architecture::Amdgpu ? &source : nullptr) {}
+        source(file.name()),
+        scopes(units, types, symbols, file, source) {}
 
   Units units;
   NameIndex index;

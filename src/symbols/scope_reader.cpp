@@ -116,6 +116,10 @@ const Variable* ScopeReader::global_dynamic_shared(std::string_view name) {
   return found != all.end() ? *found : nullptr;
 }
 
+const StrayStatics& ScopeReader::stray_statics() const {
+  return stray_statics_.get([&] { return find_stray_statics(units_, file_); });
+}
+
 Die ScopeReader::find_local_name(const Function& function, NameIndex::Kind kind,
                                  std::string_view name) const {
   Die found;
@@ -171,12 +175,21 @@ Function& ScopeReader::add_function(Die die, const Scope* call_scope, unsigned d
   Scope& body = add_scope(die, call_scope, function);
   function.body = &body;
   fill_scope(die, body, depth);
-  if (gpu_source_ == nullptr) return function;
+  if (gpu_source_ != nullptr) add_missing_shared(die, body);
+  return function;
+}
+
+void ScopeReader::add_missing_shared(Die die, Scope& body) {
+  const auto [first, last] = stray_statics().equal_range(die.reference(DW_AT_abstract_origin).id());
+  for (const auto& [owner, variable] : std::ranges::subrange(first, last)) {
+    if (std::ranges::count(body.variables, variable.id(), &Variable::id) == 0)
+      body.variables.push_back(&add_variable(variable, &body));
+  }
+  const Function& function = *body.function;
   for (const auto& declaration : gpu_source_->dynamic_shared_in_function(function.declared)) {
     const Variable* variable = add_dynamic_shared(declaration, *function.declared.file, &body);
     if (variable != nullptr) body.variables.push_back(variable);
   }
-  return function;
 }
 
 void ScopeReader::name_function(Die die, Function& function) {

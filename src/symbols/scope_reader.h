@@ -5,6 +5,7 @@
 
 #include "symbols/scope.h"
 #include "symbols/source_text.h"
+#include "symbols/stray_statics.h"
 #include "symbols/symbol_table.h"
 #include "symbols/type_reader.h"
 
@@ -14,10 +15,13 @@ namespace wavestep::symbols {
 /// that were inlined into it.
 class ScopeReader {
  public:
-  /// `gpu_source` is null for host code.
   ScopeReader(const Units& units, TypeReader& types, const SymbolTable& symbols,
-              SourceText* gpu_source)
-      : units_(units), types_(types), symbols_(symbols), gpu_source_(gpu_source) {}
+              const ElfFile& file, SourceText& source)
+      : units_(units),
+        types_(types),
+        symbols_(symbols),
+        file_(file),
+        gpu_source_(file.architecture() == Architecture::Amdgpu ? &source : nullptr) {}
 
   const Function* function_at(uint64_t address);
   const Scope* scope_at(uint64_t address);
@@ -25,6 +29,7 @@ class ScopeReader {
   const Variable* global_variable(Die die);
   /// An `extern __shared__` variable that is declared outside functions, or null.
   const Variable* global_dynamic_shared(std::string_view name);
+  const StrayStatics& stray_statics() const;
   Die die_of(const Function& function) const { return dies_.at(&function); }
   /// A type or an enumerator that is declared inside the function.
   Die find_local_name(const Function& function, NameIndex::Kind kind, std::string_view name) const;
@@ -37,6 +42,8 @@ class ScopeReader {
   Scope& add_scope(Die die, const Scope* parent, const Function& function);
   void fill_scope(Die die, Scope& scope, unsigned depth);
   void add_variables(Die die, Scope& scope);
+  /// Those of a GPU function that are not among its own entries.
+  void add_missing_shared(Die die, Scope& body);
   Variable& add_variable(Die die, const Scope* scope);
   /// Null if the type of its elements cannot be found.
   const Variable* add_dynamic_shared(const DynamicSharedDeclaration& declaration,
@@ -45,7 +52,9 @@ class ScopeReader {
   const Units& units_;
   TypeReader& types_;
   const SymbolTable& symbols_;
-  SourceText* gpu_source_;
+  const ElfFile& file_;
+  SourceText* gpu_source_;  ///< Null for host code.
+  Lazy<StrayStatics> stray_statics_;
   Lazy<std::vector<const Variable*>> global_dynamic_shared_;
   std::unordered_map<DieId, Function> functions_;
   std::unordered_map<const Function*, Die> dies_;

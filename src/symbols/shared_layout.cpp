@@ -86,6 +86,7 @@ std::optional<SharedLayout> lay_out_shared_memory(Variables variables, const Sha
 
   SharedLayout layout;
   append_block(variables, common, layout);
+  layout.common_size = layout.size;
   append_block(variables, own, layout);
   return layout;
 }

@@ -44,6 +44,7 @@ enum class CommonBlockRule {
 
 struct SharedLayout {
   uint64_t size = 0;
+  uint64_t common_size = 0;
   uint64_t used = 0;  ///< The size without padding.
   /// Without the variables whose place is in doubt.
   std::map<size_t, uint64_t> offsets;

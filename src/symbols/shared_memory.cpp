@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "symbols/cursor.h"
-#include "symbols/disassembler.h"
 #include "symbols/module_parts.h"
 
 namespace wavestep::symbols {
@@ -31,10 +30,29 @@ std::vector<uint64_t> relative_addresses(ByteView code, uint64_t start) {
   return addresses;
 }
 
+/// Unoptimised code makes a flat address of each variable that it names, from the aperture's base.
+bool reads_shared_aperture(std::span<const Instruction> instructions) {
+  return std::ranges::any_of(instructions, [](const Instruction& instruction) {
+    return instruction.text.find("src_shared_base") != std::string::npos ||
+           instruction.text.ends_with("SH_MEM_BASES, 16, 16)");
+  });
+}
+
 /// The function and the copies that were inlined into it.
 void collect_copies(const Scope& scope, std::vector<const Function*>& copies) {
   if (scope.function->body == &scope) copies.push_back(scope.function);
   for (const Scope* child : scope.children) collect_copies(*child, copies);
+}
+
+/// Whether another variable of the function has this one's name.
+bool has_namesake(const Scope& scope, Die die) {
+  const auto is_namesake = [&](const Variable* variable) {
+    return variable->name == die.name() && variable->id != die.id();
+  };
+  return std::ranges::any_of(scope.variables, is_namesake) ||
+         std::ranges::any_of(scope.children, [&](const Scope* child) {
+           return child->function == scope.function && has_namesake(*child, die);
+         });
 }
 
 /// The function and, if it is a lambda or belongs to a local class, those around it.
@@ -81,16 +99,23 @@ void keep_agreement(std::optional<Map>& agreed, const std::optional<Map>& other)
 
 SharedMemory::SharedMemory(const Module& module, DebugInfo& debug)
     : module_(module), debug_(debug) {
-  candidates_ = find_shared_candidates(debug.units, debug.types);
+  candidates_ = find_shared_candidates(debug.units, debug.types, debug.scopes.stray_statics());
   for (const SharedCandidate& candidate : candidates_) {
     if (candidate.presence != Presence::Removed) indices_[candidate.die.id()] = variables_.size();
     variables_.push_back(candidate.variable);
     rules_.merge(possible_rules(debug.units.of(candidate.die)));
   }
+  if (candidates_.empty() || module.kernels().empty()) return;
+  try {
+    disassembler_ =
+        std::make_unique<Disassembler>(module.processor(), module.kernels().front().wave_size);
+  } catch (const Error&) {
+    return;  // Nothing can be confirmed in code that cannot be read.
+  }
 }
 
 std::optional<uint64_t> SharedMemory::offset_of(DieId variable, const Kernel& kernel) {
-  if (!has(variable) || kernel.group_segment_size == 0) return {};
+  if (!has(variable) || kernel.group_segment_size == 0 || !disassembler_) return {};
   if (routines_.empty()) {
     trace_calls();
     survey_functions();
@@ -106,6 +131,16 @@ std::optional<uint64_t> SharedMemory::offset_of(DieId variable, const Kernel& ke
   return offset != known->second.end() ? std::optional(offset->second) : std::nullopt;
 }
 
+std::vector<Instruction> SharedMemory::instructions_of(uint64_t entry) const {
+  std::vector<Instruction> instructions;
+  ByteView code = code_of(module_, *routines_.at(entry).symbol);
+  while (auto instruction = disassembler_->decode(code, 0)) {
+    code = code.subspan(instruction->size);
+    instructions.push_back(std::move(*instruction));
+  }
+  return instructions;
+}
+
 void SharedMemory::trace_calls() {
   for (const ElfSymbol& symbol : module_.symbols()) {
     if (symbol.is_code()) routines_.try_emplace(symbol.address, Routine{.symbol = &symbol});
@@ -117,6 +152,8 @@ void SharedMemory::trace_calls() {
     routine.has_calls = !callees[entry].empty();
   }
   for (const Kernel& kernel : module_.kernels()) {
+    if (!callees[kernel.entry].empty())
+      least_with_calls_ = std::min<uint64_t>(least_with_calls_, kernel.group_segment_size);
     for (std::vector<uint64_t> pending = callees[kernel.entry]; !pending.empty();) {
       const uint64_t entry = pending.back();
       pending.pop_back();
@@ -152,16 +189,21 @@ void SharedMemory::find_uses(const Function& function) {
       if (!is_own && candidate.owner != 0 && !owners.contains(candidate.owner)) continue;
       // Without the source, any function in the user's own files may use one that it does not own.
       const SourceFile* file = copy->declared.file;
-      const bool may_use = source ? std::ranges::count(*source, candidate.die.name(),
-                                                       &Token::text) > (is_own ? 1 : 0)
+      const bool may_use = source ? count_mentions(*source, candidate.die.name()) > (is_own ? 1 : 0)
                                   : is_own || file == copy->unit->main_file() ||
                                         file == debug_.units.declaration_of(candidate.die).file;
       const bool has_survived =
           is_own && candidate.presence == Presence::Kept && function.is_optimized;
       if (!may_use && !has_survived) continue;
+      const bool may_be_namesake = (candidate.is_in_function && candidate.owner == 0) ||
+                                   has_namesake(*copy->body, candidate.die);
       certainty[index] |=
-          function.is_optimized ? has_survived && copy == &function : source.has_value();
+          function.is_optimized ? has_survived && copy == &function : source && !may_be_namesake;
     }
+  }
+  if (certainty.empty() ||
+      (!function.is_optimized && !reads_shared_aperture(instructions_of(function.entry)))) {
+    return;
   }
   for (const auto& [index, is_certain] : certainty)
     uses_.push_back({function.entry, index, is_certain, function.is_optimized});
@@ -210,6 +252,8 @@ std::optional<SharedMemory::Offsets> SharedMemory::try_uses(const Kernel& kernel
   const bool fits =
       layout.size == segment_size || (allows_padding && is_padded(layout.size, segment_size));
   if (layout.size > segment_size) return std::nullopt;
+  if (rule == CommonBlockRule::AllUsedByFunctions && layout.common_size > least_with_calls_)
+    return std::nullopt;
 
   uint64_t remnants = 0;
   bool remnants_go_last = true;
@@ -284,16 +328,8 @@ SharedMemory::Offsets SharedMemory::solve(const Kernel& kernel) const {
 
 void SharedMemory::drop_unconfirmed(const Kernel& kernel, Offsets& offsets) const {
   std::set<uint64_t> constants{0};
-  try {
-    const Disassembler disassembler(module_.processor(), kernel.wave_size);
-    ByteView code = code_of(module_, *routines_.at(kernel.entry).symbol);
-    while (const auto instruction = disassembler.decode(code, 0)) {
-      constants.insert(instruction->constants.begin(), instruction->constants.end());
-      code = code.subspan(instruction->size);
-    }
-  } catch (const Error&) {
-    return offsets.clear();
-  }
+  for (const Instruction& instruction : instructions_of(kernel.entry))
+    constants.insert(instruction.constants.begin(), instruction.constants.end());
   // Other functions may take their addresses from a table, so only the kernel's are checked.
   std::erase_if(offsets, [&](const auto& entry) {
     const auto [index, offset] = entry;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
 
+#include "symbols/disassembler.h"
 #include "symbols/module.h"
 #include "symbols/shared_variables.h"
 
@@ -40,6 +42,7 @@ class SharedMemory {
   };
   using Offsets = std::map<size_t, uint64_t>;
 
+  std::vector<Instruction> instructions_of(uint64_t entry) const;
   void trace_calls();
   void survey_functions();
   void find_uses(const Function& function);
@@ -58,11 +61,13 @@ class SharedMemory {
 
   const Module& module_;
   DebugInfo& debug_;
+  std::unique_ptr<Disassembler> disassembler_;  ///< Null if the processor is not known.
   std::set<CommonBlockRule> rules_;
   std::vector<SharedCandidate> candidates_;
   std::vector<SharedVariable> variables_;
   std::map<DieId, size_t> indices_;
   std::map<uint64_t, Routine> routines_;
+  uint64_t least_with_calls_ = UINT64_MAX;  ///< Of the segment sizes of kernels that have calls.
   std::vector<Use> uses_;
   /// Functions that may use a variable which only their callers name.
   std::vector<uint64_t> absorbers_;

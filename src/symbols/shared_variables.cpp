@@ -79,29 +79,14 @@ uint64_t remnant_size(const Type* type, const SharedVariable& variable) {
   return is_aggregate ? std::min(variable.size, kMaxParts * variable.widest_scalar) : 0;
 }
 
-/// The variable's name in LLVM's module, as the Itanium C++ ABI makes it.
-std::string symbol_name(Die die, Die function) {
-  if (!function) return std::string(die.linkage_name().empty() ? die.name() : die.linkage_name());
-  const std::string_view mangled = function.linkage_name();
-  if (mangled.empty() && function.name().empty()) return {};
-  const std::string owner = mangled.starts_with("_Z")
-                                ? std::string(mangled.substr(2))
-                                : strfmt("{}{}", function.name().size(), function.name());
-  return strfmt("_ZZ{}E{}{}", owner, die.name().size(), die.name());
-}
-
 std::string rank_of(const Unit& unit, Die die, Die function) {
   const auto [oldest, newest] = llvm_versions_of(unit);
   if (oldest >= kFirstToSortByName) return symbol_name(die, function);
   if (newest >= kFirstToSortByName) return {};
 
-  // The order of creation, which is that of the address table. But a static variable outside
-  // functions is created at its first use, and only described later.
+  // A static variable outside functions is created at its first use, and only described later.
   if (!function && !die.flag(DW_AT_external)) return {};
-  const Bytes expression = die.locations(DW_AT_location).otherwise;
-  if (!starts_from_symbol(expression)) return {};
-  Cursor cursor(expression, 1);  // A mark follows, so the operand is complete.
-  return strfmt("{:016x}{:016x}{:016x}", unit.root().id(), cursor.uleb(), die.id());
+  return is_in_shared_memory(die) ? creation_order(die) : std::string();
 }
 
 /// Visits variables outside functions, and those inside that are static or may be. Clang puts the
@@ -146,7 +131,33 @@ bool starts_from_symbol(ByteView expression) {
   return !expression.empty() && (expression.front() == kAddr || expression.front() == kAddrx);
 }
 
-std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types) {
+bool is_in_shared_memory(Die die) {
+  return die.tag() == DW_TAG_variable &&
+         presence_by_location(die.block(DW_AT_location).value_or(ByteView{})) == Presence::Kept;
+}
+
+std::string creation_order(Die die) {
+  // That is the order of the address table.
+  const Bytes expression = die.locations(DW_AT_location).otherwise;
+  if (!starts_from_symbol(expression)) return {};
+  Cursor cursor(expression, 1);  // A mark follows, so the operand is complete.
+  return strfmt("{:016x}{:016x}{:016x}", die.root().id(), cursor.uleb(), die.id());
+}
+
+std::string symbol_name(Die die, Die function) {
+  if (!function) return std::string(die.linkage_name().empty() ? die.name() : die.linkage_name());
+  const std::string_view mangled = function.linkage_name();
+  if (mangled.empty() && function.name().empty()) return {};
+  const std::string owner = mangled.starts_with("_Z")
+                                ? std::string(mangled.substr(2))
+                                : strfmt("{}{}", function.name().size(), function.name());
+  return strfmt("_ZZ{}E{}{}", owner, die.name().size(), die.name());
+}
+
+std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types,
+                                                    const StrayStatics& strays) {
+  std::map<DieId, Die> owners;
+  for (const auto& [function, variable] : strays) owners[variable.id()] = units.find(function);
   std::vector<SharedCandidate> candidates;
   for (const Unit& unit : units.all()) {
     for_each_static(unit, [&](Die die, Die function) {
@@ -156,13 +167,16 @@ std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeRead
       const Type* type = types.type_of(die);
       if (type->kind == TypeKind::Const) return;  // Nothing could ever be stored in it.
       if (type->size() == 0 || type->size() > kMaxLocalMemory) return;
+      if (owners.contains(die.id())) function = owners.at(die.id());
       SharedVariable variable = describe(die, type);
       variable.rank = rank_of(unit, die, function);
-      candidates.push_back({.die = die,
-                            .owner = function.name().empty() ? 0 : function.id(),
-                            .presence = presence,
-                            .remnant_size = remnant_size(type, variable),
-                            .variable = std::move(variable)});
+      candidates.push_back(
+          {.die = die,
+           .owner = function.name().empty() ? 0 : function.id(),
+           .is_in_function = static_cast<bool>(function),
+           .presence = presence,
+           .remnant_size = presence == Presence::Kept ? 0 : remnant_size(type, variable),
+           .variable = std::move(variable)});
     });
   }
   if (std::ranges::count(candidates, Presence::Kept, &SharedCandidate::presence) != 0) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "symbols/shared_layout.h"
+#include "symbols/stray_statics.h"
 #include "symbols/type_reader.h"
 
 namespace wavestep::symbols {
@@ -14,6 +15,7 @@ struct SharedCandidate {
 
   Die die;
   DieId owner = 0;  ///< The function that declares it. Zero if none, or if DWARF does not say.
+  bool is_in_function = false;
   Presence presence = Presence::Unknown;
   /// Where an aggregate is indexed only by constants, the optimiser replaces it with the elements
   /// that are used. This is the most room that those can take.
@@ -28,6 +30,16 @@ std::set<CommonBlockRule> possible_rules(const Unit& unit);
 /// memory: they are all zero.
 bool starts_from_symbol(ByteView expression);
 
-std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types);
+/// Whether the entry is of a variable whose location says that it is in shared memory, and whole.
+bool is_in_shared_memory(Die die);
+
+/// Sorts such variables as the compiler created them.
+std::string creation_order(Die die);
+
+/// The variable's name in LLVM's module, as the Itanium C++ ABI makes it. `function` may be null.
+std::string symbol_name(Die die, Die function);
+
+std::vector<SharedCandidate> find_shared_candidates(const Units& units, TypeReader& types,
+                                                    const StrayStatics& strays);
 
 }  // namespace wavestep::symbols

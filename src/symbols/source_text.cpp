@@ -15,6 +15,13 @@ using Tokens = std::span<const Token>;
 constexpr std::string_view kShared = "__shared__";
 constexpr std::string_view kDynamicSharedMacro = "HIP_DYNAMIC_SHARED";
 
+bool is_no_newer(const std::string& path, const std::string& other) {
+  llvm::sys::fs::file_status first;
+  llvm::sys::fs::file_status second;
+  return !llvm::sys::fs::status(path, first) && !llvm::sys::fs::status(other, second) &&
+         first.getLastModificationTime() <= second.getLastModificationTime();
+}
+
 bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_'; }
 
 size_t length_through(std::string_view text, std::string_view closing) {
@@ -92,14 +99,26 @@ std::optional<DynamicSharedDeclaration> read_declaration(Tokens tokens) {
 
 }  // namespace
 
+size_t count_mentions(Tokens tokens, std::string_view name) {
+  auto count = std::ranges::count(tokens, name, &Token::text);
+  for (; !tokens.empty(); tokens = tokens.subspan(1)) {
+    if (starts_with(tokens, {".", name}) || starts_with(tokens, {"-", ">", name})) --count;
+  }
+  return count;
+}
+
 SourceText::File& SourceText::load(const SourceFile& source) {
   const auto [entry, is_new] = files_.try_emplace(&source);
   File& file = entry->second;
-  if (!is_new || !source.md5 || !llvm::sys::fs::is_regular_file(source.path)) return file;
+  if (!is_new || !llvm::sys::fs::is_regular_file(source.path)) return file;
   const auto buffer = llvm::MemoryBuffer::getFile(source.path);
   if (!buffer) return file;
   const llvm::StringRef text = (*buffer)->getBuffer();
-  if (llvm::MD5::hash(llvm::arrayRefFromStringRef(text)) != *source.md5) return file;
+  // One file without a checksum, as `assert` brings, costs all of a unit's files theirs.
+  if (source.md5 ? llvm::MD5::hash(llvm::arrayRefFromStringRef(text)) != *source.md5
+                 : !is_no_newer(source.path, program_path_)) {
+    return file;
+  }
   file.text = text;
   file.has_dynamic_shared = text.contains(kShared) || text.contains(kDynamicSharedMacro);
   return file;

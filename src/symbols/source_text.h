@@ -23,11 +23,17 @@ struct Token {
   unsigned line = 0;
 };
 
+/// How often the name occurs other than as a member's.
+size_t count_mentions(std::span<const Token> tokens, std::string_view name);
+
 /// Source code, for the two facts about `__shared__` variables that compilers leave out of DWARF:
 /// which functions name them, and that the `extern` ones exist at all. A file is believed only if
-/// it has the checksum that the compiler recorded. Macros are not expanded.
+/// it has the checksum that the compiler recorded or, if there is none, is no newer than the
+/// program. Macros are not expanded.
 class SourceText {
  public:
+  explicit SourceText(std::string program_path) : program_path_(std::move(program_path)) {}
+
   /// From a function's first line to its closing brace. Nothing if the file is not at hand.
   std::optional<std::span<const Token>> function_at(SourceLine start);
   std::vector<DynamicSharedDeclaration> dynamic_shared_in_function(SourceLine start);
@@ -43,6 +49,7 @@ class SourceText {
   File& load(const SourceFile& source);
   std::span<const Token> tokens_of(const SourceFile& source);
 
+  std::string program_path_;
   std::map<const SourceFile*, File> files_;
 };
 

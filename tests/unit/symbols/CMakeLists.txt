@@ -29,14 +29,18 @@ fixture(fixed_address ${GXX} ${host} -g -no-pie -fcf-protection -Wl,-z,ibtplt,--
 fixture(cyclic_types ${GXX} -shared cyclic_types.s)
 
 set(device -x hip -g -nogpulib -nogpuinc device.hip --cuda-device-only)
+set(shared -x hip -g -nogpulib -nogpuinc shared.hip --cuda-device-only -c --no-gpu-bundle-output
+           --offload-arch=gfx90a)
 foreach(version IN ITEMS 15 22)
   foreach(level IN ITEMS O0 O2)
     if(CLANG_${version})
       fixture(device${version}_${level} ${CLANG_${version}} ${device} -c --no-gpu-bundle-output
               --offload-arch=gfx90a -${level})
+      fixture(shared${version}_${level} ${CLANG_${version}} ${shared} -${level})
     endif()
   endforeach()
 endforeach()
+fixture(shared22_sourceless ${CLANG_22} ${shared} -fdebug-compilation-dir=/nonexistent)
 fixture(device22_gfx942 ${CLANG_22} ${device} -c --no-gpu-bundle-output --offload-arch=gfx942)
 fixture(compressed_bundle ${CLANG_22} ${device} -c --offload-compress --offload-arch=gfx90a:xnack-
         --offload-arch=gfx1100)

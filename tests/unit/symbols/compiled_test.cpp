@@ -393,14 +393,26 @@ TEST_P(Device, ReachesAManagedVariableThroughItsPointer) {
             Address{0x7777});
 }
 
-TEST(SourceText, IsBelievedOnlyWithTheCompilersChecksum) {
+TEST(SourceText, IsNotBelievedAgainstTheCompilersChecksum) {
   const auto module = Module::open(built("device22_O0"));
   const SourceLine start = module->find_functions("helper").at(0).after_prologue.function->declared;
-  EXPECT_EQ(SourceText().function_at(start).value().back().line,
+  EXPECT_EQ(SourceText("").function_at(start).value().back().line,
             line_of("device.hip", "helper") + 1);
   SourceFile edited = *start.file;
   edited.md5.value()[0] ^= 1;
-  EXPECT_FALSE(SourceText().function_at({&edited, start.line}));
+  EXPECT_FALSE(SourceText("").function_at({&edited, start.line}));
+}
+
+TEST(SourceText, WithoutAChecksumIsBelievedIfNoNewerThanTheProgram) {
+  const std::string program = testing::TempDir() + "program." + std::to_string(getpid());
+  std::ofstream(program).close();
+  const SourceFile file{.path = PROGRAMS "/device.hip"};
+  const auto written = std::filesystem::last_write_time(file.path);
+  std::filesystem::last_write_time(program, written + std::chrono::hours(1));
+  EXPECT_TRUE(SourceText(program).function_at({&file, 1}));
+  std::filesystem::last_write_time(program, written - std::chrono::hours(1));
+  EXPECT_FALSE(SourceText(program).function_at({&file, 1}));
+  std::filesystem::remove(program);
 }
 
 TEST(DeviceStack, CountsBytesAsTheProcessorDoes) {
