@@ -109,11 +109,25 @@ Location follow_managed_pointer(const Module& module, Location location,
   return target.value_or(0) != 0 ? Location::in_memory({*target}) : location;
 }
 
+/// Clang lifts static variables out of their blocks, so one scope can have several of a name. Once
+/// a later one has been declared, there is no telling whether the name still means this one.
+bool may_be_out_of_scope(const Module& module, const Variable& variable, uint64_t pc) {
+  if (variable.scope == nullptr) return false;
+  const std::optional<LineEntry> here = module.line_at(pc);
+  const Scope* scope = module.scope_at(pc);
+  const bool is_here = here && scope != nullptr && scope->function == variable.scope->function;
+  return std::ranges::any_of(variable.scope->variables, [&](const Variable* other) {
+    return other->name == variable.name && other->declared.line > variable.declared.line &&
+           (!is_here || other->declared.line <= here->source.line);
+  });
+}
+
 Location locate_shared(const Module& module, SharedMemory& shared, const Variable& variable,
                        const FrameContext& frame) {
   const std::optional<uint64_t> entry = frame.access.kernel_entry();
   const Kernel* kernel = entry ? module.kernel_at(*entry - frame.load_bias) : nullptr;
-  if (kernel == nullptr) return Location::undefined(kLocationUnknown);
+  if (kernel == nullptr || may_be_out_of_scope(module, variable, frame.pc))
+    return Location::undefined(kLocationUnknown);
   // What the launch adds comes after the fixed part, whose size includes any padding.
   const std::optional<uint64_t> offset = variable.is_dynamic_shared
                                              ? kernel->group_segment_size

@@ -393,6 +393,18 @@ TEST_P(Device, ReachesAManagedVariableThroughItsPointer) {
             Address{0x7777});
 }
 
+TEST(SharedVariable, IsNotShownInPlaceOfALaterOneOfItsName) {
+  const auto module = Module::open(built("shared22_O0"));
+  FakeFrame frame;
+  frame.kernel = module->find_functions("two_blocks").at(0).entry;
+  const auto address_at = [&](const char* label) {
+    const uint64_t pc = find_label(*module, "shared.hip", label).sites.at(0).address;
+    return module->locate(visible(*module, pc, "part"), {frame, 0, pc}).address();
+  };
+  EXPECT_EQ(address_at("first_block"), (Address{0, AddressSpace::Local}));
+  EXPECT_EQ(address_at("second_block"), std::nullopt);
+}
+
 TEST(SourceText, IsNotBelievedAgainstTheCompilersChecksum) {
   const auto module = Module::open(built("device22_O0"));
   const SourceLine start = module->find_functions("helper").at(0).after_prologue.function->declared;

@@ -37,3 +37,18 @@ __global__ void calling(int* out) {
   out[1] = has_namesake(out[2]);
   out[ID] = tile[31 - ID];
 }
+
+__global__ void two_blocks(int* out) {
+  {
+    __shared__ int part[64];
+    part[ID] = out[0];
+    SYNC;
+    out[ID] = part[63 - ID];  // @first_block
+  }
+  {
+    __shared__ int part[16];
+    part[ID] = out[1];
+    SYNC;
+    out[ID] = part[15 - ID];  // @second_block
+  }
+}
