@@ -18,6 +18,10 @@ constexpr std::string_view kLongPunctuation[] = {"->*", "<<=", "...", "::", "->"
                                                  "*=",  "/=",  "%=",  "&=", "|=", "^="};
 constexpr std::string_view kShortPunctuation = "+-*/%&|^~!<>=?:,.()[]{}@#";
 
+constexpr std::pair<std::string_view, std::string_view> kOperatorWords[] = {
+    {"and", "&&"},   {"or", "||"},   {"not", "!"}, {"not_eq", "!="},
+    {"bitand", "&"}, {"bitor", "|"}, {"xor", "^"}, {"compl", "~"}};
+
 bool is_digit(char c) { return '0' <= c && c <= '9'; }
 bool is_word_character(char c) {
   const auto byte = static_cast<unsigned char>(c);
@@ -44,6 +48,11 @@ class Lexer {
     if (rest_.empty()) return token;
     token.kind = scan(token);
     token.text = whole_.substr(token.position, whole_.size() - rest_.size() - token.position);
+    for (const auto& [word, punctuation] : kOperatorWords) {
+      if (token.text != word) continue;
+      token.kind = Token::Kind::Punctuation;
+      token.text = punctuation;
+    }
     if (token.kind == Token::Kind::QuotedName) {
       token.text = token.text.substr(1, token.text.size() - 2);
     }

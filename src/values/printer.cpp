@@ -153,8 +153,7 @@ void Printer::type_prefix(const Value& value) {
 
 bool Printer::is_shown_as_container(const Type* type) {
   Program types(context_, Program::Mode::TypesOnly);
-  const auto contents = options_.raw ? std::nullopt : open_container(types, Value::unknown(type));
-  return contents && contents->kind != Kind::Array;
+  return !options_.raw && open_container(types, Value::unknown(type));
 }
 
 void Printer::part(const Value& value, Depth depth) {
@@ -416,9 +415,12 @@ bool Printer::container(const Value& value, Depth depth) {
     // What is left of a container that is partly optimised out shows best as its members.
     if (value.read(context_).gaps.empty()) throw;
   }
-  if (!contents || contents->kind == Kind::Array) return false;
+  if (!contents) return false;
 
-  if (contents->kind == Kind::Text) {
+  if (contents->kind == Kind::Array) {
+    if (!elided(depth))
+      array(value.as(context_.types().array_of(contents->element, contents->size)), depth);
+  } else if (contents->kind == Kind::Text) {
     const Text text = read_units(context_, *contents->data, contents->element->size(),
                                  std::max(options_.elements, uint64_t{1}), contents->size);
     out_ += quote_string(text, contents->element, options_);

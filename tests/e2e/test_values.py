@@ -90,7 +90,7 @@ PLAIN_TYPES = [
     *each("ptype/o", "Tagged; Bits; Square; Word")]
 
 LIBRARY_VALUES = each("print", """
-    numbers; none; many; marks; rows; names; brief; lengthy; blank; wide; view; fixed; weights;
+    numbers; none; many; marks; rows; names; brief; lengthy; blank; wide; view; weights;
     places; vacant; twins; primes; letters; ages; seen; chain; unlinked; forward; queue; couple;
     triple; unit; some; missing; label; owner; nobody; block; shared; weak; expired; unshared;
     counter; position; place; link; either; spread; stack; stack[0];
@@ -198,6 +198,7 @@ def test_library_types_match_gdb(compiler, dwarf):
     reference = host(LIBRARY, "-O0", "-std=c++20", "-gdwarf-5")
     assert_like_gdb(program, at(LIBRARY, "ready"), commands, reference)
     assert_prints(program, at(LIBRARY, "ready"), {
+        "fixed": "{4, 5, 6}", "fixed[0] == 4 and not (fixed[1] xor 5)": "true",
         "sizeof(std::string_view::size_type)": "8",
         "weights[3]": "2.5",
         "{pile.top(), line.front(), heap.top(), window[1], frame.back()}": "{2, 3, 3, 7, 6}",

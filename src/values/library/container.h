@@ -27,7 +27,7 @@ struct Container {
     Variant,
     Atomic,
     Iterator,
-    Array,  ///< std::array, which prints as the struct that it is.
+    Array,  ///< std::array, which prints as a plain array.
   };
 
   struct Entry {
