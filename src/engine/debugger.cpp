@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "engine/program/flaws.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -40,12 +41,7 @@ void Debugger::open(const std::string& name) {
   if (is_running()) kill();
   program_.open(path, std::move(architecture));
   breakpoints_.code_changed();
-
-  const auto lacks_lines = [](const ImagePtr& image) { return !image->module->has_debug_info(); };
-  if (std::ranges::all_of(program_.images(), lacks_lines)) {
-    observer_.warning(strfmt(
-        "No debug information in {}; build it with -g for source lines and variables.", name));
-  }
+  if (const std::optional<std::string> flaw = worst_flaw(program_)) observer_.warning(*flaw);
 }
 
 Debugger::Run& Debugger::run() {
@@ -98,6 +94,10 @@ void Debugger::start() {
 void Debugger::kill() {
   run();
   end_run();
+}
+
+void Debugger::forget_ended_process() {
+  if (run_ && run_->control.has_ended()) end_run();
 }
 
 void Debugger::end_run() {

@@ -60,6 +60,8 @@ class Debugger {
   /// Starts a process, in place of any other, and leaves it at its first instruction.
   void start();
   void kill();
+  /// Lets go of a process that a function call has ended. No `View` may be alive.
+  void forget_ended_process();
   /// Lets everything run, with the focused lane under `controller` if there is one.
   void resume(std::unique_ptr<Controller> controller = {});
   /// What the focused thread gets when it resumes, in place of the signal that stopped it.

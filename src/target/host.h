@@ -82,6 +82,8 @@ class Host {
 
   virtual std::optional<Bytes> read_register(pid_t thread, RegisterId id) = 0;
   virtual void write_register(pid_t thread, RegisterId id, ByteView value) = 0;
+  /// The siginfo_t of the signal that has stopped the thread, if one has.
+  virtual std::optional<Bytes> signal_info(pid_t thread) = 0;
   virtual SavedThread save_thread(pid_t thread) = 0;
   virtual void restore_thread(pid_t thread, const SavedThread& saved) = 0;
 

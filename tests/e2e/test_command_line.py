@@ -31,12 +31,43 @@ def test_programs_that_cannot_be_debugged(tmp_path):
                     "--offload-arch=gfx90a")
 
 
+def damaged(tmp_path, program, damage):
+    copy = tmp_path / "damaged"
+    copy.write_bytes(damage(program.read_bytes()))
+    copy.chmod(0o755)
+    return copy
+
+
+def test_damage_is_named_and_the_program_is_not_lost(tmp_path):
+    debug(damaged(tmp_path, host(WALK), lambda data: data[:-10]), "run").expect(
+        "is truncated", "exited normally")
+    magic = b"__CLANG_OFFLOAD_BUNDLE__"
+    program = damaged(tmp_path, hip("graph_replay.hip"),
+                      lambda data: data.replace(magic, magic.lower()))
+    debug(program, "start").expect("The GPU code in {{.*}} is damaged.", "main () at")
+
+    (tmp_path / "noise").write_bytes(bytes(range(256)) * 8)
+    subprocess.run(["objcopy", "--update-section", ".debug_info=noise", host(WALK), program],
+                   cwd=tmp_path, check=True)
+    debug(program, "start", "print total", "continue").expect(
+        "debug information in {{.*}} is damaged", "main", "exited normally")
+
+
+def test_logging_and_the_stop_hook(tmp_path):
+    (tmp_path / "script").write_text(
+        "define hook-stop\nprint calls\nend\nset logging file my log\nset logging enabled on\n"
+        "start\nnext\nset logging enabled off\nprint 99\n")
+    wavestep("-batch", "-nx", "-x", "script", host(WALK), cwd=tmp_path).expect("$2 = 3", "= 99")
+    log = (tmp_path / "my log").read_text()
+    assert "$2 = 3" in log and "= 99" not in log
+
+
 @pytest.mark.parametrize("command, message", [
     ("brake main", 'Undefined command: "brake".  Try "help".'),
     ("info thraeds", 'Undefined info command: "thraeds".  Try "help info".'),
     ("watch total", 'Wavestep does not have GDB\'s "watch" command.'),
     ("reverse-c", 'Wavestep does not have GDB\'s "reverse-continue" command.'),
-    ("set non-stop on", 'Wavestep does not have GDB\'s "set non-stop" command.'),
+    ("set non-stop on", 'Wavestep has only "set non-stop off".'),
     ("co", 'Ambiguous command "co": '),
     ("continue", "The program is not being run."),
     ("backtrace", "No stack."),
@@ -67,7 +98,8 @@ def test_bad_flags():
 def test_abbreviations():
     debug(host(WALK), "b factorial", "tb classify", "r", "bt", "p/x n+10", "i b", "d 1", "c", "n",
           "s", "si", "fin", "l", "i th", "k").expect(
-        "#1 ", "$1 = 0xd", "already hit 1 time", "Temporary breakpoint 2, classify", "Value returned",
+        "#1 ", "$1 = 0xd", "already hit 1 time", "Temporary breakpoint 2, classify",
+        "Value returned",
         "* 1 ", "killed]")
 
 
@@ -155,7 +187,8 @@ def test_listings_of_names():
     debug(host(WALK), "info functions ^make_", "info variables ^calls", "info types ^Point",
           "info line factorial", "complete break make_", "help step").expect(
         "File walk.cpp:", "Block make_block(long);", "Point make_point(int);", "int calls;",
-        "Point;", "starts at address 0x{{.*}} <factorial(int)>", "break make_block\nbreak make_point",
+        "Point;", "starts at address 0x{{.*}} <factorial(int)>",
+        "break make_block\nbreak make_point",
         "Usage: step [N]")
 
 

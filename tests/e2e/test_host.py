@@ -55,8 +55,8 @@ def hazards(mode, *commands, **options):
 
 
 def test_no_hit_is_lost_among_threads():
-    hazards("threads", "break visit if who == 2", "ignore 1 9999", "run", "info breakpoints").expect(
-        "1000 visits", "already hit 250 times")
+    run = hazards("threads", "break visit if who == 2", "ignore 1 9999", "run", "info breakpoints")
+    run.expect("1000 visits", "already hit 250 times")
 
 
 def test_conditions_may_call_functions_in_several_threads():
@@ -98,19 +98,35 @@ def test_the_main_thread_may_end_first():
         "$1 = 1", "* 2 ", "exited normally")
 
 
+def test_library_variables_are_the_ones_in_use():
+    run = hazards("options", "break visit", "run", "print (int) optind",
+                  "print **(char**) environ != 0", "print C")
+    run.expect("$1 = 41", "$2 = true", 'No symbol "C" in current context.')
+
+
+def test_a_function_that_the_program_imports_needs_no_question():
+    hazards("signal", "break raise", "run").expect("Breakpoint 1, ", "raise").lacks("not defined")
+
+
 def test_a_deep_stack():
     hazards("deep", "break descend if depth == 0", "run", "backtrace -2", "frame 19999",
             "print depth").expect("#20000 {{.*}}depth=20000", "#20001 {{.*}}main", "$1 = 19999")
 
 
 def test_a_call_through_a_null_pointer_shows_its_caller():
-    hazards("null", "run", "backtrace").expect(
-        "SIGSEGV", "#0  0x0000000000000000 in ?? ()", at(HAZARDS, "null_call"))
+    hazards("null", "run", "backtrace", "print $_siginfo._sifields._sigfault.si_addr").expect(
+        "SIGSEGV", "#0  0x0000000000000000 in ?? ()", at(HAZARDS, "null_call"),
+        "$1 = (void *) 0x0")
 
 
 def test_a_call_that_crashes_loses_nothing():
     debug(host(WALK), "start", "print crash()", "backtrace", "continue").expect(
         "received signal SIGSEGV while in a function", "#0  main ()", "exited normally")
+
+
+def test_a_call_may_end_the_program():
+    debug(host(WALK), "start", "call (void) _exit(3)", "backtrace", "run").expect(
+        "exited while in a function", "No stack.", "exited normally")
 
 
 def test_catch_throw():

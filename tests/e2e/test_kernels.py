@@ -66,7 +66,7 @@ def test_device_variables_are_the_devices_copies(flags):
 
 @pytest.mark.parametrize("opt", ["-O0", "-O2"])
 def test_each_shared_variable_shows_its_own_bytes(opt):
-    run = session("tiles", f"break {at(SOURCE, 'tiles')}", "run", "print zeta[1]",
+    run = session("tiles", f"break {at(SOURCE, 'tiles_filled')}", "run", "print zeta[1]",
                   "print alpha[2]", "print mid[3]", "print extra[4]", opt=opt)
     assert run.values() == ["101", "202", "303", "404"]
 
@@ -88,7 +88,8 @@ def test_optimised_code():
                   "up", "print count", "print scale", "print id", "lane 50", "up", "print id",
                   "lane 7", "continue", "print out[7]", "next", "continue", opt="-O2")
     run.expect("build with -g -O0", "with lanes [0-39], triple (", "#0  triple (",
-               f"#1  optimised (out=0x{{{{.*}}}}, count=40, scale=2) at {at(SOURCE, 'call_triple')}",
+               "#1  optimised (out=0x{{.*}}, count=40, scale=2) at ",
+               at(SOURCE, "call_triple"),
                "$1 = 40", "$2 = 2", "$3 = 7", "$4 = <{{.*}}lane is inactive>",
                f"at {at(SOURCE, 'optimised_barrier')}", "$5 = 56",
                f"\n{line_of(SOURCE, 'copied')}\t", "first is 14")
@@ -140,7 +141,8 @@ def test_registers_and_machine_code():
     run.expect("Dump of assembler code for function step(int*):", "out[threadIdx.x] = ", "s_endpgm",
                "exec           0x3 ", "pc             0x{{.*}}maths::fill<int>", "$2 = 77",
                "$3 = 256", "$4 = <unavailable>", "s33 ", r"=> 0x{{.*}}:	{{(\w\w ){3}}}",
-               "in section .text of file://", "starts at address", "Cannot call functions on a wave")
+               "in section .text of file://", "starts at address",
+               "Cannot call functions on a wave")
 
 
 def test_without_debug_information_kernels_still_stop():

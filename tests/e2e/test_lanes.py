@@ -38,8 +38,10 @@ def test_lane_commands():
                 "print $_lane", "print $_lane_count", "print $_lane_workgroup_pos", "lane 64",
                 "info lanes 70", r"thread find /7 \(", "print -lanes threadIdx.x / 32")
     run.expect("[Current lane is 5, thread ", "  4    I     AMDGPU Lane {{.*}}[4,0,0] (inactive",
-               "* 5    A     AMDGPU Lane {{.*}}/5 (0,0,0)[5,0,0] descend (value=58,", "  61 ", "  63 ",
-               "\nLane 1 (AMDGPU Lane {{.*}}):\n$1 = 62\n", "$2 = 60", "0" * 32 + "$3 = 5", "$4 = 64",
+               "* 5    A     AMDGPU Lane {{.*}}/5 (0,0,0)[5,0,0] descend (value=58,", "  61 ",
+               "  63 ",
+               "\nLane 1 (AMDGPU Lane {{.*}}):\n$1 = 62\n", "$2 = 60", "0" * 32 + "$3 = 5",
+               "$4 = 64",
                '$5 = "[5,0,0]"', "Lane 64 does not exist on this thread.", "No lanes match '70'.",
                ", lane 7 has target id", "lanes 0-31: 0\nlanes 32-63: 1\n")
 
@@ -80,7 +82,8 @@ def test_finish_shows_the_lanes_result():
     functions = ["halve", "widen", "pack", "enlarge"]
     run = kernels("results", *[f"break {name} if n == 3" for name in functions], "run",
                   *["finish", "continue"] * 3, "finish", "finish")
-    run.expect("Value returned is $1 = 1.5", "Value returned is $2 = {a = 3, b = 3.25, c = 119 'w'}",
+    run.expect("Value returned is $1 = 1.5",
+               "Value returned is $2 = {a = 3, b = 3.25, c = 119 'w'}",
                "Value returned is $3 = {x = 3, y = -3}",
                "Value returned has type: Huge. Cannot determine contents",
                '"finish" not meaningful in the outermost frame.')
@@ -93,7 +96,8 @@ def test_until_advance_and_nexti():
     run.expect("$1 = 21", "which is host code")
     run = kernels("results", "break results", "run", *["nexti"] * 60, "backtrace", "advance widen",
                   f"until {at(KERNELS, 'sum')}")
-    run.expect("#0  {{.*}}results (", "widen (n=0) at", f"in results ({{{{.*}}}}{at(KERNELS, 'call_widen')}")
+    run.expect("#0  {{.*}}results (", "widen (n=0) at",
+               f"in results ({{{{.*}}}}{at(KERNELS, 'call_widen')}")
     run.lacks("#1 ", "hip_runtime")
 
 
@@ -143,6 +147,7 @@ def test_thread_apply_and_dprintf_reach_lanes():
 
 def test_the_host_steps_over_hip_calls_and_launches():
     run = kernels("step", f"break {at(KERNELS, 'allocate')}", "run", "step", "break hipMemset",
-                  "continue", "backtrace", "finish", f"advance {at(KERNELS, 'launch_step')}", "step")
+                  "continue", "backtrace", "finish", f"advance {at(KERNELS, 'launch_step')}",
+                  "step")
     run.expect(f"\n{line_of(KERNELS, 'clear')}\t", "#0  {{.*}}hipMemset () from {{.*}}libamdhip64",
                "#1  0x{{.*}} in main (", at(KERNELS, "clear")).lacks("shim", "locations", "stub")

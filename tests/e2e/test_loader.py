@@ -92,6 +92,12 @@ def test_a_kernel_in_a_linked_library(library):
                "in_library (out=0x{{.*}}, value=4)", "twice is 8").lacks("pending")
 
 
+def test_the_program_may_arrive_by_exec():
+    run = debug("/usr/bin/env", PENDING, "break add_one", "run", "print out[0]", "delete",
+                "continue", args=[hip("graph_replay.hip")])
+    run.expect("is executing new program", "hit Breakpoint 1", "$1 = 0", "result is 39")
+
+
 def test_without_the_setting_an_unknown_kernel_is_no_breakpoint():
     debug(hip(RELOAD, "-O0", "-pthread"), "break bump", "info breakpoints").expect(
         'Function "bump" not defined.', "[answered N; input not from terminal]", "No breakpoints")

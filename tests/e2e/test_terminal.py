@@ -56,7 +56,7 @@ def test_the_program_reads_the_terminal(open_terminal):
     terminal = open_terminal(host("host/hazards.cpp"), "echo")
     terminal.send("run\n")
     terminal.expect("colour=")
-    terminal.ask("typed by hand\n", "read typed by hand", "exited with code")
+    terminal.ask("some words\n", "read some words", "exited with code")
 
 
 def test_ctrl_c_stops_a_spinning_kernel_and_spares_the_prompt(open_terminal):

@@ -29,8 +29,9 @@ function(fuzzer name)
     set(flags -dict=${dictionary})
   endif()
   add_test(NAME fuzz.${name}
-           COMMAND ./${name}_fuzzer -seed=1 -runs=${arg_RUNS} -max_len=256 -timeout=60
-                   -close_fd_mask=3 -verbosity=0 ${flags})
+           COMMAND sh -c "exec \"$@\" -runs=$((${arg_RUNS} * \${WAVESTEP_FUZZ_FACTOR:-1}))" sh
+                   ./${name}_fuzzer -seed=1 -max_len=256 -timeout=60 -close_fd_mask=3 -verbosity=0
+                   ${flags})
 endfunction()
 
 fuzzer(location RUNS 200000

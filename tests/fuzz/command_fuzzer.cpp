@@ -15,8 +15,8 @@ void run_script(std::string_view script) {
 
   Shell shell({}, [](std::string_view) { return std::nullopt; });
   // These reach outside the process, or are meant to take as long as they are told to.
-  for (const char* name :
-       {"shell", "source", "file", "cd", "complete", "while", "printf", "eval"}) {
+  for (const char* name : {"shell", "source", "file", "cd", "complete", "while", "printf", "eval",
+                           "set logging enabled"}) {
     Command harmless = *shell.commands().find(name).command;
     harmless.run = [](Shell&, std::string_view) {};
     shell.commands().add("general", {harmless});

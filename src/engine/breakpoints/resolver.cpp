@@ -125,6 +125,17 @@ std::vector<CodeLocation> Resolver::find(const AddressSpec& spec, const Program&
   return locations;
 }
 
+bool Resolver::is_imported(const Program& program) const {
+  const auto* function = std::get_if<FunctionSpec>(&spec_);
+  if (function == nullptr || program.executable() == nullptr) return false;
+  return std::ranges::any_of(
+      program.executable()->module->symbols(), [&](const symbols::ElfSymbol& symbol) {
+        const std::string_view name = symbol.linkage_name.substr(0, symbol.linkage_name.rfind('@'));
+        return symbol.kind == symbols::ElfSymbol::Kind::PltStub &&
+               symbols::demangle_without_parameters(name) == function->name;
+      });
+}
+
 std::string Resolver::explain_absence(const Program& program) const {
   if (program.executable() == nullptr)
     return "No symbol table is loaded.  Use the \"file\" command.";

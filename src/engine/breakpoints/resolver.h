@@ -24,6 +24,8 @@ class Resolver {
 
   const LocationSpec& spec() const { return spec_; }
   std::vector<CodeLocation> resolve(const Program& program);
+  /// Whether it is a function that the executable calls in a library, and so is sure to come.
+  bool is_imported(const Program& program) const;
   /// Why `resolve` found nothing, in GDB's words.
   std::string explain_absence(const Program& program) const;
 

@@ -119,7 +119,7 @@ class LineStep final : public Controller {
   Verdict on_line(Stack& stack) {
     const Frame& frame = stack.innermost();
     const symbols::LineEntry line = *line_at(frame);
-    const Motion onward = Motion::through(line.range);
+    Motion onward = Motion::through(line.range);
     const bool in_other_call =
         frame.is_inlined() && !is_home(frame.function) && !may_enter(frame.function);
     if (frame.source.line == 0 || in_other_call || behind_.contains(frame.pc())) return onward;

@@ -41,6 +41,7 @@ class RunControl final : public CallRunner {
 
   /// Deals with what has happened so far. Never blocks.
   std::optional<Stop> poll();
+  bool has_ended() const { return end_.has_value(); }
   /// Blocks until `poll` has a stop.
   Stop wait();
 

@@ -152,7 +152,7 @@ std::unique_ptr<Controller> leave_frame(Stack& stack, const Frame& frame) {
 }
 
 std::unique_ptr<Controller> run_to(Stack& stack, const Frame& frame,
-                                   std::vector<uint64_t> addresses, Calls calls) {
+                                   const std::vector<uint64_t>& addresses, Calls calls) {
   const int64_t depth = calls == Calls::Enter ? INT64_MAX : frame.activation->depth();
   std::vector<RunTo::Goal> goals;
   goals.reserve(addresses.size() + 1);

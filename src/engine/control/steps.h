@@ -28,7 +28,7 @@ std::unique_ptr<Controller> return_from(Stack& stack, const Frame& frame);
 /// `advance` and `until LOCATION`: to one of `addresses`, or else out of `frame`. With
 /// `Calls::PassOver`, reaching one in a call that `frame` makes does not count.
 std::unique_ptr<Controller> run_to(Stack& stack, const Frame& frame,
-                                   std::vector<uint64_t> addresses, Calls calls);
+                                   const std::vector<uint64_t>& addresses, Calls calls);
 
 /// Until the focused lane takes part again.
 std::unique_ptr<Controller> await_lane();

@@ -2,6 +2,7 @@
 
 #include "engine/inspect/calling_convention.h"
 #include "engine/inspect/registers.h"
+#include "engine/inspect/signal_info.h"
 #include "engine/inspect/variables.h"
 #include "engine/inspect/wave_variables.h"
 #include "support/error.h"
@@ -80,7 +81,22 @@ std::optional<Value> ExpressionContext::find_local(std::string_view name) {
 }
 
 Value ExpressionContext::read_static(const Image& image, const Variable& variable, uint64_t pc) {
+  // A library's variable is a dead copy if the executable has taken it over, as it does `optind`.
+  if (image.role == Image::Role::Library && variable.is_external) {
+    const Image& executable = *surroundings_.program.executable();
+    const auto* taken = executable.module->find_symbol(
+        variable.linkage_name.empty() ? variable.name : variable.linkage_name);
+    if (taken != nullptr && taken->is_global && taken->kind == symbols::ElfSymbol::Kind::Object) {
+      return Value::at(variable.type, Address{taken->address + executable.bias});
+    }
+  }
   if (image.has_addresses()) {
+    // An alias, such as `environ`, has a symbol but no location.
+    const bool is_placed =
+        variable.constant || !variable.location.otherwise.empty() || image.is_gpu();
+    if (const auto alias = is_placed ? std::nullopt : image.address_of(variable.name)) {
+      return Value::at(variable.type, Address{*alias});
+    }
     return Value::at(variable.type, image.module->locate(variable, {frame(), image.bias, pc}));
   }
   // Until its code object is loaded, a device variable has the value that it is going to start
@@ -96,7 +112,7 @@ Value ExpressionContext::read_static(const Image& image, const Variable& variabl
 
 std::optional<Value> ExpressionContext::find_global(std::string_view name) {
   // On the GPU, the headers' own `threadIdx` is an empty object with a getter.
-  const auto builtin = hip_builtin(name, surroundings_.process, wave(), frame().lane(), types());
+  auto builtin = hip_builtin(name, surroundings_.process, wave(), frame().lane(), types());
   if (builtin && (wave() != nullptr || (vantage_.image != nullptr && vantage_.image->is_gpu())))
     return builtin;
 
@@ -197,6 +213,7 @@ std::optional<Value> ExpressionContext::find_dollar(std::string_view name) {
   }
 
   Activation& activation = *frame_->activation;
+  if (name == "_siginfo") return signal_info(activation.process(), activation.thread());
   if (name.starts_with('_')) {
     return focus_variable(name, activation.process(), activation.thread(), activation.lane(),
                           types());
@@ -235,6 +252,11 @@ uint64_t ExpressionContext::generic_address(Address address) {
   const target::Agent agent = surroundings_.process->agent_of(*wave());
   return address.offset +
          (address.space == AddressSpace::Local ? agent.local_aperture : agent.private_aperture);
+}
+
+symbols::Location ExpressionContext::locate_pointee(const symbols::Piece& pointer) {
+  if (frame_ == nullptr || frame_->image() == nullptr) return symbols::Location::undefined();
+  return frame_->image()->module->locate_pointee(pointer, frame_->activation->context());
 }
 
 const Thread& ExpressionContext::calling_thread() const {

@@ -33,6 +33,7 @@ class ExpressionContext final : public values::Context {
   std::optional<values::SymbolOffset> symbol_at(uint64_t address) override;
   std::optional<uint64_t> address_of(std::string_view linkage_name) override;
   uint64_t generic_address(Address address) override;
+  symbols::Location locate_pointee(const symbols::Piece& pointer) override;
 
   values::Value call(uint64_t entry, const symbols::Type* type,
                      std::span<const values::Value> arguments) override;

@@ -7,7 +7,6 @@
 namespace wavestep::engine {
 namespace {
 
-using symbols::Module;
 using symbols::Variable;
 using Near = std::optional<uint64_t>;
 
@@ -27,6 +26,12 @@ std::string without_anonymous_namespaces(std::string name) {
   for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;)
     name.erase(at, kAnonymous.size());
   return name;
+}
+
+/// A system library's private names would hide the user's types and functions.
+bool exports(const Image& image, std::string_view name) {
+  const symbols::ElfSymbol* symbol = image.module->find_data_symbol(name);
+  return symbol != nullptr && symbol->is_global;
 }
 
 bool is_same_declaration(const Variable& one, const Variable& other) {
@@ -71,11 +76,11 @@ std::vector<const Image*> NameSearch::images(bool everywhere) const {
     return image->is_system_library() ? 3 : image->is_gpu() == on_gpu ? 1 : 2;
   };
   std::vector<const Image*> order;
-  for (const ImagePtr& image : program_.images()) {
-    if ((everywhere || rank(image.get()) < 3) && !image->belongs_to_runtime())
-      order.push_back(image.get());
+  for (int wanted = 0; wanted < (everywhere ? 4 : 3); ++wanted) {
+    for (const ImagePtr& image : program_.images()) {
+      if (rank(image.get()) == wanted && !image->belongs_to_runtime()) order.push_back(image.get());
+    }
   }
-  std::ranges::stable_sort(order, {}, rank);
   return order;
 }
 
@@ -85,17 +90,18 @@ Found<T> NameSearch::first(std::string_view name, bool everywhere, Look look) co
   for (const Image* image : images(everywhere)) {
     const Near near = image == vantage_.image ? Near(vantage_.pc) : std::nullopt;
     for (const std::string& spelling : names) {
-      if (std::optional<T> item = look(*image->module, spelling, near))
-        return {image, std::move(*item)};
+      if (std::optional<T> item = look(*image, spelling, near)) return {image, std::move(*item)};
     }
   }
   return {};
 }
 
 Found<const Variable*> NameSearch::variable(std::string_view name) const {
-  return on_gpu(
-      first<const Variable*>(name, true, [](const Module& module, auto& spelling, Near near) {
-        const Variable* variable = module.find_variable(spelling, near);
+  return on_gpu(first<const Variable*>(
+      name, true,
+      [](const Image& image, auto& spelling, Near near) -> std::optional<const Variable*> {
+        if (!near && image.is_system_library() && !exports(image, spelling)) return std::nullopt;
+        const Variable* variable = image.module->find_variable(spelling, near);
         return variable != nullptr ? std::optional(variable) : std::nullopt;
       }));
 }
@@ -116,9 +122,11 @@ Found<const Variable*> NameSearch::on_gpu(Found<const Variable*> found) const {
 
 Found<const symbols::ElfSymbol*> NameSearch::data_symbol(std::string_view name) const {
   using Symbol = const symbols::ElfSymbol*;
-  const auto found = first<Symbol>(name, true, [](const Module& module, auto& spelling, Near) {
-    const Symbol symbol = module.find_data_symbol(spelling);
-    return symbol != nullptr ? std::optional(symbol) : std::nullopt;
+  const auto found = first<Symbol>(name, true, [](const Image& image, auto& spelling, Near) {
+    const Symbol symbol = image.module->find_data_symbol(spelling);
+    return symbol != nullptr && (symbol->is_global || !image.is_system_library())
+               ? std::optional(symbol)
+               : std::nullopt;
   });
   if (!found || found.image->is_gpu()) return found;
   for (const Image* image : images(true)) {
@@ -131,23 +139,23 @@ Found<const symbols::ElfSymbol*> NameSearch::data_symbol(std::string_view name) 
 
 Found<symbols::EnumeratorMatch> NameSearch::enumerator(std::string_view name) const {
   return first<symbols::EnumeratorMatch>(name, false,
-                                         [](const Module& module, auto& spelling, Near near) {
-                                           return module.find_enumerator(spelling, near);
+                                         [](const Image& image, auto& spelling, Near near) {
+                                           return image.module->find_enumerator(spelling, near);
                                          });
 }
 
 Found<const symbols::Type*> NameSearch::type(std::string_view name) const {
-  return first<const symbols::Type*>(name, false,
-                                     [](const Module& module, auto& spelling, Near near) {
-                                       const symbols::Type* type = module.find_type(spelling, near);
-                                       return type != nullptr ? std::optional(type) : std::nullopt;
-                                     });
+  return first<const symbols::Type*>(
+      name, false, [](const Image& image, auto& spelling, Near near) {
+        const symbols::Type* type = image.module->find_type(spelling, near);
+        return type != nullptr ? std::optional(type) : std::nullopt;
+      });
 }
 
 Found<std::vector<symbols::FunctionMatch>> NameSearch::functions(std::string_view name) const {
   using Matches = std::vector<symbols::FunctionMatch>;
-  return first<Matches>(name, true, [](const Module& module, const std::string& spelling, Near) {
-    Matches matches = module.find_functions("::" + without_anonymous_namespaces(spelling));
+  return first<Matches>(name, true, [](const Image& image, const std::string& spelling, Near) {
+    Matches matches = image.module->find_functions("::" + without_anonymous_namespaces(spelling));
     std::erase_if(matches, [](const symbols::FunctionMatch& match) {
       const symbols::CodeSite& site = match.after_prologue;
       return site.is_launch_stub() || (site.function != nullptr && site.function->is_inlined());
@@ -157,8 +165,8 @@ Found<std::vector<symbols::FunctionMatch>> NameSearch::functions(std::string_vie
 }
 
 bool NameSearch::is_namespace(std::string_view name) const {
-  return static_cast<bool>(first<bool>(name, false, [](const Module& module, auto& spelling, Near) {
-    return module.has_namespace(spelling) ? std::optional(true) : std::nullopt;
+  return static_cast<bool>(first<bool>(name, false, [](const Image& image, auto& spelling, Near) {
+    return image.module->has_namespace(spelling) ? std::optional(true) : std::nullopt;
   }));
 }
 

@@ -52,7 +52,7 @@ void LoaderWatch::image_started() {
 
   if (auto page = open_system_page()) images.push_back(std::move(*page));
   program_.set_host_images({});
-  publish(std::move(images));
+  publish(images);
 }
 
 void LoaderWatch::read_library_list(uint64_t rendezvous) {
@@ -79,15 +79,15 @@ void LoaderWatch::read_library_list(uint64_t rendezvous) {
   for (const ImagePtr& image : program_.images()) {
     if (image->role == Image::Role::SystemPage) images.push_back(*image);
   }
-  publish(std::move(images));
+  publish(images);
 }
 
-void LoaderWatch::publish(std::vector<Image> images) {
+void LoaderWatch::publish(const std::vector<Image>& images) {
   for (const ImagePtr& old : program_.images()) {
     const auto is_old = [&](const Image& image) { return image.extent() == old->extent(); };
     if (!old->is_gpu() && std::ranges::none_of(images, is_old)) sites_.forget(old->extent());
   }
-  program_.set_host_images(std::move(images));
+  program_.set_host_images(images);
   on_change_();
   process_.gpu().host_libraries_changed();
 }
@@ -136,14 +136,14 @@ void LoaderWatch::code_objects_changed(const std::vector<target::CodeObject>& lo
       warn_once(code.uri, error.what());
     }
   }
-  program_.set_code_objects(std::move(images));
+  program_.set_code_objects(images);
   on_change_();
 }
 
 std::shared_ptr<Module> LoaderWatch::open_code_object(const std::string& uri) {
   const CodeObjectUri place = CodeObjectUri::parse(uri);
   if (!place.path) return copy_module(uri, place.offset, *place.size);
-  const std::shared_ptr<Module> module =
+  std::shared_ptr<Module> module =
       place.size ? Module::open(*place.path, place.offset, *place.size) : Module::open(*place.path);
   return program_.shared_module(module->image(), [&] { return module; });
 }

@@ -27,7 +27,7 @@ class LoaderWatch final : public target::GpuClient {
 
  private:
   void read_library_list(uint64_t rendezvous);
-  void publish(std::vector<Image> images);
+  void publish(const std::vector<Image>& images);
   std::optional<Image> open_library(const std::string& path, uint64_t bias);
   std::optional<Image> open_system_page();
   std::shared_ptr<symbols::Module> open_code_object(const std::string& uri);

@@ -13,15 +13,15 @@ namespace {
 
 using symbols::Module;
 
-std::vector<ImagePtr> merge(const std::vector<ImagePtr>& before, std::vector<Image> now) {
+std::vector<ImagePtr> merge(const std::vector<ImagePtr>& before, const std::vector<Image>& now) {
   std::vector<ImagePtr> merged;
   merged.reserve(now.size());
-  for (Image& image : now) {
+  for (const Image& image : now) {
     const auto same = std::ranges::find_if(before, [&](const ImagePtr& old) {
       return old->module == image.module && old->bias == image.bias &&
              old->link_map == image.link_map && old->name == image.name;
     });
-    merged.push_back(same != before.end() ? *same : std::make_shared<Image>(std::move(image)));
+    merged.push_back(same != before.end() ? *same : std::make_shared<Image>(image));
   }
   return merged;
 }
@@ -77,14 +77,14 @@ const symbols::Disassembler& Program::disassembler(std::string_view processor) c
   return disassemblers_.try_emplace(std::string(processor), processor).first->second;
 }
 
-void Program::set_host_images(std::vector<Image> images) {
-  host_ = merge(host_, std::move(images));
+void Program::set_host_images(const std::vector<Image>& images) {
+  host_ = merge(host_, images);
   find_dormant_images();
   update_visible();
 }
 
-void Program::set_code_objects(std::vector<Image> images) {
-  code_objects_ = merge(code_objects_, std::move(images));
+void Program::set_code_objects(const std::vector<Image>& images) {
+  code_objects_ = merge(code_objects_, images);
   update_visible();
 }
 
@@ -102,7 +102,7 @@ void Program::find_dormant_images() {
         entry->second.push_back(std::make_shared<Image>(
             Image{shared_module(code.image, open), Image::Role::Dormant, host->name}));
       } catch (const Error&) {
-        continue;  // A damaged code object is reported if the runtime ever loads it.
+        continue;  // `worst_flaw` tells the user.
       }
     }
     dormant_.insert(dormant_.end(), entry->second.begin(), entry->second.end());

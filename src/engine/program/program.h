@@ -41,8 +41,8 @@ class Program {
   const symbols::Disassembler& disassembler(std::string_view processor) const;
 
   /// Each replaces all images of its kind. One that was there before keeps its identity.
-  void set_host_images(std::vector<Image> images);
-  void set_code_objects(std::vector<Image> images);
+  void set_host_images(const std::vector<Image>& images);
+  void set_code_objects(const std::vector<Image>& images);
 
   std::shared_ptr<symbols::Module> module_in_file(const std::string& path);
   /// One module for all images with the same bytes, so a reload costs no parsing and no memory.

@@ -66,8 +66,9 @@ void PtraceHost::absorb(pid_t id, int status) {
 
 void PtraceHost::on_signal(TracedThread& thread, int signal) {
   siginfo_t info{};
+  if (ptrace(PTRACE_GETSIGINFO, thread.id, nullptr, &info) != 0) return;  // Killed meanwhile.
+  thread.signal_info.reset();
   if (signal == SIGTRAP) {
-    if (ptrace(PTRACE_GETSIGINFO, thread.id, nullptr, &info) != 0) return;  // Killed meanwhile.
     const uint64_t int3 = thread.registers.pc() - 1;
     if (info.si_code == SI_KERNEL && (memory_->has_trap(int3) || memory_->had_trap(int3))) {
       return on_int3(thread, int3);
@@ -77,6 +78,7 @@ void PtraceHost::on_signal(TracedThread& thread, int signal) {
       return on_step(thread);
     }
   }
+  thread.signal_info = to_bytes(info);
   report(thread, Kind::Signal, signal);
 }
 

@@ -41,6 +41,7 @@ class PtraceHost final : public Host {
 
   std::optional<Bytes> read_register(pid_t thread, RegisterId id) override;
   void write_register(pid_t thread, RegisterId id, ByteView value) override;
+  std::optional<Bytes> signal_info(pid_t thread) override { return halted(thread).signal_info; }
   SavedThread save_thread(pid_t thread) override;
   void restore_thread(pid_t thread, const SavedThread& saved) override;
   size_t read_memory(uint64_t address, ByteSpan out) override;

@@ -37,6 +37,7 @@ struct TracedThread {
   std::optional<Detour> detour;
 
   bool stopped = false;
+  std::optional<Bytes> signal_info;  ///< Of the signal that it has reported.
   Motion motion;
   int signal = 0;  ///< To be delivered when it next moves.
   /// A breakpoint at this address is behind the thread, although it has not left it yet.

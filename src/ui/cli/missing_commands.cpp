@@ -13,41 +13,37 @@ struct Family {
 
 constexpr Family kMissing[] = {
     {"",
-     "watch awatch rwatch actions add-inferior add-symbol-file alias append attach "
+     "watch awatch rwatch actions add-inferior add-symbol-file alias apropos append attach "
      "bookmark break-range checkpoint clone-inferior collect compare-sections compile core-file "
-     "demangle detach disconnect dump edit exec-file explore faas find flushregs "
-     "forward-search ftrace gcore generate-core-file goto-bookmark guile hbreak inferior "
-     "interpreter-exec interrupt jit-reader-load jump layout load macro maintenance make mem "
-     "monitor "
-     "new-ui nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc "
-     "record refresh remote remove-inferiors remove-symbol-file restart restore return "
-     "reverse-continue reverse-finish reverse-next reverse-nexti reverse-search reverse-step "
-     "reverse-stepi rn rni rs rsi save search section sharedlibrary skip strace symbol-file taas "
-     "target task tdump tfaas tfind thbreak trace tsave tstart tstatus tstop tty tui tvariable "
-     "winheight"},
+     "demangle detach disconnect dump edit exec-file explore faas find flushregs forward-search "
+     "ftrace gcore generate-core-file goto-bookmark guile hbreak inferior interpreter-exec "
+     "interrupt jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
+     "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc record "
+     "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-continue "
+     "reverse-finish reverse-next reverse-nexti reverse-search reverse-step reverse-stepi rn rni "
+     "rs rsi save search section sharedlibrary skip strace symbol-file taas target task tdump "
+     "tfaas tfind thbreak trace tsave tstart tstatus tstop tty tui tvariable winheight with"},
     {"info",
      "auto-load auxv bookmarks checkpoints classes common connections copying exceptions "
-     "extensions "
-     "files float frame-filter guile macro macros mem module modules os pretty-printer probes proc "
-     "record scope selectors skip static-tracepoint-markers target tasks terminal tracepoints "
-     "tvariables type-printers unwinder vector vtbl warranty watchpoints waves win xmethod"},
+     "extensions files float frame-filter guile macro macros mem module modules os pretty-printer "
+     "probes proc program record scope selectors skip static-tracepoint-markers target tasks "
+     "terminal tracepoints tvariables type-printers unwinder vector vtbl warranty watchpoints "
+     "waves win xmethod"},
     {"catch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
     {"tcatch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
+    {"enable", "count delete once"},
     {"thread", "name"},
     {"frame", "address apply view"},
     {"set",
-     "amdgpu architecture auto-load auto-solib-add backtrace can-use-hw-watchpoints case-sensitive "
-     "charset check debug debug-file-directory detach-on-fork disassemble-next-line "
-     "disassembly-flavor displaced-stepping dprintf-style editing endian exec-direction "
-     "exec-wrapper "
-     "filename-display follow-exec-mode follow-fork-mode history index-cache inferior-tty "
-     "input-radix logging max-completions max-value-size non-stop osabi overload-resolution python "
-     "radix record remote schedule-multiple scheduler-locking solib-search-path startup-with-shell "
-     "step-mode stop-on-solib-events sysroot trace-commands tui unwindonsignal verbose"},
+     "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset check "
+     "debug debug-file-directory disassemble-next-line displaced-stepping dprintf-style editing "
+     "endian exec-direction exec-wrapper filename-display follow-exec-mode index-cache "
+     "inferior-tty input-radix max-completions max-value-size osabi overload-resolution python "
+     "radix record remote schedule-multiple solib-search-path step-mode stop-on-solib-events "
+     "sysroot trace-commands tui version"},
     {"set print",
-     "array asm-demangle characters demangle entry-values finish frame-info inferior-events "
-     "nibbles raw-frame-arguments raw-values sevenbit-strings symbol-filename symbol-loading type "
-     "vtbl"},
+     "array characters entry-values finish frame-info nibbles raw-frame-arguments raw-values "
+     "sevenbit-strings symbol-filename symbol-loading type vtbl"},
 };
 
 }  // namespace

@@ -61,6 +61,7 @@ class Session {
     } catch (const Error& error) {
       write_error(error.what());
     }
+    shell_.debugger().forget_ended_process();
     shell_.forget_interrupt();
     flush_output();
     return !last_failed_;

@@ -13,6 +13,8 @@ struct Settings {
   std::string frame_arguments = "scalars";
   std::string pending_breakpoints = "auto";
   std::string prompt = "(wavestep) ";
+  std::string log_file = "wavestep.txt";
+  bool overwrites_log = false;
   uint64_t list_size = 10;
   bool confirm = true;
   bool thread_events = true;

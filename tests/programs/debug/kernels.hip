@@ -56,7 +56,7 @@ __global__ void three_tiles(float* out) {
   int own = 3 * id;
   int* to_private = &own;
   float* to_shared = &alpha[id];
-  __syncthreads();
+  __syncthreads();  // @tiles_filled
   out[id] = zeta[63 - id] + mid[62 - id % 2] + extra[id ^ 1] + *to_private + *to_shared + alpha[id ^ 2];  // @tiles
 }
 

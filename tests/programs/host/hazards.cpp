@@ -65,6 +65,9 @@ int main(int argc, char** argv) {
     execl(argv[0], argv[0], "signal", nullptr);
   } else if (mode == "deep") {
     descend(20000);
+  } else if (mode == "options") {
+    optind = 41;
+    visit(0);
   } else if (mode == "null") {
     void (*volatile nowhere)() = nullptr;
     nowhere();  // @null_call

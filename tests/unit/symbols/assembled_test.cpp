@@ -1,4 +1,4 @@
-// Expressions and call-frame information that are written by hand, above all in the forms of AMD's
+// Expressions and call-frame information that the tests assemble, above all in the forms of AMD's
 // compiler.
 
 #include <gmock/gmock.h>

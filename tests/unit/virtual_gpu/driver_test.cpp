@@ -1,4 +1,4 @@
-// The driver and the device without a runtime: this process plays the client by hand.
+// The driver and the device without a runtime: this process plays the client.
 
 #include <gmock/gmock.h>
 #include <hsa/hsa_ext_amd.h>

@@ -109,7 +109,13 @@ std::function<bool(std::string_view)> regex_argument(std::string_view pattern) {
 }
 
 symbols::SourceLine current_source(Shell& shell) {
-  if (shell.sources().current().file != nullptr) return shell.sources().current();
+  const symbols::SourceLine& shown = shell.sources().current();
+  const auto has_file = [&](const engine::ImagePtr& image) {
+    return !image->module->find_source_files(shown.file->path).empty();
+  };
+  // It may be of a library that is gone with its process.
+  if (shown.file != nullptr && std::ranges::any_of(shell.debugger().program().images(), has_file))
+    return shown;
   engine::Resolver main(engine::FunctionSpec{.name = "::main"});
   for (const engine::CodeLocation& location : main.resolve(shell.debugger().program())) {
     if (location.site.source.file != nullptr) return location.site.source;

@@ -59,6 +59,9 @@ BreakpointOptions parse_options(Shell& shell, std::string_view arguments) {
       fail("Unknown thread {}.", number);
     options.thread = number;
   }
+  if (arguments.size() > 1 && arguments[0] == '-' && std::isalpha(arguments[1]) != 0) {
+    fail("Wavestep does not have GDB's explicit locations. Use FUNCTION or FILE:LINE.");
+  }
   options.condition = condition;
   options.text = arguments;
   return options;
@@ -92,7 +95,7 @@ void mention(const Breakpoint& breakpoint) {
 void set_breakpoint(Shell& shell, BreakpointOptions options) {
   const engine::Program& program = shell.debugger().program();
   engine::Resolver resolver(location_argument(shell, options.text));
-  if (resolver.resolve(program).empty()) {
+  if (resolver.resolve(program).empty() && !resolver.is_imported(program)) {
     const std::string& policy = shell.settings().pending_breakpoints;
     if (policy == "off") fail("{}", resolver.explain_absence(program));
     write_error(resolver.explain_absence(program));

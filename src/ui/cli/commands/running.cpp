@@ -31,6 +31,8 @@ Stop run_to_stop(Shell& shell, std::unique_ptr<Controller> controller, const Dep
 /// Shows a stop, and lines up what its breakpoints want done.
 void announce(Shell& shell, const Stop& stop, const Departure& departure) {
   shell.forget_interrupt();
+  if (shell.commands().all().contains("hook-stop") && !stop.ends_process())
+    shell.execute("hook-stop");
   show_stop(shell, stop, departure);
   shell.memory().breakpoints_hit.clear();
   Shell::Lines commands;
@@ -180,7 +182,7 @@ void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
     fail("The selected thread cannot reach {}, which is {} code. Use \"tbreak\".", arguments,
          is_wave ? "host" : "GPU");
   }
-  proceed(shell, engine::run_to(view.stack(), view.frame(), std::move(addresses), calls), true);
+  proceed(shell, engine::run_to(view.stack(), view.frame(), addresses, calls), true);
 }
 
 void until(Shell& shell, std::string_view arguments) {

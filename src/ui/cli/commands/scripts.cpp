@@ -84,6 +84,9 @@ void define(Shell& shell, std::string_view arguments) {
   };
   if (name.empty() || !std::ranges::all_of(name, is_name_letter))
     fail("Argument required (name of command to define).");
+  if ((name.starts_with("hook-") || name.starts_with("hookpost-")) && name != "hook-stop") {
+    fail("Of GDB's hooks, Wavestep has only \"hook-stop\".");
+  }
   const auto existing = shell.commands().all().find(name);
   if (existing != shell.commands().all().end() && existing->second.topic != kUserTopic) {
     fail("Cannot redefine the built-in command \"{}\".", name);

@@ -7,6 +7,12 @@ namespace {
 
 using values::PrintOptions;
 
+bool parse_switch(std::string_view word) {
+  if (word.empty() || word == "on" || word == "1" || word == "yes" || word == "enable") return true;
+  if (word == "off" || word == "0" || word == "no" || word == "disable") return false;
+  fail("\"on\" or \"off\" expected.");
+}
+
 /// Makes a `set` row and a `show` row for each setting.
 class SettingRows {
  public:
@@ -63,6 +69,15 @@ class SettingRows {
         strfmt("Accepted for GDB's scripts. {} is always {}.", subject, value);
   }
 
+  /// For GDB's settings of which Wavestep has one value, and where another would matter.
+  void add_only(const char* name, const char* subject, const char* value) {
+    const auto check = [=](Shell&, std::string_view word) {
+      if (word != value) fail("Wavestep has only \"set {} {}\".", name, value);
+    };
+    add(name, value, subject, check, [=](Shell&) { return std::string(value); });
+    rows[rows.size() - 2].summary = strfmt("{} can only be {}.", subject, value);
+  }
+
   void add_group(std::string_view name, const char* subject) {
     rows.push_back({strfmt("set {}", name), {}, "SETTING VALUE", strfmt("Change {}.", subject)});
     rows.push_back({strfmt("show {}", name), {}, "SETTING", strfmt("Show {}.", subject)});
@@ -77,14 +92,6 @@ class SettingRows {
   }
 
   std::vector<Command> rows;
-
- private:
-  static bool parse_switch(std::string_view word) {
-    if (word.empty() || word == "on" || word == "1" || word == "yes" || word == "enable")
-      return true;
-    if (word == "off" || word == "0" || word == "no" || word == "disable") return false;
-    fail("\"on\" or \"off\" expected.");
-  }
 };
 
 template <class T>
@@ -160,8 +167,48 @@ void add_print_settings(SettingRows& table) {
   table.add_limit("print max-depth", "Maximum recursion depth", at(&PrintOptions::max_depth), -1);
   table.add_choice("print frame-arguments", "Printing of non-scalar frame arguments",
                    {"all", "scalars", "none", "presence"}, at(&Settings::frame_arguments));
+  table.add_fixed("print demangle", "Demangling of C++ names", "on");
+  table.add_fixed("print asm-demangle", "Demangling of C++ names in disassembly", "on");
   table.add("output-radix", "8 | 10 | 16", "Default output radix for printing of values", set_radix,
             [](Shell& shell) { return std::to_string(shell.settings().print.output_radix); });
+}
+
+void add_logging_settings(SettingRows& table) {
+  table.add_group("logging", "the copying of output to a file");
+  table.add_text("logging file", "The current logfile", at(&Settings::log_file));
+  table.add_switch("logging overwrite", "Whether logging overwrites the log file",
+                   at(&Settings::overwrites_log));
+  table.add(
+      "logging enabled", "[on | off]", "Logging",
+      [](Shell& shell, std::string_view word) {
+        stop_logging();
+        if (parse_switch(word))
+          start_logging(path_argument(shell.settings().log_file), shell.settings().overwrites_log);
+      },
+      [](Shell&) { return is_logging() ? "on" : "off"; });
+}
+
+/// So that init files written for GDB run to their end.
+void add_gdb_settings(SettingRows& table) {
+  table.add_fixed("pagination", "State of pagination", "off");
+  table.add_fixed("height", "Number of lines in a page", "unlimited");
+  table.add_fixed("width", "Number of characters in a line", "unlimited");
+  table.add_fixed("language", "The source language", "C++ with HIP's built-ins");
+  table.add_fixed("debuginfod", "Downloading of debug information", "off");
+  table.add_fixed("style", "Styling of output", "off");
+  table.add_fixed("history", "Saving of the command history", "off");
+  table.add_fixed("auto-load", "Loading of scripts that come with a program", "off");
+  table.add_fixed("verbose", "Verbosity", "off");
+  table.add_fixed("print inferior-events", "Printing of a process's end", "on");
+  table.add_group("amdgpu", "how GPU exceptions are reported");
+  table.add_fixed("amdgpu precise-memory", "AMDGPU precise memory access reporting", "on");
+  table.add_only("non-stop", "Non-stop mode", "off");
+  table.add_only("scheduler-locking", "Scheduler locking", "off");
+  table.add_only("follow-fork-mode", "The process to follow after a fork", "parent");
+  table.add_only("detach-on-fork", "Detaching the child of a fork", "on");
+  table.add_only("disassembly-flavor", "The disassembly flavor", "att");
+  table.add_only("startup-with-shell", "Use of a shell to start the program", "on");
+  table.add_only("unwindonsignal", "Unwinding of a call that gets a signal", "on");
 }
 
 }  // namespace
@@ -201,12 +248,8 @@ std::vector<Command> setting_commands() {
       "prompt", "TEXT", "The prompt",
       [](Shell& shell, std::string_view text) { shell.settings().prompt = strfmt("{} ", text); },
       [](Shell& shell) { return strfmt("\"{}\"", shell.settings().prompt); });
-  table.add_fixed("pagination", "State of pagination", "off");
-  table.add_fixed("height", "Number of lines in a page", "unlimited");
-  table.add_fixed("width", "Number of characters in a line", "unlimited");
-  table.add_fixed("language", "The source language", "C++ with HIP's built-ins");
-  table.add_fixed("debuginfod", "Downloading of debug information", "off");
-  table.add_fixed("style", "Styling of output", "off");
+  add_logging_settings(table);
+  add_gdb_settings(table);
   return std::move(table.rows);
 }
 

@@ -81,8 +81,8 @@ Command::Handler move_command(int direction) {
     const int64_t wanted = std::max<int64_t>(view.frame().level + direction * distance, 0);
     const size_t level = count_frames(shell, view.stack(), wanted + 1) - 1;
     if (arguments.empty() && level == view.frame().level) {
-      fail("{}", direction > 0 ? "Initial frame selected; you can't go up."
-                               : "Bottom (innermost) frame selected; you can't go down.");
+      fail("{}", direction > 0 ? "Initial frame selected; you cannot go up."
+                               : "Bottom (innermost) frame selected; you cannot go down.");
     }
     shell.debugger().focus().select_level(level);
     show_selected_frame(shell);

@@ -77,8 +77,10 @@ void info_address(Shell& shell, std::string_view arguments) {
   const values::Value value = values::evaluate(arguments, view.context());
   if (!value.address()) return say("Symbol \"{}\" is not in memory here.", arguments);
   const char* what = value.type()->stripped()->kind == symbols::TypeKind::Function ? "a function"
-                     : view.context().find_local(arguments) ? "a variable"
-                                                            : "static storage";
+                     : view.context().find_local(arguments)                        ? "a variable"
+                     : shell.debugger().program().image_at(value.address()->offset) != nullptr
+                         ? "static storage"
+                         : "a variable";
   say("Symbol \"{}\" is {} at address {}.", arguments, what, to_string(*value.address()));
 }
 

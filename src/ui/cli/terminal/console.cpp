@@ -3,21 +3,39 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
+
+#include "support/error.h"
 
 namespace wavestep::cli {
 namespace {
 
 std::string unwritten_headings;
+std::FILE* log_file = nullptr;
+
+void write_to(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  if (log_file != nullptr) std::fwrite(text.data(), 1, text.size(), log_file);
+}
 
 }  // namespace
 
 void write_output(std::string_view text) {
   if (text.empty()) return;
-  for (const std::string_view part : {std::string_view(unwritten_headings), text}) {
-    std::fwrite(part.data(), 1, part.size(), stdout);
-  }
-  unwritten_headings.clear();
+  write_to(stdout, std::exchange(unwritten_headings, {}));
+  write_to(stdout, text);
 }
+
+void start_logging(const std::string& path, bool overwrites) {
+  log_file = std::fopen(path.c_str(), overwrites ? "we" : "ae");
+  if (log_file == nullptr) fail_with_errno(path);
+}
+
+void stop_logging() {
+  if (is_logging()) std::fclose(std::exchange(log_file, nullptr));
+}
+
+bool is_logging() { return log_file != nullptr; }
 
 OutputHeading::OutputHeading(std::string_view text) : outer_size_(unwritten_headings.size()) {
   unwritten_headings += text;
@@ -27,11 +45,11 @@ OutputHeading::~OutputHeading() {
   unwritten_headings.resize(std::min(outer_size_, unwritten_headings.size()));
 }
 
-void flush_output() { std::fflush(stdout); }
+void flush_output() { std::fflush(nullptr); }
 
 void write_error(std::string_view line) {
   flush_output();
-  std::fputs(strfmt("{}\n", line).c_str(), stderr);
+  write_to(stderr, strfmt("{}\n", line));
 }
 
 std::string printable(std::string_view text) {

@@ -22,6 +22,11 @@ void say(fmt::format_string<Args...> pattern, Args&&... arguments) {
   write_output(format_packed(pattern, fmt::make_format_args(arguments...)) + '\n');
 }
 
+/// Copies the debugger's own output and errors, but not the program's, to a file.
+void start_logging(const std::string& path, bool overwrites);
+void stop_logging();
+bool is_logging();
+
 /// Text that is written before the next output, if there is any while this lives.
 class [[nodiscard]] OutputHeading {
  public:
