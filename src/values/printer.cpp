@@ -419,7 +419,7 @@ bool Printer::container(const Value& value, Depth depth) {
 
   if (contents->kind == Kind::Array) {
     if (!elided(depth))
-      array(value.as(context_.types().array_of(contents->element, contents->size)), depth);
+      array(value.as(context_.types().array_of(contents->element, *contents->size)), depth);
   } else if (contents->kind == Kind::Text) {
     const Text text = read_units(context_, *contents->data, contents->element->size(),
                                  std::max(options_.elements, uint64_t{1}), contents->size);
