@@ -50,7 +50,8 @@ class TokenStream {
       join(">");
       join("=");
     }
-    return first.kind == Token::Kind::Punctuation ? text_.substr(first.position, length) : "";
+    if (length > first.text.size()) return text_.substr(first.position, length);
+    return first.kind == Token::Kind::Punctuation ? first.text : "";
   }
 
   size_t mark() const { return index_; }
