@@ -126,19 +126,19 @@ Stop Debugger::wait() {
     return stop;
   }
   focus().follow(stop);
-  if (stop.thread.is_wave() && focus().is_alive()) mention_optimization(focus().view().frame());
+  if (!has_mentioned_optimization_ && focus().is_alive())
+    mention_optimization(focus().view().frame());
   return stop;
 }
 
 // It surprises people: hipcc optimises unless told not to, even with -g.
 void Debugger::mention_optimization(const Frame& frame) {
-  if (frame.function == nullptr || !frame.function->is_optimized ||
-      std::exchange(has_mentioned_optimization_, true)) {
-    return;
-  }
+  if (frame.function == nullptr || !frame.function->is_optimized) return;
+  const Image& image = *frame.image();
+  if (!image.is_gpu() && image.module->embedded_code_objects().empty()) return;
+  has_mentioned_optimization_ = true;
   observer_.notice(
-      "Note: this GPU code is optimized, so some values are missing and lines may run out of "
-      "order; "
+      "Note: this code is optimized, so some values are missing and lines may run out of order; "
       "build with -g -O0 to see them all.");
 }
 

@@ -138,6 +138,12 @@ def test_focus_by_coordinates():
                "Thread (10,0,0) of block (1,2,0) is not on the GPU")
 
 
+def test_the_other_waves_are_at_the_breakpoint_too():
+    run = kernels("grid", f"break {at(KERNELS, 'grid')}", "run", "focus block 0,0 thread 3,1",
+                  "print x + 100 * y", "focus block 1,2 thread 9,6", "print x + 100 * y")
+    assert run.values() == ["103", "2019"]
+
+
 def test_thread_apply_and_dprintf_reach_lanes():
     run = kernels("fill", f'dprintf {at(KERNELS, "fill")},"lane %d\\n", threadIdx.x',
                   "break fill<float>", "run", "thread apply all -s print value")

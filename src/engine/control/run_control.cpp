@@ -72,28 +72,30 @@ void RunControl::resume(std::optional<Plan> plan) {
   take_host_events();
   take_wave_stops();
 
-  if (plan && !end_) {
-    const Thread thread = plan->thread();
-    // The user has seen it standing at its breakpoint, so that is no news.
-    std::erase_if(waiting_, [&](Stop& stop) {
-      if (stop.thread != thread || stop.reason != Stop::Reason::Breakpoint) return false;
-      parts_.breakpoints.pass(stop.hits);
-      move(thread, Motion::run());
-      return true;
-    });
-    const auto own = std::ranges::find(waiting_, thread, &Stop::thread);
-    const bool is_doomed =
-        thread.is_wave() && parked_ && parked_->thread == thread && parked_->signal != 0;
-    if (own != waiting_.end()) {
-      std::rotate(waiting_.begin(), own, own + 1);
-    } else if (!is_doomed) {
-      if (!thread.is_wave()) parts_.sites.run_hooks(process_.pc(thread));
-      if (parked_) unpark(*std::exchange(parked_, {}));
-      plan_ = std::move(plan);
-      advance_plan();
-    }
-  }
+  if (plan && !end_) begin(std::move(*plan));
   if (parked_) unpark(*std::exchange(parked_, {}));
+}
+
+void RunControl::begin(Plan plan) {
+  const Thread thread = plan.thread();
+  if (const auto own = std::ranges::find(waiting_, thread, &Stop::thread); own != waiting_.end()) {
+    // A signal has to be told first. A hit is no news, since the user has seen the thread there.
+    if (own->reason != Stop::Reason::Breakpoint) {
+      std::rotate(waiting_.begin(), own, own + 1);
+      return;
+    }
+    parts_.breakpoints.pass(own->hits);
+    waiting_.erase(own);
+    move(thread, Motion::run());
+  }
+  // A wave whose exception goes to the runtime never moves again.
+  if (thread.is_wave() && parked_ && parked_->thread == thread && parked_->signal != 0) return;
+
+  // A thread that was held just short of a hook is about to step over it.
+  if (!thread.is_wave()) parts_.sites.run_hooks(process_.pc(thread));
+  if (parked_) unpark(*std::exchange(parked_, {}));
+  plan_ = std::move(plan);
+  advance_plan();
 }
 
 std::optional<Stop> RunControl::poll() {
@@ -125,7 +127,7 @@ void RunControl::sleep() {
                                  {process_.gpu().event_fd(), POLLIN},
                                  {parts_.interrupt_fd, POLLIN}}};
   // No event says that a wave has come to a barrier, so look often while that could matter.
-  const int timeout_ms = plan_ && !waiting_.empty() ? 1 : -1;
+  const int timeout_ms = waiting_.empty() ? -1 : 1;
   ::poll(sources.data(), sources.size(), timeout_ms);
 }
 
@@ -148,7 +150,19 @@ bool RunControl::must_wait(const Stop& stop) const {
   return stop.thread.is_wave() || stop.reason == Stop::Reason::Breakpoint;
 }
 
+bool RunControl::is_gathering() {
+  if (is_held_ || waiting_.empty() || (plan_ && plan_->thread().is_wave())) return false;
+  // A condition singles a wave out, and the others would only run to their end.
+  const Stop& first = waiting_.front();
+  if (!first.thread.is_wave() || first.hits.empty() || !first.hits.front().condition.empty()) {
+    return false;
+  }
+  if (!gathering_) gathering_.emplace(first.thread.wave.dispatch);
+  return !gathering_->is_over(process_.gpu(), waiting_);
+}
+
 std::optional<Stop> RunControl::next_stop() {
+  if (is_gathering()) return std::nullopt;
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     if (must_wait(*next)) {
       ++next;
@@ -198,6 +212,7 @@ Stop RunControl::report(Stop stop) {
   set_held(true);
   // A step that was cut short leaves its motion behind. When that ends, nobody is waiting for it.
   plan_.reset();
+  gathering_.reset();
   std::erase_if(waiting_, [&](const Stop& overtaken) {
     if (overtaken.reason == Stop::Reason::StepEnded) move(overtaken.thread, Motion::run());
     return overtaken.reason == Stop::Reason::StepEnded ||

@@ -5,6 +5,7 @@
 
 #include "engine/breakpoints/breakpoint_table.h"
 #include "engine/control/controller.h"
+#include "engine/control/gathering.h"
 #include "engine/control/signals.h"
 #include "engine/control/stop.h"
 #include "engine/process/loader_watch.h"
@@ -63,6 +64,7 @@ class RunControl final : public CallRunner {
     std::vector<target::HostEvent> postponed;
   };
 
+  void begin(Plan plan);
   void set_held(bool held);
   void sleep();
   void move(const Thread& thread, const target::Motion& motion, int signal = 0);
@@ -81,6 +83,7 @@ class RunControl final : public CallRunner {
 
   // Reporting.
   std::optional<Stop> take_interrupt();
+  bool is_gathering();
   std::optional<Stop> next_stop();
   bool must_wait(const Stop& stop) const;
   std::optional<Stop> clear_way_to_barrier();
@@ -95,6 +98,7 @@ class RunControl final : public CallRunner {
   std::optional<Parked> parked_;
   std::deque<target::HostEvent> inbox_;
   std::deque<Stop> waiting_;
+  std::optional<Gathering> gathering_;
   std::optional<Stop> end_;
 };
 
