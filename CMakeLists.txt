@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(Wavestep VERSION 0.1.0 LANGUAGES C CXX)
+project(Wavestep VERSION 0.1.0 LANGUAGES CXX)
 
-include(CTest)
+option(WAVESTEP_TESTS "Build the tests, which need more compilers than Wavestep does" OFF)
+
 include(cmake/Settings.cmake)
 include(cmake/Layers.cmake)
 
@@ -21,11 +22,10 @@ foreach(layer IN ITEMS
     engine
     ui/cli
     main)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
-if(BUILD_TESTING)
+if(WAVESTEP_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()
