@@ -9,10 +9,11 @@
 namespace wavestep::symbols {
 namespace {
 
-/// Prefers "malloc" to "__libc_malloc", and anything with a size to a mere label.
+/// Prefers "malloc" to "__libc_malloc", "raise" to "gsignal", and anything with a size to a mere
+/// label.
 auto rank(const ElfSymbol& symbol) {
   return std::tuple(symbol.size == 0, !symbol.is_global, symbol.linkage_name.find_first_not_of('_'),
-                    symbol.linkage_name);
+                    symbol.linkage_name.size(), symbol.linkage_name);
 }
 
 template <class Predicate>

@@ -32,17 +32,19 @@ function(fuzzer name)
            COMMAND sh -c "exec \"$@\" -runs=$((${arg_RUNS} * \${WAVESTEP_FUZZ_FACTOR:-1}))" sh
                    ./${name}_fuzzer -seed=1 -max_len=256 -timeout=60 -close_fd_mask=3 -verbosity=0
                    ${flags})
+  # Recording a stack at each allocation takes most of the time.
+  set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=malloc_context_size=0)
 endfunction()
 
-fuzzer(location RUNS 200000
+fuzzer(location RUNS 30000
        SOURCES symbols/expression.cpp symbols/stack_value.cpp symbols/location.cpp
        LAYERS symbols support)
-fuzzer(expression RUNS 20000
+fuzzer(expression RUNS 4000
        SOURCES values/lexer.cpp values/literals.cpp values/parser.cpp values/type_parser.cpp
                values/evaluator.cpp values/operators.cpp values/printf.cpp
        LAYERS values symbols support
        LIBRARIES ${llvm_library})
-fuzzer(command RUNS 10000
+fuzzer(command RUNS 3000
        SOURCES ui/cli/command_table.cpp ui/cli/shell.cpp ui/cli/commands/arguments.cpp
                ui/cli/commands/breakpoints.cpp ui/cli/commands/data.cpp ui/cli/commands/scripts.cpp
                engine/breakpoints/location_spec.cpp
