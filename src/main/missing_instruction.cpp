@@ -15,10 +15,7 @@ namespace {
 std::shared_ptr<symbols::Module> open_image(vgpu::Process& process, const std::string& name) {
   constexpr uint64_t kMaxImageInMemory = uint64_t{1} << 30;
   const auto uri = engine::CodeObjectUri::parse(name);
-  if (uri.path) {
-    return uri.size ? symbols::Module::open(*uri.path, uri.offset, *uri.size)
-                    : symbols::Module::open(*uri.path);
-  }
+  if (uri.path) return uri.open_file();
   Bytes image(std::min(*uri.size, kMaxImageInMemory));
   image.resize(process.gate.read_host(uri.offset, image));
   return symbols::Module::from_bytes(name, std::move(image));

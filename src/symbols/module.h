@@ -173,8 +173,6 @@ class Module {
   Location locate_pointee(const Piece& pointer, const FrameContext& frame) const;
   /// Nothing if no usable call-frame information covers the pc.
   std::optional<CallerState> unwind(const FrameContext& frame) const;
-  /// The same as `unwind(frame)->cfa`, but cheaper.
-  std::optional<Address> frame_address(const FrameContext& frame) const;
 
  private:
   struct Parts;

@@ -179,10 +179,6 @@ std::optional<CallerState> Module::unwind(const FrameContext& frame) const {
   return parts_->call_frames().unwind(frame.pc, frame.load_bias, frame.access);
 }
 
-std::optional<Address> Module::frame_address(const FrameContext& frame) const {
-  return parts_->call_frames().cfa(frame.pc, frame.load_bias, frame.access);
-}
-
 Address locate_virtual_base(const BaseClass& base, Address object, FrameAccess& frame) {
   if (base.offset_expression.empty()) return object + base.offset;
   ExpressionContext context(frame);

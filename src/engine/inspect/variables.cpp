@@ -17,10 +17,6 @@ bool is_in_register(const symbols::Location& location) {
   return std::ranges::count(location.pieces, Piece::Kind::Register, &Piece::kind) != 0;
 }
 
-bool is_active(Activation& activation) {
-  return has_lane(activation.process().active_lanes(activation.thread()), activation.lane());
-}
-
 bool belongs_to_lane(const symbols::Location& location) {
   return std::ranges::any_of(location.pieces, [](const Piece& piece) {
     return piece.kind == Piece::Kind::Register ||
@@ -106,7 +102,7 @@ Value read_local(const Variable& variable, const Frame& frame) {
     return Value::unknown(variable.type, "lane is not in this call");
   }
   // The register may have been given its value in a branch that this lane is sitting out.
-  if (is_wave && is_in_register(location) && !is_active(activation)) {
+  if (is_wave && is_in_register(location) && !activation.lane_is_active()) {
     return Value::unknown(variable.type, "lane is inactive");
   }
   const symbols::Type* type = frame.image()->module->type_in_frame(variable, activation.context());

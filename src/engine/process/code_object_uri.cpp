@@ -44,4 +44,8 @@ CodeObjectUri CodeObjectUri::parse(std::string_view uri) {
   return parsed;
 }
 
+std::shared_ptr<symbols::Module> CodeObjectUri::open_file() const {
+  return size ? symbols::Module::open(*path, offset, *size) : symbols::Module::open(*path);
+}
+
 }  // namespace wavestep::engine

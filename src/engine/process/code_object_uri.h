@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "symbols/module.h"
+
 namespace wavestep::engine {
 
 /// Where a code object's ELF image is, in the syntax of LLVM's AMDGPU usage guide.
@@ -15,6 +17,8 @@ struct CodeObjectUri {
 
   /// Throws `Error`.
   static CodeObjectUri parse(std::string_view uri);
+  /// Only with a `path`.
+  std::shared_ptr<symbols::Module> open_file() const;
 };
 
 }  // namespace wavestep::engine

@@ -143,8 +143,7 @@ void LoaderWatch::code_objects_changed(const std::vector<target::CodeObject>& lo
 std::shared_ptr<Module> LoaderWatch::open_code_object(const std::string& uri) {
   const CodeObjectUri place = CodeObjectUri::parse(uri);
   if (!place.path) return copy_module(uri, place.offset, *place.size);
-  std::shared_ptr<Module> module =
-      place.size ? Module::open(*place.path, place.offset, *place.size) : Module::open(*place.path);
+  std::shared_ptr<Module> module = place.open_file();
   return program_.shared_module(module->image(), [&] { return module; });
 }
 

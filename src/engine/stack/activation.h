@@ -32,6 +32,8 @@ class Activation final : public symbols::FrameAccess {
   symbols::FrameContext context() { return {*this, image_->bias, lookup_pc() - image_->bias}; }
 
   bool is_signal_trampoline();
+  /// Whether the lane is on now, in the innermost call.
+  bool lane_is_active() const { return has_lane(process_.active_lanes(thread_), lane_); }
   /// False in a call that other lanes made while this one was off. Its locals there are garbage.
   bool includes_lane();
   /// Stays the same for the life of the call, and is greater in the calls that it makes.

@@ -35,11 +35,6 @@ const Frame* Stack::real_caller_of(const Frame& frame) {
   return caller;
 }
 
-bool Stack::lane_is_active() const {
-  Activation& activation = *activations_.front();
-  return has_lane(activation.process().active_lanes(activation.thread()), activation.lane());
-}
-
 const Frame* Stack::unwind_to(size_t level) {
   while (level >= frames_.size() && !is_complete_) {
     std::unique_ptr<Activation> caller = activations_.back()->make_caller();

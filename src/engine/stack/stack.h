@@ -46,7 +46,7 @@ class Stack {
 
   /// The outermost inlined call that begins at the pc and has not been entered.
   const symbols::Function* call_ahead() const { return call_ahead_; }
-  bool lane_is_active() const;
+  bool lane_is_active() const { return activations_.front()->lane_is_active(); }
 
  private:
   const Frame* unwind_to(size_t level);

@@ -172,6 +172,11 @@ engine::View Shell::frame_view(std::string_view absent) {
   return debugger_.focus().view();
 }
 
+Address Shell::evaluate_address(std::string_view expression) {
+  const engine::View view = debugger_.view();
+  return values::to_address(values::evaluate(expression, view.context()), view.context());
+}
+
 int64_t Shell::evaluate_integer(std::string_view expression) {
   const engine::View view = debugger_.view();
   return values::to_integer(values::evaluate(expression, view.context()), view.context());

@@ -87,6 +87,7 @@ class Shell {
   /// The selected frame. Throws `absent` if there is no process.
   engine::View frame_view(std::string_view absent = "No stack.");
   int64_t evaluate_integer(std::string_view expression);
+  Address evaluate_address(std::string_view expression);
 
  private:
   void dispatch(std::string_view line);

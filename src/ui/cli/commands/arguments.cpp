@@ -130,8 +130,7 @@ engine::LocationSpec location_argument(Shell& shell, std::string_view text) {
     return engine::address_spec(debugger.program(), view.frame().pc());
   }
   const auto evaluate = [&](std::string_view expression) {
-    const engine::View view = debugger.view();
-    return values::to_address(values::evaluate(expression, view.context()), view.context()).offset;
+    return shell.evaluate_address(expression).offset;
   };
   return engine::parse_location(
       text, debugger.program(), [&] { return current_source(shell); }, evaluate);

@@ -1,6 +1,7 @@
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/render/instructions.h"
 #include "ui/cli/render/table.h"
 
 namespace wavestep::cli {
@@ -233,9 +234,7 @@ std::string place_of(const CodeLocation& location) {
     return printable(strfmt("in {} at {}:{}", site.function->signature, site.source.file->name,
                             site.source.line));
   }
-  if (site.symbol == nullptr) return {};
-  const uint64_t offset = site.address - site.symbol->address;
-  return strfmt("<{}{}>", printable(site.symbol->name()), offset == 0 ? "" : strfmt("+{}", offset));
+  return site.symbol != nullptr ? symbol_label(*site.symbol, site.address) : "";
 }
 
 std::string details_of(const Breakpoint& breakpoint) {

@@ -120,11 +120,6 @@ Address show_memory(Shell& shell, Address start, const FormatSpec& format) {
   return start;
 }
 
-Address address_argument(Shell& shell, std::string_view expression) {
-  const engine::View view = shell.debugger().view();
-  return values::to_address(values::evaluate(expression, view.context()), view.context());
-}
-
 void examine(Shell& shell, std::string_view arguments) {
   CommandMemory& memory = shell.memory();
   const FormatSpec format = arguments.empty()
@@ -133,7 +128,7 @@ void examine(Shell& shell, std::string_view arguments) {
   if (arguments.empty() && !memory.examine_next)
     fail("Argument required (starting display address).");
   const Address start =
-      arguments.empty() ? *memory.examine_next : address_argument(shell, arguments);
+      arguments.empty() ? *memory.examine_next : shell.evaluate_address(arguments);
   memory.examine_format = format;
   memory.examine_next = show_memory(shell, start, format);
 }
@@ -167,7 +162,7 @@ void show_display(Shell& shell, const Display& display) {
                       examines_memory(display) ? "\n" : " = "));
   try {
     if (examines_memory(display)) {
-      show_memory(shell, address_argument(shell, display.expression),
+      show_memory(shell, shell.evaluate_address(display.expression),
                   display.format.completed(shell.memory().examine_format));
     } else {
       say("{}",

@@ -2,6 +2,7 @@
 
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/render/instructions.h"
 
 namespace wavestep::cli {
 namespace {
@@ -14,9 +15,7 @@ using symbols::SourceLine;
 std::string labelled(const Image& image, uint64_t address) {
   const ElfSymbol* symbol = image.symbol_at(address);
   if (symbol == nullptr) return strfmt("{:#x}", address);
-  const uint64_t offset = address - image.bias - symbol->address;
-  return strfmt("{:#x} <{}{}>", address, printable(symbol->name()),
-                offset == 0 ? "" : strfmt("+{}", offset));
+  return strfmt("{:#x} {}", address, symbol_label(*symbol, address - image.bias));
 }
 
 void info_line(Shell& shell, std::string_view arguments) {
@@ -52,9 +51,7 @@ void info_line(Shell& shell, std::string_view arguments) {
 
 void info_symbol(Shell& shell, std::string_view arguments) {
   if (arguments.empty()) fail("Argument required (address).");
-  const engine::View view = shell.debugger().view();
-  const Address address =
-      values::to_address(values::evaluate(arguments, view.context()), view.context());
+  const Address address = shell.evaluate_address(arguments);
   const engine::Program& program = shell.debugger().program();
   const auto symbol =
       address.space == AddressSpace::Global ? program.symbol_at(address.offset) : std::nullopt;

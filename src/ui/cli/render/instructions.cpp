@@ -4,6 +4,12 @@
 
 namespace wavestep::cli {
 
+std::string symbol_label(const symbols::ElfSymbol& symbol, uint64_t address) {
+  const std::string name = printable(symbol.name());
+  const uint64_t offset = address - symbol.address;
+  return offset == 0 ? strfmt("<{}>", name) : strfmt("<{}+{}>", name, offset);
+}
+
 InstructionPrinter::InstructionPrinter(Shell& shell, const engine::Image* image, Options options)
     : debugger_(shell.debugger()), image_(image), options_(options) {
   if (const engine::View view = debugger_.view(); view.has_frame()) {
@@ -29,10 +35,8 @@ std::string InstructionPrinter::label(uint64_t address, bool names_function) con
   const engine::Image* image = is_own ? image_ : debugger_.program().image_at(address);
   const symbols::ElfSymbol* symbol = image != nullptr ? image->symbol_at(address) : nullptr;
   if (symbol == nullptr) return {};
-  const uint64_t offset = address - image->bias - symbol->address;
-  if (!names_function) return strfmt(" <+{}>", offset);
-  const std::string name = printable(symbol->name());
-  return offset == 0 ? strfmt(" <{}>", name) : strfmt(" <{}+{}>", name, offset);
+  if (!names_function) return strfmt(" <+{}>", address - image->bias - symbol->address);
+  return ' ' + symbol_label(*symbol, address - image->bias);
 }
 
 uint64_t InstructionPrinter::show(uint64_t address) {

@@ -6,6 +6,9 @@
 
 namespace wavestep::cli {
 
+/// "<main+4>", for an address of the symbol's file.
+std::string symbol_label(const symbols::ElfSymbol& symbol, uint64_t address);
+
 /// Disassembles the code of one image, loaded or not, or code that is in none.
 class InstructionPrinter {
  public:
