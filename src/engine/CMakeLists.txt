@@ -1,3 +1,3 @@
 wavestep_layer(engine
   DEPENDS support symbols values target
-  FOLDERS program process stack inspect breakpoints control)
+  FOLDERS program process stack inspect launches conditions breakpoints control)
