@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 BUILD = Path(os.environ.get("WAVESTEP_BUILD", ROOT / "build")).resolve()
 WAVESTEP = BUILD / "bin" / "wavestep"
+CACHE = BUILD / "tests" / os.environ.get("WAVESTEP_TEST_CACHE", "programs")
 ARCH = os.environ.get("WAVESTEP_TEST_ARCH", "gfx90a")
 TIMEOUT = 240
 
@@ -20,7 +21,7 @@ def compile_once(source, command):
     source = PROGRAMS / source
     inputs = [source, *sorted(source.parent.glob("*.h"))]
     key = hashlib.sha256(repr((command, [path.read_bytes() for path in inputs])).encode())
-    folder = BUILD / "tests" / "programs" / key.hexdigest()[:16]
+    folder = CACHE / key.hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     output = folder / source.stem
     with open(folder / "lock", "w") as lock:
