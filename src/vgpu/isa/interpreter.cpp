@@ -25,9 +25,10 @@ class Interpreter::Loop {
  public:
   Loop(GlobalMemory& memory, CodeCache& code, Gate& gate) : code_(code), x_(memory, gate) {}
 
-  RunResult run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first) {
+  RunResult run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first,
+                const Watching& watching) {
+    attach(wave, lds, watching);
     if (budget == 0) return {};
-    attach(wave, lds);
     uint64_t left = budget;
     const Slot* slot = enter(wave.pc, left);
     if (slot != nullptr && first == FirstBreakpoint::Ignore) {
@@ -36,10 +37,14 @@ class Interpreter::Loop {
     }
     while (slot != nullptr) slot = run_known_path(slot, left);
     RunResult result{x_.reason, budget - left, x_.trap_id};
-    if (x_.reason == StopReason::MemoryFault || x_.reason == StopReason::ApertureViolation)
+    if (x_.reason == StopReason::MemoryFault || x_.reason == StopReason::ApertureViolation ||
+        x_.reason == StopReason::ArithmeticException) {
       result.fault = x_.last_fault;
+    }
     return result;
   }
+
+  std::span<const WatchHit> watch_hits() const { return x_.memory.watch_hits(); }
 
  private:
   struct RecentPage {
@@ -47,7 +52,7 @@ class Interpreter::Loop {
     const Slot* slots = nullptr;
   };
 
-  void attach(WaveState& wave, ByteSpan lds) {
+  void attach(WaveState& wave, ByteSpan lds, const Watching& watching) {
     if (const uint64_t count = code_.invalidations(); !generation_ || count != invalidations_) {
       invalidations_ = count;
       generation_ = code_.current();
@@ -56,7 +61,7 @@ class Interpreter::Loop {
     x_.wave = &wave;
     x_.files = {wave.rows.data(), wave.rows.data() + wave.vgpr_count, x_.temporaries.data()};
     x_.reason = StopReason::BudgetSpent;
-    x_.memory.attach(lds, wave.private_memory);
+    x_.memory.attach(wave, lds, watching);
     adopt_mode(x_);
   }
 
@@ -70,7 +75,7 @@ class Interpreter::Loop {
     for (;; --left) {
       const Instruction& in = slot->instruction;
       Handler handler = slot->entry.load(std::memory_order_relaxed);
-      if (in.vgprs > x_.vgpr_limit || in.agprs > x_.agpr_limit) [[unlikely]] {
+      if (x_.vgpr_limit == 0 || in.vgprs > x_.vgpr_limit || in.agprs > x_.agpr_limit) [[unlikely]] {
         if (handler != stop_at_breakpoint) handler = execute_carefully;
       }
       handler(x_, in);
@@ -82,13 +87,7 @@ class Interpreter::Loop {
         slot = target;
         continue;
       }
-      // A branch and not an addition, so that the processor need not wait for the length.
-      static_assert(kMaxInstructionDwords == 2);
-      if (in.dwords == 2) {
-        asm volatile("");
-        ++slot;
-      }
-      ++slot;
+      slot += in.dwords;
     }
     budget_left = left;
     return follow(*slot, budget_left);
@@ -149,8 +148,11 @@ Interpreter::Interpreter(GlobalMemory& memory, CodeCache& code, Gate& gate)
 
 Interpreter::~Interpreter() = default;
 
-RunResult Interpreter::run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first) {
-  return loop_->run(wave, lds, budget, first);
+RunResult Interpreter::run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first,
+                           const Watching& watching) {
+  return loop_->run(wave, lds, budget, first, watching);
 }
+
+std::span<const WatchHit> Interpreter::watch_hits() const { return loop_->watch_hits(); }
 
 }  // namespace wavestep::vgpu

@@ -6,6 +6,7 @@
 #include "support/bytes.h"
 #include "vgpu/isa/code_cache.h"
 #include "vgpu/isa/surroundings.h"
+#include "vgpu/isa/watches.h"
 #include "vgpu/isa/wave_state.h"
 
 namespace wavestep::vgpu {
@@ -14,16 +15,18 @@ enum class StopReason : uint8_t {
   // The pc is at the next instruction to run.
   BudgetSpent,
   Barrier,  ///< Run it again when the rest of its workgroup has arrived.
-  Yield,    ///< s_sleep: it waits for someone else.
+  Yield,    ///< It waits for someone else: after s_sleep, or at an instruction to be tried again.
 
   // The pc is at the instruction, which has had no effect.
   Ended,
   Breakpoint,
-  Trap,  ///< s_trap, which is four bytes long.
+  Watchpoint,  ///< It would touch what `Interpreter::watch_hits` gives. A fault comes first.
+  Trap,        ///< s_trap, which is four bytes long.
   MemoryFault,
   ApertureViolation,         ///< A flat address that is in no aperture and not canonical.
   IllegalInstruction,        ///< No instruction, or one that names a register the wave lacks.
   UnimplementedInstruction,  ///< A valid one that Wavestep lacks.
+  ArithmeticException,       ///< One that MODE enables.
 };
 
 struct Fault {
@@ -32,13 +35,14 @@ struct Fault {
   bool write = false;
   bool read_only = false;        ///< The address is mapped, but not for writing.
   bool private_overrun = false;  ///< A private access left `WaveState::private_memory`.
+  uint8_t causes = 0;  ///< Of an arithmetic exception: the enabled ones, numbered as in TRAPSTS.
 };
 
 struct RunResult {
   StopReason reason = StopReason::BudgetSpent;
   uint64_t executed = 0;  ///< Instructions completed, s_endpgm included.
   uint8_t trap_id = 0;    ///< For `Trap`.
-  Fault fault;            ///< For `MemoryFault` and `ApertureViolation`.
+  Fault fault;            ///< For `MemoryFault`, `ApertureViolation` and `ArithmeticException`.
 };
 
 /// What to do about a breakpoint at the pc where a run starts.
@@ -57,7 +61,10 @@ class Interpreter {
   /// writes there are dropped, as on hardware. Its atomics are plain operations, so the waves of
   /// one workgroup must not run at the same time.
   RunResult run(WaveState& wave, ByteSpan lds, uint64_t budget,
-                FirstBreakpoint first = FirstBreakpoint::Stop);
+                FirstBreakpoint first = FirstBreakpoint::Stop, const Watching& watching = {});
+
+  /// The watches that the last run touched or stopped for, each id once.
+  std::span<const WatchHit> watch_hits() const;
 
  private:
   class Loop;

@@ -18,6 +18,19 @@ Space space_of(uint64_t flat_address) {
   return kPrivateAperture.contains(flat_address) ? Space::Private : Space::Global;
 }
 
+/// The memory that all the lanes lie in, close together. `Flat` if there is none.
+Space common_space(Space named, const Addresses& addresses) {
+  if (addresses.pattern == Pattern::Far) return Space::Flat;
+  if (named != Space::Flat) return named;
+  const Space space = space_of(addresses.origin + addresses.least);
+  return space == space_of(addresses.origin + addresses.greatest) ? space : Space::Flat;
+}
+
+bool concerns(const Watch& watch, Direction direction) {
+  return (watch.reads && direction != Direction::Store) ||
+         (watch.writes && direction != Direction::Load);
+}
+
 /// From the first byte of the lowest address to the last of the highest.
 uint64_t extent_of(const Addresses& addresses, unsigned size) {
   return int64_t{addresses.greatest} - addresses.least + size;
@@ -36,9 +49,18 @@ bool are_aligned(const Addresses& addresses, unsigned alignment) {
 
 }  // namespace
 
-void MemoryPort::attach(ByteSpan lds, AddressRange private_memory) {
+void MemoryPort::attach(const WaveState& wave, ByteSpan lds, const Watching& watching) {
   lds_ = lds;
-  private_memory_ = private_memory;
+  private_memory_ = wave.private_memory;
+  if (is_observed_ || watching.set != nullptr) {
+    const WatchSet* set = watching.set;
+    global_watches_ = set != nullptr ? set->global() : WatchSet::View();
+    local_watches_ = set != nullptr ? set->local(watching.workgroup) : WatchSet::View();
+    private_watches_ = set != nullptr ? set->private_to(watching.wave) : WatchSet::View();
+    is_observed_ = !global_watches_.empty() || !local_watches_.empty() || !private_watches_.empty();
+    stops_at_watches_ = watching.stops;
+    hits_.clear();
+  }
   if (const uint64_t count = global_.revocations(); count != revocations_) {
     revocations_ = count;
     windows_.fill({});
@@ -66,22 +88,27 @@ std::byte* MemoryPort::host_pointer(uint64_t address, uint64_t size, bool write)
 
 bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer& transfer,
                         uint64_t private_base) {
-  if (addresses.pattern != Pattern::Far) {
-    Space common = space;
-    if (space == Space::Flat) {
-      common = space_of(addresses.origin + addresses.least);
-      if (common != space_of(addresses.origin + addresses.greatest)) common = Space::Flat;
-    }
-    if ((common == Space::Global && try_global(addresses, transfer)) ||
-        (common == Space::Local && try_local(addresses, transfer)) ||
-        (common == Space::Private && try_private(addresses, transfer, private_base))) {
-      return true;
-    }
+  if (is_observed_ && !observe(space, addresses, transfer, private_base)) return false;
+  const Space common = common_space(space, addresses);
+  if ((common == Space::Global && try_global(addresses, transfer)) ||
+      (common == Space::Local && try_local(addresses, transfer)) ||
+      (common == Space::Private && try_private(addresses, transfer, private_base))) {
+    return true;
   }
   return access_each_lane(space, addresses, transfer, private_base);
 }
 
 bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes) {
+  if (is_observed_) {
+    const LaneAccess access(Space::Global, Addresses(lanes, address), 0, out.size_bytes(), 0);
+    fault_ = {};
+    global_watches_.each_overlapping(
+        {address, address + out.size_bytes()}, [&](const Watch& watch) {
+          if (watch.reads && check(access, Direction::Load))
+            note(watch, Direction::Load, lanes, std::max(address, watch.range.begin));
+        });
+    if (!goes_on()) return false;
+  }
   if (const std::byte* host = host_pointer(address, out.size_bytes(), false)) {
     for (uint32_t& dword : out) {
       std::memcpy(&dword, host, sizeof dword);
@@ -176,6 +203,12 @@ MemoryPort::LaneAccess::LaneAccess(Space named, const Addresses& addresses, unsi
 
 bool MemoryPort::permits(Space space, const Addresses& addresses, const Transfer& transfer,
                          uint64_t private_base) {
+  return is_valid(space, addresses, transfer, private_base) &&
+         (!is_observed_ || observe(space, addresses, transfer, private_base));
+}
+
+bool MemoryPort::is_valid(Space space, const Addresses& addresses, const Transfer& transfer,
+                          uint64_t private_base) {
   fault_ = {};
   for_each_lane(addresses.lanes, [&](unsigned lane) {
     check({space, addresses, lane, transfer.size, private_base}, transfer.direction);
@@ -185,7 +218,7 @@ bool MemoryPort::permits(Space space, const Addresses& addresses, const Transfer
 
 bool MemoryPort::access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
                                   uint64_t private_base) {
-  bool good = permits(space, addresses, transfer, private_base);
+  bool good = is_valid(space, addresses, transfer, private_base);
   for_each_lane(addresses.lanes, [&](unsigned lane) {
     good = good && move_lane({space, addresses, lane, transfer.size, private_base}, transfer);
   });
@@ -268,6 +301,59 @@ bool MemoryPort::move_lane(const LaneAccess& access, const Transfer& transfer) {
   if (loads && !copy(access, bytes, false)) return false;
   move({.addresses = one, .origin = bytes.data()}, transfer);
   return !stores || copy(access, bytes, true);
+}
+
+bool MemoryPort::observe(Space space, const Addresses& addresses, const Transfer& transfer,
+                         uint64_t private_base) {
+  const Space common = common_space(space, addresses);
+  bool may_hit = common == Space::Flat || (common == Space::Local && !local_watches_.empty()) ||
+                 (common == Space::Private && !private_watches_.empty());
+  if (common == Space::Global) {
+    const uint64_t lowest = addresses.origin + addresses.least;
+    global_watches_.each_overlapping(
+        {lowest, lowest + extent_of(addresses, transfer.size)},
+        [&](const Watch& watch) { may_hit = may_hit || concerns(watch, transfer.direction); });
+  }
+  if (!may_hit) return true;
+  if (!is_valid(space, addresses, transfer, private_base)) return false;
+  for_each_lane(addresses.lanes, [&](unsigned lane) {
+    observe_lane({space, addresses, lane, transfer.size, private_base}, transfer.direction);
+  });
+  return goes_on();
+}
+
+bool MemoryPort::goes_on() {
+  if (hits_.empty() || !stops_at_watches_) return true;
+  fault_reason_ = StopReason::Watchpoint;
+  return false;
+}
+
+void MemoryPort::observe_lane(const LaneAccess& access, Direction direction) {
+  each_fragment(access, [&](const Fragment& fragment) {
+    uint64_t address = fragment.address;
+    WatchSet::View watches = fragment.space == Space::Local ? local_watches_ : global_watches_;
+    if (fragment.space == Space::Private) {
+      const uint64_t interleaved = address - private_memory_.begin;
+      address = interleaved / kPrivateStride * 4 + interleaved % 4;
+      watches = private_watches_;
+    }
+    watches.each_overlapping({address, address + fragment.size}, [&](const Watch& watch) {
+      if (concerns(watch, direction) &&
+          (fragment.space != Space::Private || watch.lane == access.lane)) {
+        note(watch, direction, lane_bit(access.lane), std::max(address, watch.range.begin));
+      }
+    });
+    return true;
+  });
+}
+
+void MemoryPort::note(const Watch& watch, Direction direction, LaneMask lanes, uint64_t address) {
+  auto hit = std::ranges::find(hits_, watch.id, &WatchHit::id);
+  if (hit == hits_.end()) hit = hits_.insert(hit, {.id = watch.id, .address = address});
+  hit->lanes |= lanes;
+  hit->address = std::min(hit->address, address);
+  hit->read |= watch.reads && direction != Direction::Store;
+  hit->written |= watch.writes && direction != Direction::Load;
 }
 
 bool MemoryPort::blame(unsigned lane, Fault fault, StopReason reason) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "vgpu/isa/interpreter.h"
 #include "vgpu/isa/row_moves.h"
@@ -24,19 +25,22 @@ class MemoryPort {
   explicit MemoryPort(GlobalMemory& global) : global_(global) {}
 
   /// Call before each run.
-  void attach(ByteSpan lds, AddressRange private_memory);
+  void attach(const WaveState& wave, ByteSpan lds, const Watching& watching);
 
-  /// These give false at a fault.
+  /// These give false at a fault, or at a watch that stops the wave.
   bool access(Space space, const Addresses& addresses, const Transfer& transfer,
               uint64_t private_base);
   /// Only checks, for an instruction that takes several accesses.
   bool permits(Space space, const Addresses& addresses, const Transfer& transfer,
                uint64_t private_base);
+  /// Whether LDS accesses need `permits`, although they cannot fault.
+  bool watches_local() const { return !local_watches_.empty(); }
   /// For the scalar unit. `lanes` are those to blame.
   bool load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes);
 
   const Fault& fault() const { return fault_; }
   StopReason fault_reason() const { return fault_reason_; }
+  std::span<const WatchHit> watch_hits() const { return hits_; }
 
  private:
   /// Up to a dword of one lane's access, with apertures and interleaving worked out.
@@ -68,6 +72,8 @@ class MemoryPort {
   bool try_private(const Addresses& addresses, const Transfer& transfer, uint64_t base);
   void move(const Block& block, const Transfer& transfer) const;
 
+  bool is_valid(Space space, const Addresses& addresses, const Transfer& transfer,
+                uint64_t private_base);
   bool access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
                         uint64_t private_base);
   template <class Visit>
@@ -77,6 +83,13 @@ class MemoryPort {
   bool move_lane(const LaneAccess& access, const Transfer& transfer);
   bool blame(unsigned lane, Fault fault, StopReason reason = StopReason::MemoryFault);
 
+  // These add to `hits_`, and give false if the wave is to stop.
+  bool observe(Space space, const Addresses& addresses, const Transfer& transfer,
+               uint64_t private_base);
+  bool goes_on();
+  void observe_lane(const LaneAccess& access, Direction direction);
+  void note(const Watch& watch, Direction direction, LaneMask lanes, uint64_t address);
+
   GlobalMemory& global_;
   const RowMoves moves_ = row_moves();
   ByteSpan lds_;
@@ -85,6 +98,13 @@ class MemoryPort {
   std::array<Window, 16> windows_;
   unsigned next_victim_ = 0;
   uint64_t revocations_ = 0;
+
+  bool is_observed_ = false;
+  bool stops_at_watches_ = true;
+  WatchSet::View global_watches_;
+  WatchSet::View local_watches_;
+  WatchSet::View private_watches_;
+  std::vector<WatchHit> hits_;
 
   Fault fault_;
   StopReason fault_reason_ = StopReason::MemoryFault;

@@ -239,6 +239,19 @@ HWY_FLATTEN void shift_64(Execution& x, const Instruction& in) {
   write_pair(x, in, low, high);
 }
 
+HWY_FLATTEN void lshl_add_64(Execution& x, const Instruction& in) {
+  const Input a_low(x, in, 0), a_high(x, in, 0, 1), count(x, in, 1);
+  const Input c_low(x, in, 2), c_high(x, in, 2, 1);
+  Pieces low, high;
+  WAVESTEP_EACH_PIECE(i) {
+    const U n = count[i] & splat(7), shifted = a_low[i] << n;
+    low[i] = shifted + c_low[i];
+    high[i] = ((a_high[i] << n) | lshrrev(hn::Not(n), hn::ShiftRight<1>(a_low[i]))) + c_high[i] +
+              hn::ShiftRight<31>(carry_of(shifted, c_low[i], low[i]));
+  }
+  write_pair(x, in, low, high);
+}
+
 template <auto Function>
 HWY_FLATTEN void on_both_rows(Execution& x, const Instruction& in) {
   Pieces low, high;
@@ -364,6 +377,7 @@ constexpr Operation kOperations[] = {
     row<mov>("v_accvgpr_read_b32", FromAgpr),
     row<mov>("v_accvgpr_write_b32", ToAgpr),
     row<mov>("v_accvgpr_mov_b32", FromAgpr | ToAgpr),
+    {"v_mov_b64", on_both_rows<mov>, kB64, {kB64}},
     {"v_cndmask_b32", cndmask, kB32, {kB32, kB32, kB64}, ReadsMask},
 
     row<bit_not>("v_not_b32"),
@@ -384,6 +398,7 @@ constexpr Operation kOperations[] = {
     row<lshl_add>("v_lshl_add_u32"),
     row<lshl_or>("v_lshl_or_b32"),
     row<add_lshl>("v_add_lshl_u32"),
+    {"v_lshl_add_u64", lshl_add_64, kB64, {kB64, kB32, kB64}},
     {"v_lshlrev_b64", shift_64<Shift::Left>, kB64, {kB32, kB64}},
     {"v_lshrrev_b64", shift_64<Shift::Right>, kB64, {kB32, kB64}},
     {"v_ashrrev_i64", shift_64<Shift::Arithmetic>, kI64, {kB32, kI64}},
@@ -433,6 +448,8 @@ constexpr Operation kOperations[] = {
     row<mul<F>>("v_mul_f32"),
     row<fma>("v_fma_f32"),
     row<fma>("v_fmac_f32", Accumulates),
+    row<fma>("v_fmaak_f32", LiteralAddend),
+    row<fma>("v_fmamk_f32", LiteralFactor),
     row<fma>("v_fma_mix_f32", MixesPrecision),
     {"v_pk_add_f32", on_both_rows<add<F>>, kPair, {kPair, kPair}},
     {"v_pk_mul_f32", on_both_rows<mul<F>>, kPair, {kPair, kPair}},
