@@ -15,4 +15,7 @@ void reserve_child_signal();
 /// up. Its one thread is left stopped at its first instruction.
 std::unique_ptr<Host> launch_traced(ChildOptions options, unsigned execs);
 
+/// Takes over a running process, and leaves all its threads stopped. It outlives the debugger.
+std::unique_ptr<Host> attach_traced(pid_t process);
+
 }  // namespace wavestep::target

@@ -74,8 +74,9 @@ void PtraceHost::on_signal(TracedThread& thread, int signal) {
       return on_int3(thread, int3);
     }
     // A step that ends by leaving a system call has the second code.
-    if (thread.single_stepping && (info.si_code == TRAP_TRACE || info.si_code == TRAP_BRKPT)) {
-      return on_step(thread);
+    if (info.si_code == TRAP_HWBKPT ||
+        (thread.single_stepping && (info.si_code == TRAP_TRACE || info.si_code == TRAP_BRKPT))) {
+      return on_progress(thread, debug_registers_.take_hits(thread.id));
     }
   }
   thread.signal_info = to_bytes(info);
@@ -96,6 +97,13 @@ void PtraceHost::on_int3(TracedThread& thread, uint64_t address) {
   } else if (breakpoints_.contains(address)) {
     report(thread, Kind::Breakpoint);
   }
+}
+
+void PtraceHost::on_progress(TracedThread& thread, std::vector<HostWatchHit> hits) {
+  if (hits.empty()) return on_step(thread);
+  thread.owes_step = true;
+  report(thread, Kind::Watch);
+  events_.back().hits = std::move(hits);
 }
 
 void PtraceHost::on_step(TracedThread& thread) {
@@ -121,6 +129,7 @@ void PtraceHost::on_new_task(pid_t parent, int event) {
 
   if (event == PTRACE_EVENT_CLONE) {
     TracedThread& thread = threads_.try_emplace(task, task).first->second;
+    debug_registers_.load(task);
     events_.push_back({Kind::ThreadStarted, task, 0, thread.registers.general().fs_base});
   } else if (event == PTRACE_EVENT_FORK) {
     memory_->clean_copy(task);
@@ -143,6 +152,8 @@ void PtraceHost::on_exec() {
   threads_.clear();
   breakpoints_.clear();
   detours_ = {};
+  debug_registers_ = {};
+  only_mover_.reset();
   memory_.emplace(pid());
   report(threads_.try_emplace(pid(), pid()).first->second, Kind::Exec);
 }
@@ -152,6 +163,7 @@ void PtraceHost::drop_thread(pid_t id) {
   if (thread == nullptr) return;
   set_motion(*thread, Motion::run());
   threads_.erase(id);
+  if (only_mover_ == id) only_mover_.reset();
   if (!threads_.empty()) memory_->read_through(threads_.begin()->first);
   events_.push_back({Kind::ThreadExited, id});
 }

@@ -44,6 +44,8 @@ std::unique_ptr<Host> launch_traced(ChildOptions options, unsigned execs) {
   return std::make_unique<PtraceHost>(std::move(options), execs);
 }
 
+std::unique_ptr<Host> attach_traced(pid_t process) { fail("Cannot attach to {}.", process); }
+
 PtraceHost::PtraceHost(ChildOptions options, unsigned execs) {
   const sigset_t signals = child_signal();
   child_signals_.reset(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
@@ -160,16 +162,43 @@ void PtraceHost::carry_on(pid_t id, int signal) {
   settle();
 }
 
+bool PtraceHost::stop(pid_t id) {
+  if (find(id) != nullptr && find(id)->moving) ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
+  while (find(id) != nullptr && find(id)->moving && absorb_next(0)) continue;
+  const bool is_stopped_now = find(id) != nullptr && !std::exchange(find(id)->stopped, true);
+  settle();
+  return is_stopped_now;
+}
+
+void PtraceHost::confine(std::optional<pid_t> only) {
+  if (only && only != only_mover_) halt_all();
+  only_mover_ = only;
+  settle();
+}
+
+std::vector<HostWatchGap> PtraceHost::set_watches(std::span<const HostWatch> watches) {
+  halt_all();
+  std::vector<HostWatchGap> gaps;
+  for (const HostWatch& watch : debug_registers_.assign(watches)) {
+    gaps.push_back({watch.id, "The CPU's debug registers are used up."});
+  }
+  for (const auto& [id, thread] : threads_) debug_registers_.load(id);
+  settle();
+  return gaps;
+}
+
 void PtraceHost::set_motion(TracedThread& thread, const Motion& motion) {
   for (const uint64_t address : motion.destinations) memory_->plant(address);
   for (const uint64_t address : thread.motion.destinations) memory_->remove(address);
   if (const auto handler = std::exchange(thread.handler_return, {})) memory_->remove(handler->pc);
   thread.motion = motion;
+  thread.owes_step = false;
 }
 
 void PtraceHost::settle() {
-  const auto is_idle = [](const auto& entry) {
-    return !entry.second.moving && !entry.second.stopped;
+  const auto is_idle = [&](const auto& entry) {
+    return !entry.second.moving && !entry.second.stopped &&
+           only_mover_.value_or(entry.first) == entry.first;
   };
   // Starting one thread can halt the others or end them, so each round looks afresh.
   while (holds_ == 0) {
@@ -181,6 +210,7 @@ void PtraceHost::settle() {
 
 void PtraceHost::start(pid_t id) {
   TracedThread& thread = threads_.at(id);
+  if (std::exchange(thread.owes_step, false)) return on_step(thread);
   const bool stepping = thread.motion.step && !thread.handler_return;
   const bool on_breakpoint =
       thread.passed && memory_->has_trap(*thread.passed) && *thread.passed == thread.registers.pc();

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "support/child_process.h"
+#include "support/error.h"
 #include "target/host.h"
+#include "target/ptrace/debug_registers.h"
 #include "target/ptrace/traced_thread.h"
 
 namespace wavestep::target {
@@ -34,6 +36,14 @@ class PtraceHost final : public Host {
   void release() override;
   void resume(pid_t thread, const Motion& motion, int signal) override;
   void carry_on(pid_t thread, int signal) override;
+
+  bool stop(pid_t thread) override;
+  void confine(std::optional<pid_t> only) override;
+  std::vector<HostWatchGap> set_watches(std::span<const HostWatch> watches) override;
+  void set_fork_policy(ForkPolicy) override {}
+  bool follow(pid_t) override { return false; }
+  void detach() override { fail("Cannot detach."); }
+  bool has_ended(bool) override { return true; }
 
   void insert_breakpoint(uint64_t address) override;
   void remove_breakpoint(uint64_t address) override;
@@ -64,6 +74,7 @@ class PtraceHost final : public Host {
   void on_signal(TracedThread& thread, int signal);
   void on_int3(TracedThread& thread, uint64_t address);
   void on_step(TracedThread& thread);
+  void on_progress(TracedThread& thread, std::vector<HostWatchHit> hits);
   void on_new_task(pid_t parent, int event);
   void on_exec();
   void drop_thread(pid_t id);
@@ -79,6 +90,8 @@ class PtraceHost final : public Host {
   std::set<pid_t> unannounced_;  ///< New tasks that stopped before their parents told of them.
   std::vector<HostEvent> events_;
   unsigned holds_ = 0;
+  std::optional<pid_t> only_mover_;
+  DebugRegisters debug_registers_;
   bool ended_ = false;
 };
 

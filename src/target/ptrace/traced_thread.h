@@ -39,7 +39,8 @@ struct TracedThread {
   bool stopped = false;
   std::optional<Bytes> signal_info;  ///< Of the signal that it has reported.
   Motion motion;
-  int signal = 0;  ///< To be delivered when it next moves.
+  bool owes_step = false;  ///< A watch was reported first, and the step has yet to be judged.
+  int signal = 0;          ///< To be delivered when it next moves.
   /// A breakpoint at this address is behind the thread, although it has not left it yet.
   std::optional<uint64_t> passed;
 
