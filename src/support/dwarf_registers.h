@@ -21,6 +21,8 @@ namespace amdgpu {
 constexpr RegisterId kExec32 = 1, kPc = 16, kExec64 = 17, kStatus = 128, kVcc32 = 512, kVcc64 = 768;
 constexpr unsigned kMaxSgprs = 106, kMaxVgprs = 256;
 
+constexpr RegisterId exec(unsigned lanes) { return lanes == 32 ? kExec32 : kExec64; }
+constexpr RegisterId vcc(unsigned lanes) { return lanes == 32 ? kVcc32 : kVcc64; }
 constexpr RegisterId sgpr(unsigned index) { return index < 64 ? 32 + index : 1024 + index; }
 constexpr RegisterId vgpr(unsigned index, unsigned lanes) {
   return (lanes == 32 ? 1536 : 2560) + index;

@@ -7,6 +7,7 @@ namespace wavestep::target {
 WaveMemory::Run WaveMemory::locate(Address address) const {
   const uint64_t offset = address.offset;
   const AddressRange private_memory = wave_.wave().state.private_memory;
+  const unsigned lanes = wave_.wave().state.lane_count;
   switch (address.space) {
     case AddressSpace::Generic:
       if (vgpu::kLocalAperture.contains(offset)) {
@@ -21,8 +22,8 @@ WaveMemory::Run WaveMemory::locate(Address address) const {
       return {address, size - std::min(offset, size)};
     }
     case AddressSpace::PrivateLane:
-      if (lane_ >= vgpu::kLanes || offset >= private_memory.size() / vgpu::kLanes) return {};
-      return {{private_memory.begin + vgpu::swizzle_private(offset, lane_)}, 4 - offset % 4};
+      if (lane_ >= lanes || offset >= private_memory.size() / lanes) return {};
+      return {{private_memory.begin + vgpu::swizzle_private(offset, lane_, lanes)}, 4 - offset % 4};
     case AddressSpace::PrivateWave:
       if (offset >= private_memory.size()) return {};
       return {{private_memory.begin + offset}, private_memory.size() - offset};

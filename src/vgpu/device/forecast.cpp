@@ -43,7 +43,7 @@ std::optional<uint64_t> Forecast::run_until_on(WaveState& wave, unsigned lane) {
     uint32_t word = 0;
     machine_.memory.read(pc, writable_bytes_of(word));
     if (!step(wave)) break;
-    is_spilling = wave.exec() == kAllLanes && (is_spilling || enters_whole_wave_mode(word));
+    is_spilling = wave.exec() == wave.all_lanes && (is_spilling || enters_whole_wave_mode(word));
     if (!is_spilling && has_lane(wave.exec(), lane)) return pc;
   }
   return std::nullopt;

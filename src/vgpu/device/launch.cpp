@@ -9,8 +9,6 @@ constexpr uint64_t kMaxWorkItems = 1024;
 /// Wave ids are reserved for a whole dispatch at once, and must not run out.
 constexpr uint64_t kMaxWorkgroups = uint64_t{1} << 48;
 constexpr uint32_t kLdsGranule = 512;
-/// COMPUTE_TMPRING_SIZE counts a wave's private memory in 13 bits of this unit.
-constexpr uint64_t kPrivateGranule = 1024, kMaxPrivateBytesPerWave = 8191 * kPrivateGranule;
 
 // Bits of the descriptor's code properties, in the order of the registers that they ask for.
 enum UserRegister : unsigned {
@@ -22,6 +20,7 @@ enum UserRegister : unsigned {
   FlatScratchInit,
   PrivateSize
 };
+constexpr unsigned kWave32 = 10;
 
 // Bits of COMPUTE_PGM_RSRC2.
 constexpr unsigned kWantsWaveOffset = 0, kWantsWorkgroupX = 7, kWantsWorkgroupInfo = 10;
@@ -55,17 +54,19 @@ struct Launch::Descriptor {
 
 std::variant<Launch, QueueError> Launch::decode(Machine& machine, const DispatchPacket& packet) {
   Launch launch;
+  launch.arch_ = &machine.arch;
   launch.packet_ = packet;
-  if (const auto error = launch.read_shape(machine.arch)) return *error;
+  if (const auto error = launch.read_shape()) return *error;
   if (const auto error = launch.read_descriptor(machine)) return *error;
-  const WorkgroupPlace full{.size = launch.workgroup_size_};
+  if (const auto error = launch.read_segment_sizes()) return *error;
+  const WorkgroupPlace full{.size = launch.workgroup_size_, .lane_count = launch.lane_count_};
   for (unsigned wave = 0; wave < full.waves(); ++wave) {
     launch.work_item_ids_.push_back(launch.work_item_ids(full.size, wave));
   }
   return launch;
 }
 
-std::optional<QueueError> Launch::read_shape(const Arch& arch) {
+std::optional<QueueError> Launch::read_shape() {
   const hsa_kernel_dispatch_packet_t& fields = packet_.fields;
   grid_ = {fields.grid_size_x, fields.grid_size_y, fields.grid_size_z};
   workgroup_size_ = {fields.workgroup_size_x, fields.workgroup_size_y, fields.workgroup_size_z};
@@ -80,12 +81,16 @@ std::optional<QueueError> Launch::read_shape(const Arch& arch) {
   if (counts_[2] != 0 && uint64_t{counts_[0]} * counts_[1] > kMaxWorkgroups / counts_[2]) {
     return QueueError::InvalidDimensions;
   }
+  return std::nullopt;
+}
 
+std::optional<QueueError> Launch::read_segment_sizes() {
+  const hsa_kernel_dispatch_packet_t& fields = packet_.fields;
   lds_size_ = round_up(fields.group_segment_size, kLdsGranule);
   private_bytes_per_wave_ =
-      round_up(uint64_t{fields.private_segment_size} * kLanes, kPrivateGranule);
-  if (fields.group_segment_size > arch.lds_size ||
-      private_bytes_per_wave_ > kMaxPrivateBytesPerWave) {
+      round_up(uint64_t{fields.private_segment_size} * lane_count_, arch_->private_granule);
+  if (fields.group_segment_size > arch_->lds_size ||
+      private_bytes_per_wave_ / arch_->private_granule > arch_->max_private_granules) {
     return QueueError::InvalidSegmentSize;
   }
   return std::nullopt;
@@ -102,14 +107,22 @@ std::optional<QueueError> Launch::read_descriptor(Machine& machine) {
   resources_ = descriptor.resources2;
   mode_ = initial_mode(descriptor.resources1, descriptor.resources2);
 
-  // One file holds the VGPRs and, after them, the AGPRs.
-  const unsigned total = (field_of(descriptor.resources1, 0, 6) + 1) * machine.arch.vgpr_granule;
-  vgprs_ = (field_of(descriptor.resources3, 0, 6) + 1) * 4;
-  if (vgprs_ > total) return QueueError::InvalidRegisterCount;
-  agprs_ = std::min(total - vgprs_, amdgpu::kMaxVgprs);
+  lane_count_ = has_bit(descriptor.properties, kWave32) ? arch_->wave_size : kLanes;
 
+  if (!count_vector_registers(descriptor)) return QueueError::InvalidRegisterCount;
   if (!lay_out_user_registers(descriptor, machine.memory)) return QueueError::InvalidCode;
   return std::nullopt;
+}
+
+bool Launch::count_vector_registers(const Descriptor& descriptor) {
+  // A wave of twice the usual width has registers of twice the size.
+  const unsigned granule = arch_->vgpr_granule * arch_->wave_size / lane_count_;
+  const unsigned total = (field_of(descriptor.resources1, 0, 6) + 1) * granule;
+  // One file holds the VGPRs and, after them, the AGPRs.
+  vgprs_ = arch_->has_agprs ? (field_of(descriptor.resources3, 0, 6) + 1) * 4 : total;
+  if (vgprs_ > std::min(total, amdgpu::kMaxVgprs)) return false;
+  agprs_ = std::min(total - vgprs_, amdgpu::kMaxVgprs);
+  return true;
 }
 
 bool Launch::lay_out_user_registers(const Descriptor& descriptor, MemoryMap& memory) {
@@ -146,7 +159,7 @@ bool Launch::lay_out_user_registers(const Descriptor& descriptor, MemoryMap& mem
 }
 
 WorkgroupPlace Launch::place_of(uint64_t workgroup) const {
-  WorkgroupPlace place;
+  WorkgroupPlace place{.lane_count = lane_count_};
   for (size_t axis = 0; axis < counts_.size(); ++axis) {
     const bool is_last_axis_in_use = workgroup < counts_[axis];  // Saves a division.
     place.position[axis] = is_last_axis_in_use ? workgroup : workgroup % counts_[axis];
@@ -160,8 +173,8 @@ WorkgroupPlace Launch::place_of(uint64_t workgroup) const {
 Row Launch::work_item_ids(const Extent3& size, unsigned wave) const {
   const unsigned axes = std::min(field_of(resources_, 11, 2), 2U) + 1;
   Row ids{};
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    const uint32_t item = wave * kLanes + lane, row = item / size[0];
+  for (unsigned lane = 0; lane < lane_count_; ++lane) {
+    const uint32_t item = wave * lane_count_ + lane, row = item / size[0];
     const uint32_t packed = item % size[0] | row % size[1] << 10 | row / size[1] << 20;
     ids[lane] = field_of(packed, 0, 10 * axes);
   }
@@ -179,7 +192,7 @@ std::array<uint32_t, 4> Launch::private_buffer(uint64_t base) const {
 void Launch::set_private_memory(AddressRange memory, amd_queue_t& queue) {
   private_memory_ = memory;
   const uint64_t waves = std::min<uint64_t>(memory.size() / private_bytes_per_wave_, 0xfff);
-  queue.compute_tmpring_size = waves | private_bytes_per_wave_ / kPrivateGranule << 12;
+  queue.compute_tmpring_size = waves | private_bytes_per_wave_ / arch_->private_granule << 12;
   std::ranges::copy(private_buffer(memory.begin), queue.scratch_resource_descriptor);
   queue.scratch_backing_memory_location = memory.begin;
   queue.scratch_backing_memory_byte_size = memory.size();
@@ -188,10 +201,11 @@ void Launch::set_private_memory(AddressRange memory, amd_queue_t& queue) {
 
 void Launch::start_wave(WaveState& wave, const WorkgroupPlace& place, unsigned index,
                         unsigned private_slot) const {
+  wave.assign(*arch_, lane_count_);
   wave.reset(vgprs_, agprs_);
   wave.pc = first_pc_;
   wave.mode = mode_;
-  wave.set_exec(first_lanes(place.work_items() - index * kLanes));
+  wave.set_exec(first_lanes(place.work_items() - index * lane_count_));
   wave.vgpr(0) =
       place.size == workgroup_size_ ? work_item_ids_[index] : work_item_ids(place.size, index);
 
@@ -211,7 +225,11 @@ void Launch::start_wave(WaveState& wave, const WorkgroupPlace& place, unsigned i
   if (has_bit(resources_, kWantsWorkgroupInfo)) {
     wave.scalars[next++] = (index == 0 ? uint32_t{1} << 31 : 0) | place.waves();
   }
-  if (has_bit(resources_, kWantsWaveOffset)) wave.scalars[next] = offset;
+  if (arch_->scratch == ScratchScheme::Architected) {
+    wave.set_pair(kFlatScratch, wave.private_memory.begin);
+  } else if (has_bit(resources_, kWantsWaveOffset)) {
+    wave.scalars[next] = offset;
+  }
 }
 
 }  // namespace wavestep::vgpu

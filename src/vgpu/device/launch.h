@@ -17,9 +17,10 @@ using Extent3 = std::array<uint32_t, 3>;
 struct WorkgroupPlace {
   Extent3 position{};  ///< In workgroups.
   Extent3 size{};      ///< In work-items.
+  unsigned lane_count = kLanes;
 
   unsigned work_items() const { return size[0] * size[1] * size[2]; }
-  unsigned waves() const { return (work_items() + kLanes - 1) / kLanes; }
+  unsigned waves() const { return (work_items() + lane_count - 1) / lane_count; }
 };
 
 /// A checked dispatch packet with its kernel descriptor: the shape of the grid, and the state in
@@ -35,6 +36,7 @@ class Launch {
   uint64_t workgroups() const { return uint64_t{counts_[0]} * counts_[1] * counts_[2]; }
   /// In a workgroup of full size.
   unsigned waves_per_workgroup() const { return work_item_ids_.size(); }
+  unsigned lane_count() const { return lane_count_; }
   uint32_t lds_size() const { return lds_size_; }
   uint64_t private_bytes_per_wave() const { return private_bytes_per_wave_; }
 
@@ -54,12 +56,15 @@ class Launch {
 
   Launch() = default;
 
-  std::optional<QueueError> read_shape(const Arch& arch);
+  std::optional<QueueError> read_shape();
+  std::optional<QueueError> read_segment_sizes();
   std::optional<QueueError> read_descriptor(Machine& machine);
+  bool count_vector_registers(const Descriptor& descriptor);
   bool lay_out_user_registers(const Descriptor& descriptor, MemoryMap& memory);
   Row work_item_ids(const Extent3& size, unsigned wave) const;
   std::array<uint32_t, 4> private_buffer(uint64_t base) const;
 
+  const Arch* arch_ = nullptr;
   DispatchPacket packet_;
   Extent3 grid_{};
   Extent3 workgroup_size_{};
@@ -72,6 +77,7 @@ class Launch {
   uint64_t first_pc_ = 0;
   uint32_t mode_ = 0;
   uint32_t resources_ = 0;  ///< COMPUTE_PGM_RSRC2
+  unsigned lane_count_ = 0;
   unsigned vgprs_ = 0;
   unsigned agprs_ = 0;
   std::vector<uint32_t> user_registers_;

@@ -1,4 +1,4 @@
-wavestep_layer(vgpu_isa DEPENDS support USES hwy::hwy FOLDERS gfx9 ops)
+wavestep_layer(vgpu_isa DEPENDS support USES hwy::hwy FOLDERS formats gfx9 gfx11 ops)
 
 # The GPU's arithmetic is spelled out, so the compiler must not fuse any of it.
 target_compile_options(vgpu_isa PRIVATE -ffp-contract=off -fno-math-errno)

@@ -4,9 +4,6 @@
 
 namespace wavestep::vgpu {
 
-Instruction decode(const Arch& arch, InstructionWords words) {
-  constexpr std::array kDecoderByEncoding = {gfx9::decode};
-  return kDecoderByEncoding[static_cast<size_t>(arch.encoding)](words);
-}
+Instruction decode(const Arch& arch, InstructionWords words) { return gfx9::decode(arch, words); }
 
 }  // namespace wavestep::vgpu

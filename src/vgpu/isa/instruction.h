@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "vgpu/isa/operation.h"
 
@@ -71,13 +72,18 @@ struct OutputModifiers {
 
 /// Data-parallel primitives: the first source comes from another lane.
 struct Dpp {
-  static constexpr uint16_t kOff = 0xffff;
+  static constexpr uint32_t kOff = 0xffff;
+  /// DPP8: the rest of `control` names a source for each of eight lanes, in three bits.
+  static constexpr uint32_t kEight = 1 << 24;
 
-  uint16_t control = kOff;
+  uint32_t control = kOff;
   uint8_t row_mask : 4 = 0;
   uint8_t bank_mask : 4 = 0;
   bool zero_if_absent = false;  ///< Otherwise a lane with no source is not written.
+  bool fetch_inactive = false;  ///< Otherwise an inactive lane is no source.
 };
+
+struct DualIssue;
 
 /// A decoded instruction. Its register indexes are within the scalar file, and within the first
 /// `vgprs` and `agprs` vector registers.
@@ -93,17 +99,29 @@ struct Instruction {
   std::array<Source, 3> sources;
   int32_t offset = 0;  ///< Of an address or a branch's target; a matrix operation's broadcasts.
   const Operation* operation = nullptr;
-  bool coherent : 1 = false;    ///< GLC.
+  bool coherent : 1 = false;    ///< Goes past the nearest cache: GLC, or on CDNA3 any scope.
+  bool streaming : 1 = false;   ///< SLC or NT.
+  bool to_lds : 1 = false;      ///< A load whose data goes to LDS, at M0.
   bool has_base : 1 = false;    ///< `scalar` is part of the address.
   bool has_index : 1 = false;   ///< The vector address of a buffer starts with an index.
   bool has_offset : 1 = false;  ///< It ends with an offset.
   bool vector_alu : 1 = false;
+  uint8_t format = 0;  ///< Of a typed buffer instruction, numbered as in a descriptor.
   OutputModifiers output;
   Dpp dpp;
   Handler handler = nullptr;  ///< The operation's, or one that prepares the way for it.
   uint64_t address = 0;
+  std::shared_ptr<const DualIssue> dual;
 
   uint64_t next_address() const { return address + uint64_t{4} * dwords; }
+};
+
+/// The halves of a VOPD instruction. Both read their sources before either writes, so they are in
+/// the order in which that makes no difference. Where there is none, `first` writes a temporary.
+struct DualIssue {
+  Instruction first;
+  Instruction second;
+  Destination postponed;  ///< Where that temporary belongs.
 };
 
 /// An instruction's place in the code cache.

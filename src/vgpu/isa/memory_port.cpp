@@ -6,7 +6,6 @@ namespace wavestep::vgpu {
 namespace {
 
 constexpr unsigned kMaxLaneBytes = 16;
-constexpr unsigned kPrivateStride = swizzle_private(4, 0);
 
 bool is_canonical(uint64_t address) {
   const int64_t top = static_cast<int64_t>(address) >> 47;
@@ -52,6 +51,7 @@ bool are_aligned(const Addresses& addresses, unsigned alignment) {
 void MemoryPort::attach(const WaveState& wave, ByteSpan lds, const Watching& watching) {
   lds_ = lds;
   private_memory_ = wave.private_memory;
+  lane_count_ = wave.lane_count;
   if (is_observed_ || watching.set != nullptr) {
     const WatchSet* set = watching.set;
     global_watches_ = set != nullptr ? set->global() : WatchSet::View();
@@ -169,10 +169,11 @@ bool MemoryPort::try_private(const Addresses& addresses, const Transfer& transfe
       !are_aligned(addresses, std::min(transfer.size, 4U))) {
     return false;
   }
+  const unsigned stride = swizzle_private(4, 0, lane_count_);
   // Whole rows of lanes are checked, from the lowest dword used to the highest.
   const uint64_t lowest = static_cast<uint32_t>(addresses.origin + addresses.least);
   const uint64_t rows = (lowest + extent_of(addresses, transfer.size) - 1) / 4 - lowest / 4 + 1;
-  const uint64_t begin = base + lowest / 4 * kPrivateStride, size = rows * kPrivateStride;
+  const uint64_t begin = base + lowest / 4 * stride, size = rows * stride;
   if (!private_memory_.contains(begin) || private_memory_.end - begin < size || size > INT32_MAX)
     return false;
   std::byte* host = host_pointer(begin, size, transfer.direction == Direction::Store);
@@ -185,11 +186,11 @@ bool MemoryPort::try_private(const Addresses& addresses, const Transfer& transfe
   } else {
     interleaved.pattern = Pattern::Near;
     for_each_lane(addresses.lanes, [&](unsigned lane) {
-      interleaved.low[lane] =
-          swizzle_private(lowest % 4 + addresses.distance(lane) - addresses.least, lane);
+      interleaved.low[lane] = swizzle_private(
+          lowest % 4 + addresses.distance(lane) - addresses.least, lane, lane_count_);
     });
   }
-  move({.addresses = interleaved, .origin = host, .dword_stride = kPrivateStride}, transfer);
+  move({.addresses = interleaved, .origin = host, .dword_stride = stride}, transfer);
   return true;
 }
 
@@ -226,13 +227,13 @@ bool MemoryPort::access_each_lane(Space space, const Addresses& addresses, const
 }
 
 template <class Visit>
-bool MemoryPort::each_fragment(const LaneAccess& access, Visit visit) {
+bool MemoryPort::each_fragment(const LaneAccess& access, Visit visit) const {
   for (unsigned position = 0; position < access.size;) {
     uint64_t address = access.address + position;
     const unsigned size = std::min<unsigned>(access.size - position, 4 - address % 4);
     if (access.space != Space::Global) address = static_cast<uint32_t>(address);
     if (access.space == Space::Private)
-      address = access.private_base + swizzle_private(address, access.lane);
+      address = access.private_base + swizzle_private(address, access.lane, lane_count_);
     if (!visit(Fragment{access.space, address, position, size})) return false;
     position += size;
   }
@@ -334,7 +335,7 @@ void MemoryPort::observe_lane(const LaneAccess& access, Direction direction) {
     WatchSet::View watches = fragment.space == Space::Local ? local_watches_ : global_watches_;
     if (fragment.space == Space::Private) {
       const uint64_t interleaved = address - private_memory_.begin;
-      address = interleaved / kPrivateStride * 4 + interleaved % 4;
+      address = interleaved / swizzle_private(4, 0, lane_count_) * 4 + interleaved % 4;
       watches = private_watches_;
     }
     watches.each_overlapping({address, address + fragment.size}, [&](const Watch& watch) {

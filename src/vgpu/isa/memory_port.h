@@ -77,7 +77,7 @@ class MemoryPort {
   bool access_each_lane(Space space, const Addresses& addresses, const Transfer& transfer,
                         uint64_t private_base);
   template <class Visit>
-  static bool each_fragment(const LaneAccess& access, Visit visit);
+  bool each_fragment(const LaneAccess& access, Visit visit) const;
   bool check(const LaneAccess& access, Direction direction);
   bool copy(const LaneAccess& access, ByteSpan bytes, bool write);
   bool move_lane(const LaneAccess& access, const Transfer& transfer);
@@ -94,6 +94,7 @@ class MemoryPort {
   const RowMoves moves_ = row_moves();
   ByteSpan lds_;
   AddressRange private_memory_;
+  unsigned lane_count_ = kLanes;
 
   std::array<Window, 16> windows_;
   unsigned next_victim_ = 0;

@@ -15,6 +15,7 @@ constexpr int kNoLane = -1;
 /// The lane that DPP reads for `lane`; nothing if the control is reserved.
 std::optional<int> dpp_source(unsigned control, int lane) {
   const int row = lane & ~15, column = lane & 15, amount = static_cast<int>(control & 15);
+  if (control >= Dpp::kEight) return (lane & ~7) + (control >> 3 * (lane & 7) & 7);
   if (control < 0x100) return (lane & ~3) + (control >> 2 * (lane & 3) & 3);  // quad_perm
   switch (control) {
     case 0x101 ... 0x10f: return column + amount < 16 ? lane + amount : kNoLane;  // row_shl
@@ -29,6 +30,7 @@ std::optional<int> dpp_source(unsigned control, int lane) {
     case 0x142: return row > 0 ? row - 1 : kNoLane;                               // row_bcast:15
     case 0x143: return lane >= 32 ? 31 : kNoLane;                                 // row_bcast:31
     case 0x150 ... 0x15f: return row + amount;                                    // row_newbcast
+    case 0x160 ... 0x16f: return lane ^ amount;                                   // row_xmask
     default: return std::nullopt;
   }
 }
@@ -40,7 +42,7 @@ LaneMask exchange_lanes(const Dpp& dpp, LaneMask exec, std::span<Row> value) {
     const Row before = row;
     for_each_lane(exec, [&](unsigned lane) {
       const int from = *dpp_source(dpp.control, static_cast<int>(lane));
-      const bool present = from != kNoLane && has_lane(exec, from);
+      const bool present = from != kNoLane && (dpp.fetch_inactive || has_lane(exec, from));
       row[lane] = present ? before[from] : 0;
       if ((present || dpp.zero_if_absent) && (dpp.row_mask >> lane / 16 & 1) != 0 &&
           (dpp.bank_mask >> lane / 4 % 4 & 1) != 0) {
@@ -204,7 +206,24 @@ void execute_modified(Execution& x, const Instruction& in) {
   if (in.output.any()) plain.destination = {File::Temporary, kResultTemporary};
   in.operation->handler(x, plain);
   if (in.output.any()) finish_result(x, in);
-  if (exchanges) x.wave->set_exec(exec);
+  const bool sets_exec = in.operation->has(WritesMask) && in.scalar == kExec;
+  if (exchanges && !sets_exec) x.wave->set_exec(exec);
+}
+
+/// The data passes through a temporary, and each lane's dword follows the one before it in LDS.
+void execute_into_lds(Execution& x, const Instruction& in) {
+  if (x.exec() == 0) return;
+  Instruction plain = in;
+  plain.destination = {File::Temporary, kResultTemporary};
+  in.operation->handler(x, plain);
+  if (x.flow == Flow::Stop) return;
+  Row distances;
+  for (unsigned lane = 0; lane < kLanes; ++lane) distances[lane] = 4 * lane;
+  Addresses addresses;
+  x.moves.survey(distances, nullptr, x.exec(), addresses);
+  addresses.origin += (x.wave->scalars[kM0] & 0xfffc) + in.offset;
+  x.access(Space::Local, addresses,
+           {.direction = Direction::Store, .size = 4, .data = x.rows(plain.destination)});
 }
 
 void execute_with_status(Execution& x, const Instruction& in) {
@@ -225,10 +244,15 @@ Handler handler_for(const Instruction& in) {
     if (source.file == File::Status) return execute_with_status;
     modified = modified || source.is_modified();
   }
+  if (in.to_lds) return execute_into_lds;
   if (!modified) return in.operation->handler;
   return in.operation->has(Unmodified) ? stop_as_illegal : execute_modified;
 }
 
-bool is_dpp_control(unsigned control) { return dpp_source(control, 0).has_value(); }
+bool is_dpp_control(unsigned control, const Arch& arch) {
+  const bool crosses_rows = (0x130 <= control && control < 0x140) || (control | 1) == 0x143;
+  const bool is_xmask = control >= 0x160;
+  return dpp_source(control, 0).has_value() && !(arch.is_rdna() ? crosses_rows : is_xmask);
+}
 
 }  // namespace wavestep::vgpu

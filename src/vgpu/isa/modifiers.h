@@ -9,6 +9,6 @@ namespace wavestep::vgpu {
 /// clamp, and status bits as sources.
 Handler handler_for(const Instruction& in);
 
-bool is_dpp_control(unsigned control);
+bool is_dpp_control(unsigned control, const Arch& arch);
 
 }  // namespace wavestep::vgpu

@@ -1,6 +1,7 @@
 #include "vgpu/isa/operation.h"
 
 #include "support/error.h"
+#include "vgpu/isa/ops/families.h"
 
 namespace wavestep::vgpu {
 

@@ -42,7 +42,7 @@ constexpr Type dwords(unsigned count) { return {Kind::Bits, static_cast<uint8_t>
 constexpr Type kNone, kB32 = dwords(1), kB64 = dwords(2), kF32{Kind::Float, 1};
 
 /// Where an operation's operands depart from the usual.
-enum Trait : uint16_t {
+enum Trait : int32_t {
   WritesMask = 1 << 0,      ///< Also gives a lane mask: a carry, or the outcome of a comparison.
   ReadsMask = 1 << 1,       ///< The third source is a lane mask.
   Accumulates = 1 << 2,     ///< The third source is the destination.
@@ -56,7 +56,14 @@ enum Trait : uint16_t {
   FromAgpr = 1 << 10,
   ToAgpr = 1 << 11,
   Matrix = 1 << 12,
-  Unmodified = 1 << 13,  ///< Takes no input or output modifier.
+  Unmodified = 1 << 13,    ///< Takes no input or output modifier.
+  ChoosesSigns = 1 << 14,  ///< The first two sources are signed if they say `sign_extend`.
+  Sparse = 1 << 15,        ///< A matrix operation whose third source holds indexes.
+  KeepsBytes = 1 << 16,    ///< The result is the byte that op_sel names, and the others stay.
+  GlobalShare = 1 << 17,   ///< An LDS instruction that comes with the GDS bit.
+  ToLds = 1 << 18,         ///< A load whose data always goes to LDS.
+  Message = 1 << 19,       ///< The first source's code is itself the value.
+  ChoosesLanes = 1 << 20,  ///< op_sel says what DPP would about inactive lanes.
 };
 
 /// What an instruction does, whatever its encoding.
@@ -88,17 +95,5 @@ class Catalogue {
  private:
   std::map<std::string, Operation, std::less<>> operations_;
 };
-
-// The families, each in the file of its name under ops/.
-void add_scalar_alu(Catalogue& catalogue);
-void add_control(Catalogue& catalogue);
-void add_vector_core(Catalogue& catalogue);
-void add_vector_integer(Catalogue& catalogue);
-void add_vector_float(Catalogue& catalogue);
-void add_division(Catalogue& catalogue);
-void add_cross_lane(Catalogue& catalogue);
-void add_matrix(Catalogue& catalogue);
-void add_memory(Catalogue& catalogue);
-void add_data_share(Catalogue& catalogue);
 
 }  // namespace wavestep::vgpu

@@ -10,29 +10,39 @@ ByteView storage_of(const WaveState& wave, RegisterId id) {
   const auto scalars = [&](unsigned first, unsigned count) {
     return std::as_bytes(std::span(wave.scalars).subspan(first, count));
   };
+  const auto row = [&](unsigned index) {
+    return std::as_bytes(std::span(wave.rows[index]).first(wave.lane_count));
+  };
+  const unsigned lanes = wave.lane_count;
+  if (id == amdgpu::exec(lanes)) return scalars(kExec, lanes / 32);
+  if (id == amdgpu::vcc(lanes)) return scalars(kVcc, lanes / 32);
   switch (id) {
     case amdgpu::kPc: return bytes_of(wave.pc);
-    case amdgpu::kExec64: return scalars(kExec, 2);
-    case amdgpu::kVcc64: return scalars(kVcc, 2);
     case amdgpu::kFlatScratch: return scalars(kFlatScratch, 2);
     case amdgpu::kM0: return scalars(kM0, 1);
     case amdgpu::kMode: return bytes_of(wave.mode);
     case amdgpu::kTrapStatus: return bytes_of(wave.trap_status);
     default: break;
   }
-  if (const unsigned index = id - amdgpu::vgpr(0, kLanes); index < wave.vgpr_count) {
-    return bytes_of(wave.rows[index]);
+  if (const unsigned index = id - amdgpu::vgpr(0, lanes); index < wave.vgpr_count) {
+    return row(index);
   }
-  if (const unsigned index = id - amdgpu::agpr(0, kLanes); index < wave.agpr_count) {
-    return bytes_of(wave.rows[wave.vgpr_count + index]);
+  if (const unsigned index = id - amdgpu::agpr(0, lanes); index < wave.agpr_count) {
+    return row(wave.vgpr_count + index);
   }
-  for (unsigned index = 0; index < kSgprCount; ++index) {
+  for (unsigned index = 0; index < wave.arch->sgprs; ++index) {
     if (id == amdgpu::sgpr(index)) return scalars(index, 1);
   }
   return {};
 }
 
 }  // namespace
+
+void WaveState::assign(const Arch& target, unsigned lanes) {
+  arch = &target;
+  lane_count = lanes;
+  all_lanes = first_lanes(lanes);
+}
 
 void WaveState::reset(unsigned vgprs, unsigned agprs) {
   pc = 0;
@@ -47,12 +57,14 @@ void WaveState::reset(unsigned vgprs, unsigned agprs) {
   private_memory = {};
   calls.clear();
   unrecorded_calls = 0;
+  trapped_at = 0;
+  awaited_round = 0;
 }
 
 uint32_t WaveState::status() const {
   constexpr uint32_t kScc = 1, kTrapEnabled = 1 << 6, kExecZero = 1 << 9, kVccZero = 1 << 10,
                      kValid = 1 << 16;
-  return (scc ? kScc : 0) | (exec() == 0 ? kExecZero : 0) | (pair(kVcc) == 0 ? kVccZero : 0) |
+  return (scc ? kScc : 0) | (exec() == 0 ? kExecZero : 0) | (mask(kVcc) == 0 ? kVccZero : 0) |
          kTrapEnabled | kValid;
 }
 

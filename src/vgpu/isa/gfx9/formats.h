@@ -1,10 +1,10 @@
 #pragma once
 
-#include "vgpu/isa/gfx9/builder.h"
+#include "vgpu/isa/formats/common.h"
 
 namespace wavestep::vgpu::gfx9 {
 
-Instruction decode(InstructionWords words);
+Instruction decode(const Arch& arch, InstructionWords words);
 
 // In vector_formats.cpp.
 void decode_vop1(Builder& b);
@@ -12,5 +12,8 @@ void decode_vop2(Builder& b);
 void decode_vopc(Builder& b);
 void decode_vop3(Builder& b);
 void decode_vop3p(Builder& b);
+
+// In matrix_formats.cpp.
+void decode_matrix(Builder& b);
 
 }  // namespace wavestep::vgpu::gfx9

@@ -1,20 +1,9 @@
 #include "vgpu/isa/gfx9/opcodes.h"
 
-#include <vector>
-
 namespace wavestep::vgpu::gfx9 {
 namespace {
 
 using enum OpcodeSpace;
-
-/// Instructions with consecutive opcodes, each named prefix + word + suffix.
-struct Run {
-  OpcodeSpace space;
-  unsigned first;
-  std::string_view prefix;
-  std::string_view words;
-  std::string_view suffix = {};
-};
 
 constexpr std::string_view kFloatRelations = "f lt eq le gt lg ge o u nge nlg ngt nle neq nlt tru";
 constexpr std::string_view kIntegerRelations = "f lt eq le gt ne ge t";
@@ -31,7 +20,7 @@ constexpr std::string_view kFormatted =
     "store_format_d16_xyzw";
 
 /// Every instruction of gfx90a, implemented or not.
-constexpr Run kRuns[] = {
+constexpr OpcodeRun kRuns[] = {
     {Sop2, 0, "s_",
      "add_u32 sub_u32 add_i32 sub_i32 addc_u32 subb_u32 min_i32 min_u32 max_i32 max_u32 "
      "cselect_b32 cselect_b64 and_b32 and_b64 or_b32 or_b64 xor_b32 xor_b64 andn2_b32 andn2_b64 "
@@ -232,44 +221,11 @@ constexpr Run kRuns[] = {
     {Mimg, 32, "image_", "sample"},
 };
 
-class OpcodeTable {
- public:
-  OpcodeTable() {
-    for (const Run& run : kRuns) {
-      unsigned number = run.first;
-      for (size_t begin = 0; begin < run.words.size(); ++number) {
-        const size_t end = std::min(run.words.find(' ', begin), run.words.size());
-        add(run.space, number,
-            std::string(run.prefix).append(run.words, begin, end - begin).append(run.suffix));
-        begin = end + 1;
-      }
-    }
-  }
-
-  Opcode find(OpcodeSpace space, unsigned number) const {
-    const std::vector<Opcode>& opcodes = spaces_[static_cast<size_t>(space)];
-    return number < opcodes.size() ? opcodes[number] : Opcode{};
-  }
-
- private:
-  void add(OpcodeSpace space, unsigned number, const std::string& name) {
-    const Catalogue& catalogue = Catalogue::instance();
-    if (catalogue.find(name) == nullptr) lacking_.add(name, {});
-    const Catalogue& home = catalogue.find(name) != nullptr ? catalogue : lacking_;
-    std::vector<Opcode>& opcodes = spaces_[static_cast<size_t>(space)];
-    opcodes.resize(std::max<size_t>(opcodes.size(), number + 1));
-    opcodes[number] = {home.find(name), catalogue.find(name + " clamp")};
-  }
-
-  std::array<std::vector<Opcode>, static_cast<size_t>(Mimg) + 1> spaces_;
-  Catalogue lacking_;
-};
-
 }  // namespace
 
-Opcode find_opcode(OpcodeSpace space, unsigned number) {
-  static const OpcodeTable table;
-  return table.find(space, number);
+const OpcodeTable& opcodes(Encoding /*encoding*/) {
+  static const OpcodeTable table{kRuns};
+  return table;
 }
 
 }  // namespace wavestep::vgpu::gfx9

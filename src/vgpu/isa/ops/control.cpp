@@ -2,6 +2,7 @@
 
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/mode.h"
+#include "vgpu/isa/ops/families.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -14,7 +15,7 @@ void cbranch(Execution& x, const Instruction&) {
 }
 
 bool scc(const WaveState& wave) { return wave.scc; }
-bool vccz(const WaveState& wave) { return wave.pair(kVcc) == 0; }
+bool vccz(const WaveState& wave) { return wave.mask(kVcc) == 0; }
 bool execz(const WaveState& wave) { return wave.exec() == 0; }
 
 void branch(Execution& x, const Instruction&) { x.flow = Flow::Branch; }

@@ -1,4 +1,5 @@
 #include "vgpu/isa/execution.h"
+#include "vgpu/isa/ops/families.h"
 
 namespace wavestep::vgpu {
 namespace {

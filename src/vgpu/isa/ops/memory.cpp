@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/movements.h"
 
 namespace wavestep::vgpu {
@@ -29,7 +30,8 @@ void move_private(Execution& x, const Instruction& in, u64 base, const Row* offs
 }
 
 void scratch(Execution& x, const Instruction& in) {
-  move_private(x, in, x.wave->pair(kFlatScratch), in.has_base ? nullptr : x.rows(in.sources[0]),
+  move_private(x, in, x.wave->pair(kFlatScratch),
+               holds_rows(in.sources[0].file) ? x.rows(in.sources[0]) : nullptr,
                in.has_base ? x.wave->scalars[in.scalar] : 0);
 }
 

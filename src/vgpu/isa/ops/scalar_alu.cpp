@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "vgpu/isa/execution.h"
+#include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/signature.h"
 
 namespace wavestep::vgpu {

@@ -186,7 +186,7 @@ HWY_FLATTEN void add_with_carry(Execution& x, const Instruction& in) {
     out[i] = Subtracts ? a[i] - b[i] + minus_carry : a[i] + b[i] - minus_carry;
     carries[i] = carry_of(a[i], Subtracts ? hn::Not(b[i]) : b[i], out[i]);
   }
-  x.wave->set_pair(in.scalar, (Subtracts ? ~carries.signs() : carries.signs()) & exec);
+  x.wave->set_mask(in.scalar, (Subtracts ? ~carries.signs() : carries.signs()) & exec);
   out.write_to(*x.rows(in.destination), exec);
 }
 
@@ -213,7 +213,7 @@ HWY_FLATTEN void mad_64_32(Execution& x, const Instruction& in) {
   }
   const LaneMask carried = carries.signs() & x.exec();
   write_pair(x, in, low, high);
-  x.wave->set_pair(in.scalar, carried);
+  x.wave->set_mask(in.scalar, carried);
 }
 
 enum class Shift : uint8_t { Left, Right, Arithmetic };
@@ -315,7 +315,7 @@ HWY_INLINE LaneMask lanes_where(Execution& x, const Instruction& in, unsigned fi
 
 HWY_INLINE void write_outcome(Execution& x, const Instruction& in, LaneMask lanes) {
   lanes &= x.exec();
-  x.wave->set_pair(in.scalar, lanes);
+  x.wave->set_mask(in.scalar, lanes);
   if ((in.operation->variant & ToExec) != 0) x.wave->set_exec(lanes);
 }
 

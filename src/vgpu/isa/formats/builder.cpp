@@ -1,13 +1,14 @@
-#include "vgpu/isa/gfx9/builder.h"
+#include "vgpu/isa/formats/builder.h"
 
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/half.h"
 #include "vgpu/isa/modifiers.h"
 
-namespace wavestep::vgpu::gfx9 {
+namespace wavestep::vgpu {
 namespace {
 
-constexpr unsigned kZeroCode = 128, kLastPositiveCode = 192, kLastNegativeCode = 208;
+constexpr unsigned kFlatScratchCode = 102, kRdnaNullCode = 124, kRdnaM0Code = 125;
+constexpr unsigned kLastPositiveCode = 192, kLastNegativeCode = 208;
 constexpr unsigned kFirstApertureCode = 235, kFirstFloatCode = 240, kFirstStatusCode = 251;
 
 constexpr std::array kApertureBounds = {kLocalAperture.begin, kLocalAperture.end - 1,
@@ -37,13 +38,29 @@ uint64_t widen_literal(uint32_t literal, Kind kind) {
 
 }  // namespace
 
-Builder::Builder(InstructionWords words, unsigned dwords)
-    : bits_(words[0] | uint64_t{words[1]} << 32), takes_literal_(dwords == 1) {
-  in.dwords = dwords;
+Instruction decode_with(std::span<const Format> formats, const OpcodeTable& opcodes,
+                        const Arch& arch, InstructionWords words) {
+  for (const Format& format : formats) {
+    if (words[0] >> (32 - format.prefix_width) != format.prefix) continue;
+    Builder builder(format, opcodes, arch, words);
+    format.decode(builder);
+    return builder.finish();
+  }
+  return {.handler = stop_as_illegal};
+}
+
+Builder::Builder(const Format& format, const OpcodeTable& opcodes, const Arch& arch,
+                 InstructionWords words)
+    : opcodes_(opcodes),
+      arch_(arch),
+      words_(words),
+      format_dwords_(format.dwords),
+      takes_literal_(format.takes_literal) {
+  in.dwords = format.dwords;
 }
 
 bool Builder::choose(OpcodeSpace space, unsigned number) {
-  const Opcode opcode = find_opcode(space, number);
+  const Opcode opcode = opcodes_.find(space, number);
   in.operation = opcode.operation;
   saturating_ = opcode.saturating;
   if (in.operation == nullptr) return false;
@@ -57,14 +74,14 @@ void Builder::saturate() {
 }
 
 Source Builder::source(unsigned code, Type type) {
-  if (!type) return {};
+  if (!type || is_null(code)) return {};
   if (code >= kFirstVgprCode) return row_source(File::Vector, code - kFirstVgprCode, type);
-  if (code >= kZeroCode) return constant(code, type);
+  if (code >= kFirstConstantCode) return constant(code, type);
   return {.value = scalar_registers(code, type.dwords), .file = File::Scalar};
 }
 
 Source Builder::constant(unsigned code, Type type) {
-  if (code <= kLastPositiveCode) return constant_of(code - kZeroCode);
+  if (code <= kLastPositiveCode) return constant_of(code - kFirstConstantCode);
   if (code <= kLastNegativeCode) return constant_of(int64_t{kLastPositiveCode} - code);
   if (const unsigned index = code - kFirstApertureCode; index < kApertureBounds.size()) {
     return constant_of(kApertureBounds[index]);
@@ -76,8 +93,8 @@ Source Builder::constant(unsigned code, Type type) {
     return {.value = kStatusBits[index], .file = File::Status};
   }
   if (code == kLiteralCode && takes_literal_) {
-    extend();
-    return constant_of(widen_literal(field(63, 32), type.kind));
+    in.dwords = format_dwords_ + 1;
+    return constant_of(widen_literal(word(format_dwords_), type.kind));
   }
   mark_illegal();
   return {};
@@ -96,14 +113,25 @@ Destination Builder::row_destination(File file, unsigned index, Type type) {
   return {file, static_cast<uint8_t>(index)};
 }
 
-Destination Builder::scalar_destination(unsigned index, Type type) {
+Destination Builder::scalar_destination(unsigned code, Type type) {
   if (!type) return {};
-  return {File::Scalar, scalar_registers(index, type.dwords)};
+  return {File::Scalar, scalar_registers(code, type.dwords)};
 }
 
-uint8_t Builder::scalar_registers(unsigned index, unsigned count) {
-  if (index + count > kScalarCount) mark_illegal();
-  return index;
+uint8_t Builder::scalar_registers(unsigned code, unsigned count) {
+  if (is_null(code)) return kDiscarded;
+  if (code + count > kFirstConstantCode) mark_illegal();
+  if (arch_.is_rdna()) return code == kRdnaM0Code ? kM0 : code;
+  const unsigned half = code - kFlatScratchCode;
+  return half < 2 ? kFlatScratch + half : code;
+}
+
+bool Builder::is_null(unsigned code) const { return arch_.is_rdna() && code == kRdnaNullCode; }
+
+unsigned Builder::extend() {
+  takes_literal_ = false;
+  in.dwords = format_dwords_ + 1;
+  return 32 * format_dwords_;
 }
 
 Instruction Builder::finish() {
@@ -113,8 +141,8 @@ Instruction Builder::finish() {
             .operation = in.operation,
             .handler = valid ? stop_as_unimplemented : stop_as_illegal};
   }
-  in.handler = handler_for(in);
+  if (in.handler == nullptr) in.handler = handler_for(in);
   return in;
 }
 
-}  // namespace wavestep::vgpu::gfx9
+}  // namespace wavestep::vgpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "vgpu/isa/operation.h"
+
+// The families of operations, each in the file of its name.
+
+namespace wavestep::vgpu {
+
+void add_scalar_alu(Catalogue& catalogue);
+void add_control(Catalogue& catalogue);
+void add_cross_lane(Catalogue& catalogue);
+void add_memory(Catalogue& catalogue);
+
+void add_vector_core(Catalogue& catalogue);
+
+void add_vector_integer(Catalogue& catalogue);
+void add_vector_float(Catalogue& catalogue);
+void add_division(Catalogue& catalogue);
+void add_matrix(Catalogue& catalogue);
+void add_data_share(Catalogue& catalogue);
+
+}  // namespace wavestep::vgpu
