@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -22,8 +23,16 @@ namespace wavestep::shim {
 namespace {
 
 constexpr std::string_view kKfd = "/dev/kfd";
-constexpr std::string_view kRenderNode = "/dev/dri/renderD128";
-static_assert(wire::kRenderMinor == 128);
+
+/// The number of the GPU whose render node this is.
+std::optional<unsigned> gpu_at(std::string_view path) {
+  constexpr std::string_view kPrefix = "/dev/dri/renderD";
+  if (!path.starts_with(kPrefix)) return std::nullopt;
+  unsigned minor = 0;
+  const char* const end = std::from_chars(path.begin() + kPrefix.size(), path.end(), minor).ptr;
+  const unsigned gpu = minor - wire::kRenderMinor;
+  return end == path.end() && gpu < wire::kMaxGpus ? std::optional(gpu) : std::nullopt;
+}
 
 /// Hides from the compiler that the C library declares paths as never null: programs do pass null.
 std::string_view view_of(const char* path) {
@@ -52,7 +61,8 @@ int open_sysfs(const Session& session, std::string_view path) {
 
 /// What open(2) is to return, or nothing if the path is not the driver's.
 std::optional<int> open_virtual(std::string_view path) {
-  const bool is_device = path == kKfd || path == kRenderNode;
+  const std::optional<unsigned> gpu = gpu_at(path);
+  const bool is_device = path == kKfd || gpu;
   const Session* const session = is_device || is_driver_sysfs(path) ? Session::open() : nullptr;
   if (session == nullptr) return std::nullopt;
   if (path == kKfd) {
@@ -61,6 +71,7 @@ std::optional<int> open_virtual(std::string_view path) {
         .argument = reinterpret_cast<uintptr_t>(find_original("_amdgpu_r_debug"))};
     session->ask(message);
   }
+  if (gpu) return session->open_render_node(*gpu);
   return is_device ? session->open_device() : open_sysfs(*session, path);
 }
 

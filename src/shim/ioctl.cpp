@@ -1,11 +1,11 @@
-// Requests to /dev/kfd. Those that use events are served here; the rest go to the driver.
+// Requests to /dev/kfd. Those that use events or descriptors are served here, the rest by the driver.
 
 #include <sys/ioctl.h>
 
 #include <cerrno>
 #include <cstdarg>
-#include <cstring>
 
+#include "shim/dma_buf.h"
 #include "shim/interpose.h"
 #include "shim/session.h"
 
@@ -30,15 +30,6 @@ int wait_for_events(wire::ControlBlock& control, kfd_ioctl_wait_events_args& req
   return outcome == Outcome::NoSuchEvent ? EINVAL : outcome == Outcome::Destroyed ? EIO : 0;
 }
 
-int ask_driver(const Session& session, uint32_t command, char* structure) {
-  const size_t size = _IOC_SIZE(command);
-  wire::Message message{.verb = wire::Verb::Ioctl, .argument = command};
-  if (!message.set_payload({structure, size})) return EINVAL;
-  const int error = session.ask(message);
-  if ((_IOC_DIR(command) & _IOC_READ) != 0) std::memcpy(structure, message.payload.data(), size);
-  return error;
-}
-
 /// Gives zero or an errno.
 int serve(const Session& session, uint32_t command, void* structure) {
   if (structure == nullptr) return EFAULT;
@@ -52,7 +43,13 @@ int serve(const Session& session, uint32_t command, void* structure) {
     case ioctl_number(AMDKFD_IOC_WAIT_EVENTS):
       return wait_for_events(session.control(),
                              *static_cast<kfd_ioctl_wait_events_args*>(structure));
-    default: return ask_driver(session, command, static_cast<char*>(structure));
+    case ioctl_number(wire::kExportDmaBuf):
+      return export_dma_buf(session, *static_cast<wire::ExportDmaBufArguments*>(structure));
+    case ioctl_number(AMDKFD_IOC_GET_DMABUF_INFO):
+      return describe_dma_buf(*static_cast<kfd_ioctl_get_dmabuf_info_args*>(structure));
+    case ioctl_number(AMDKFD_IOC_IMPORT_DMABUF):
+      return import_dma_buf(session, *static_cast<kfd_ioctl_import_dmabuf_args*>(structure));
+    default: return session.ask_ioctl(command, structure);
   }
 }
 

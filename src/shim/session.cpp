@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -114,6 +115,28 @@ void Session::forget_in_child() {
 int Session::ask(wire::Message& message) const {
   const SocketLock lock;
   return exchange(socket_, message);
+}
+
+int Session::ask_ioctl(uint32_t command, void* structure) const {
+  const size_t size = _IOC_SIZE(command);
+  wire::Message message{.verb = wire::Verb::Ioctl, .argument = command};
+  if (!message.set_payload({static_cast<char*>(structure), size})) return EINVAL;
+  const int error = ask(message);
+  if ((_IOC_DIR(command) & _IOC_READ) != 0) std::memcpy(structure, message.payload.data(), size);
+  return error;
+}
+
+// Opened afresh, it has a file position of its own, which serves to remember the GPU.
+int Session::open_render_node(unsigned gpu) const {
+  std::array<char, 32> path{};
+  std::snprintf(path.data(), path.size(), "/proc/self/fd/%d", memory_file_);
+  const int fd = openat(AT_FDCWD, path.data(), O_RDWR | O_CLOEXEC);
+  if (fd >= 0) lseek(fd, gpu, SEEK_SET);
+  return fd;
+}
+
+unsigned Session::gpu_behind(int fd) {
+  return static_cast<uint64_t>(lseek(fd, 0, SEEK_CUR)) % wire::kMaxGpus;
 }
 
 int Session::open_device() const { return fcntl(memory_file_, F_DUPFD_CLOEXEC, 0); }

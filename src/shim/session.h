@@ -17,11 +17,15 @@ class Session {
 
   /// Sends `message` and replaces it with the answer. Gives zero or an errno.
   int ask(wire::Message& message) const;
+  int ask_ioctl(uint32_t command, void* structure) const;
 
   /// A descriptor to stand for /dev/kfd or the render node. It is the shared memory file, so mmap
   /// needs no help: each offset that the driver hands out is an offset in that file.
   int open_device() const;
+  int open_render_node(unsigned gpu) const;
   bool is_device(int fd) const;
+  /// Which GPU's render node a descriptor was opened as.
+  static unsigned gpu_behind(int fd);
 
   wire::ControlBlock& control() const { return *control_; }
 

@@ -80,7 +80,8 @@ struct SocketAddress {
 
 // What the shim's stand-ins for libdrm and the driver's topology must agree on.
 constexpr const char* kGpuName = "Wavestep virtual GPU";
-constexpr int kRenderMinor = 128;
+constexpr unsigned kMaxGpus = 8;
+constexpr int kRenderMinor = 128;  ///< Of the first GPU.
 constexpr uint64_t kGpuClockHertz = 100'000'000;
 
 }  // namespace wavestep::wire

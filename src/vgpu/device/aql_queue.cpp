@@ -28,6 +28,7 @@ ErrorCodes codes_of(QueueError error) {
   switch (error) {
     case QueueError::WaveAbort: return {1, 0x8000'0000};
     case QueueError::WaveTrap: return {2, 0x8000'0000};
+    case QueueError::MathError: return {3, 0x8000'0000};
     case QueueError::IllegalInstruction: return {4, 0x4000'0000};
     case QueueError::ApertureViolation: return {6, 0x2000'0000};
     case QueueError::InvalidDimensions: return {16, 2};
@@ -176,7 +177,7 @@ void AqlQueue::fail(QueueError error) {
 }
 
 void AqlQueue::fail_at(uint64_t address, bool read_only) {
-  if (!std::exchange(failed_, true)) machine_->gate.memory_fault(address, read_only);
+  if (!std::exchange(failed_, true)) machine_->gate.memory_fault(address, read_only, layout_.gpu);
 }
 
 }  // namespace wavestep::vgpu

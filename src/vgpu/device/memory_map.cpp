@@ -4,6 +4,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "vgpu/device/range_allocator.h"
+
 namespace wavestep::vgpu {
 
 bool MemoryMap::map(const Mapping& mapping) {
@@ -12,6 +14,7 @@ bool MemoryMap::map(const Mapping& mapping) {
   const auto above = by_end_.upper_bound(range.begin);
   if (above != by_end_.end() && above->second.window.range.begin < range.end) return false;
   by_end_.emplace(range.end, mapping);
+  if (has_xnack_) revoke_windows();  // One of them may span the gap that this was.
   return true;
 }
 
@@ -29,11 +32,36 @@ std::optional<Mapping> MemoryMap::mapping_at(uint64_t address) {
   return found->second;
 }
 
+std::vector<Mapping> MemoryMap::registered() {
+  const std::shared_lock lock(mutex_);
+  std::vector<Mapping> found;
+  for (const auto& [end, mapping] : by_end_) {
+    if (mapping.client_address != 0) found.push_back(mapping);
+  }
+  return found;
+}
+
+void MemoryMap::set_xnack(bool enabled) {
+  has_xnack_ = enabled;
+  revoke_windows();
+}
+
+std::optional<Mapping> MemoryMap::resolve(uint64_t address) {
+  constexpr AddressRange kUserSpace{kPageSize, uint64_t{1} << 47};
+  const std::shared_lock lock(mutex_);
+  const auto above = by_end_.upper_bound(address);
+  if (above != by_end_.end() && above->second.window.range.contains(address)) return above->second;
+  if (!has_xnack_ || !kUserSpace.contains(address)) return std::nullopt;
+  const AddressRange gap{above != by_end_.begin() ? std::prev(above)->first : kUserSpace.begin,
+                         above != by_end_.end() ? above->second.window.range.begin : kUserSpace.end};
+  return Mapping{.window = {.range = gap, .writable = true}, .client_address = gap.begin};
+}
+
 template <class Move>
 size_t MemoryMap::transfer(uint64_t address, size_t size, Move move) {
   size_t done = 0;
   while (done < size) {
-    const std::optional<Mapping> mapping = mapping_at(address + done);
+    const std::optional<Mapping> mapping = resolve(address + done);
     if (!mapping) break;
     const uint64_t offset = address + done - mapping->window.range.begin;
     const size_t count = std::min(size - done, mapping->window.range.size() - offset);
@@ -104,7 +132,7 @@ std::byte* MemoryMap::find_bytes(uint64_t address, uint64_t size) {
 }
 
 std::optional<Window> MemoryMap::translate(uint64_t address) {
-  const std::optional<Mapping> mapping = mapping_at(address);
+  const std::optional<Mapping> mapping = resolve(address);
   return mapping ? std::optional(mapping->window) : std::nullopt;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <shared_mutex>
+#include <vector>
 
 #include "vgpu/device/host_gate.h"
 #include "vgpu/isa/surroundings.h"
@@ -16,6 +18,7 @@ struct Mapping {
   uint64_t client_address = 0;
   bool is_vram = false;
   bool is_executable = false;
+  unsigned gpu = 0;  ///< Whose VRAM it is.
 };
 
 /// One process's GPU page table. Any thread may use it.
@@ -28,6 +31,12 @@ class MemoryMap final : public GlobalMemory {
   /// Nobody may be using a host pointer into the mapping.
   void unmap(uint64_t address);
   std::optional<Mapping> mapping_at(uint64_t address);
+  /// The mappings of the process's own pages.
+  std::vector<Mapping> registered();
+
+  /// With XNACK, the GPU reaches the process's own pages wherever nothing else is mapped.
+  void set_xnack(bool enabled);
+  bool has_xnack() const { return has_xnack_; }
 
   // These give the number of bytes moved, which is short at a fault.
   size_t read(uint64_t address, ByteSpan out);
@@ -50,12 +59,15 @@ class MemoryMap final : public GlobalMemory {
   bool write_indirect(uint64_t address, ByteView data) override;
 
  private:
+  /// Like `mapping_at`, but with XNACK it also gives the gaps between mappings.
+  std::optional<Mapping> resolve(uint64_t address);
   std::byte* find_bytes(uint64_t address, uint64_t size);
   /// Calls `move(mapping, offset in it, bytes done, count)` for each piece until one falls short.
   template <class Move>
   size_t transfer(uint64_t address, size_t size, Move move);
 
   HostGate& gate_;
+  std::atomic<bool> has_xnack_ = false;
   std::shared_mutex mutex_;
   std::map<uint64_t, Mapping> by_end_;
 };

@@ -14,6 +14,7 @@ struct QueueLayout {
   uint64_t read_pointer = 0;
   uint64_t write_pointer = 0;
   uint64_t context_save_area = 0;
+  unsigned gpu = 0;
 };
 
 /// What a debugger is told about a queue.
@@ -29,6 +30,7 @@ struct QueueStatus {
 enum class QueueError {
   WaveAbort,
   WaveTrap,
+  MathError,
   IllegalInstruction,
   ApertureViolation,
   InvalidDimensions,

@@ -1,7 +1,7 @@
 // Questions about the driver and the GPU, and settings.
 
+#include <algorithm>
 #include <cerrno>
-#include <utility>
 
 #include "vgpu/driver/gpu_model.h"
 #include "vgpu/driver/ioctl.h"
@@ -10,39 +10,48 @@ namespace wavestep::vgpu {
 namespace {
 
 int get_version(Process&, kfd_ioctl_get_version_args& version) {
-  version = {.major_version = 1, .minor_version = 14};
+  version = {.major_version = 1, .minor_version = 15};
   return 0;
 }
 
 int get_apertures(Process& process, kfd_ioctl_get_process_apertures_new_args& request) {
-  const kfd_process_device_apertures apertures{.lds_base = kLocalAperture.begin,
-                                               .lds_limit = kLocalAperture.end - 1,
-                                               .scratch_base = kPrivateAperture.begin,
-                                               .scratch_limit = kPrivateAperture.end - 1,
-                                               .gpuvm_base = kLowestGpuAddress,
-                                               .gpuvm_limit = kGpuAddressLimit - 1,
-                                               .gpu_id = kGpuId};
-  if (std::exchange(request.num_of_nodes, 1) == 0) return 0;  // It only asks how many there are.
-  const size_t written =
-      process.gate.write_host(request.kfd_process_device_apertures_ptr, bytes_of(apertures));
-  return written == sizeof apertures ? 0 : EFAULT;
+  const unsigned count = std::min(request.num_of_nodes, process.model.gpus);
+  request.num_of_nodes = count != 0 ? count : process.model.gpus;  // Zero asks how many there are.
+  for (unsigned gpu = 0; gpu < count; ++gpu) {
+    const kfd_process_device_apertures apertures{.lds_base = kLocalAperture.begin,
+                                                 .lds_limit = kLocalAperture.end - 1,
+                                                 .scratch_base = kPrivateAperture.begin,
+                                                 .scratch_limit = kPrivateAperture.end - 1,
+                                                 .gpuvm_base = kLowestGpuAddress,
+                                                 .gpuvm_limit = kGpuAddressLimit - 1,
+                                                 .gpu_id = gpu_id_of(gpu)};
+    const uint64_t address = request.kfd_process_device_apertures_ptr + gpu * sizeof apertures;
+    if (process.gate.write_host(address, bytes_of(apertures)) != sizeof apertures) return EFAULT;
+  }
+  return 0;
 }
 
 int get_clocks(Process& process, kfd_ioctl_get_clock_counters_args& clocks) {
-  clocks.gpu_clock_counter = clocks.gpu_id == kGpuId ? process.gate.real_time_clock() : 0;
+  clocks.gpu_clock_counter = process.model.find_gpu(clocks.gpu_id) ? process.gate.real_time_clock() : 0;
   clocks.cpu_clock_counter = clocks.system_clock_counter = ProcessGate::system_clock();
   clocks.system_clock_freq = std::nano::den;
   return 0;
 }
 
-int get_tile_config(Process&, kfd_ioctl_get_tile_config_args& config) {
+int get_tile_config(Process& process, kfd_ioctl_get_tile_config_args& config) {
   config.num_tile_configs = config.num_macro_tile_configs = 0;
-  return config.gpu_id == kGpuId ? 0 : EINVAL;
+  return process.model.find_gpu(config.gpu_id) ? 0 : EINVAL;
 }
 
-int set_xnack_mode(Process&, kfd_ioctl_set_xnack_mode_args& mode) {
-  if (mode.xnack_enabled > 0) return EPERM;
-  mode.xnack_enabled = 0;
+int set_xnack_mode(Process& process, kfd_ioctl_set_xnack_mode_args& mode) {
+  MemoryMap& memory = process.device->machine().memory;
+  if (mode.xnack_enabled < 0) {
+    mode.xnack_enabled = memory.has_xnack() ? 1 : 0;
+    return 0;
+  }
+  if (!process.device->access()->queues().empty()) return EBUSY;
+  if (mode.xnack_enabled != 0 && process.model.arch->is_rdna()) return EPERM;
+  memory.set_xnack(mode.xnack_enabled != 0);
   return 0;
 }
 
@@ -55,8 +64,8 @@ int enable_runtime(Process& process, wire::RuntimeEnableArguments& request) {
 
 /// For a setting that makes no difference to a GPU without caches or a trap handler.
 template <class Arguments>
-int accept(Process&, Arguments& request) {
-  return request.gpu_id == kGpuId ? 0 : EINVAL;
+int accept(Process& process, Arguments& request) {
+  return process.model.find_gpu(request.gpu_id) ? 0 : EINVAL;
 }
 
 /// ROCm 5 probes for a debug interface that only AMD's own build of the driver has.

@@ -21,13 +21,6 @@ namespace {
 
 constexpr unsigned kMaxThreads = 1024;
 
-const Arch& arch_named(const std::string& name) {
-  if (const Arch* const arch = find_arch(name)) return *arch;
-  std::string known;
-  for (const Arch& arch : supported_archs()) known += strfmt(" {}", arch.name);
-  fail("The virtual GPU cannot be a {}. It can be:{}.", name, known);
-}
-
 unsigned thread_count(unsigned wanted) {
   if (wanted > kMaxThreads) fail("The virtual GPU can have at most {} threads.", kMaxThreads);
   if (wanted != 0) return wanted;
@@ -44,6 +37,19 @@ void report_errors(const std::function<void()>& work) {
   } catch (const std::exception& error) {
     warn(error.what());
   }
+}
+
+int list_folder(const Sysfs& sysfs, wire::Message& message) {
+  std::string folder(message.text());
+  if (!folder.ends_with('/')) folder += '/';
+  std::set<std::string> names;
+  for (const auto& [path, text] : sysfs) {
+    if (!path.starts_with(folder)) continue;
+    names.insert(path.substr(folder.size(), path.find('/', folder.size()) - folder.size()));
+  }
+  std::string listing;
+  for (const std::string& name : names) listing.append(name.c_str(), name.size() + 1);
+  return !names.empty() && message.set_payload(listing) ? 0 : ENOENT;
 }
 
 /// A client's socket, and the thread that serves it.
@@ -70,10 +76,10 @@ class Connection {
 }  // namespace
 
 Driver::Driver(const DriverOptions& options, DriverObserver& observer)
-    : arch_(arch_named(options.architecture)),
+    : model_(options.architecture, options.small_bar, options.gpus),
+      architecture_for_(options.architecture_for),
       threads_(thread_count(options.threads)),
       observer_(observer),
-      sysfs_(describe_topology(arch_, options.small_bar)),
       file_(std::make_shared<MemoryFile>()),
       socket_name_(strfmt("wavestep-{}-{:08x}", getpid(), std::random_device()())),
       socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {
@@ -100,6 +106,8 @@ void Driver::prepare_environment(Environment& environment) const {
   environment[wire::kDriverVariable] = socket_name_;
   // Otherwise queues, signals and managed memory are private pages, beyond the GPU's reach.
   environment["HSA_USERPTR_FOR_PAGED_MEM"] = '0';
+  // Streams that share a queue run one after the other, and HIP would make only four.
+  environment.try_emplace("GPU_MAX_HW_QUEUES", "32");
 }
 
 void Driver::accept_connections() {
@@ -119,7 +127,10 @@ void Driver::accept_connections() {
 }
 
 void Driver::serve(int socket, pid_t pid) {
-  const auto process = std::make_shared<Process>(pid, file_);
+  const GpuModel model =
+      architecture_for_ ? GpuModel(architecture_for_(pid), model_.small_bar, model_.gpus) : model_;
+  const Sysfs sysfs = model.describe_topology();
+  const auto process = std::make_shared<Process>(pid, model, file_);
   if (!greet(socket, *process)) return;
   observer_.process_connected(process);
   const ScopeExit farewell([&] {
@@ -130,7 +141,7 @@ void Driver::serve(int socket, pid_t pid) {
   bool has_started = false;
   // The first answer is to the hello.
   for (wire::Message message; send_message(socket, message) && receive_message(socket, message);) {
-    message.error = answer(*process, message);
+    message.error = answer(*process, sysfs, message);
     if (message.verb == wire::Verb::OpenKfd) has_started = false;
     if (message.verb != wire::Verb::Ioctl) continue;
     const bool enables =
@@ -140,8 +151,8 @@ void Driver::serve(int socket, pid_t pid) {
 }
 
 bool Driver::greet(int socket, Process& process) {
-  const MemoryFile::Block& private_memory = process.private_memory;
-  const wire::Welcome welcome{.control_offset = process.control_block.offset(),
+  const MemoryFile::Block& private_memory = *process.private_memory;
+  const wire::Welcome welcome{.control_offset = process.control_block->offset(),
                               .private_offset = private_memory.offset(),
                               .private_size = private_memory.size()};
   wire::Message hello;
@@ -151,27 +162,28 @@ bool Driver::greet(int socket, Process& process) {
     return false;
   }
   process.device.emplace(
-      arch_, process.gate,
+      *process.model.arch, process.gate,
       DeviceOptions{
           .threads = threads_,
           .private_memory = {.range = AddressRange{0, private_memory.size()} + hello.argument,
                              .host = private_memory.data(),
                              .writable = true},
           .listener = observer_.listener_for(process)});
+  process.device->machine().memory.set_xnack(process.model.xnack);
   return true;
 }
 
-int Driver::answer(Process& process, wire::Message& message) {
+int Driver::answer(Process& process, const Sysfs& sysfs, wire::Message& message) {
   switch (message.verb) {
     case wire::Verb::Ioctl: return serve_ioctl(process, message);
     case wire::Verb::OpenKfd:
       if (message.argument != 0) process.r_debug = message.argument;
       return 0;
     case wire::Verb::ReadFile: {
-      const auto file = sysfs_.find(std::string(message.text()));
-      return file != sysfs_.end() && message.set_payload(file->second) ? 0 : ENOENT;
+      const auto file = sysfs.find(std::string(message.text()));
+      return file != sysfs.end() && message.set_payload(file->second) ? 0 : ENOENT;
     }
-    case wire::Verb::ListFolder: return list_folder(message);
+    case wire::Verb::ListFolder: return list_folder(sysfs, message);
     default: return EINVAL;
   }
 }
@@ -187,22 +199,9 @@ int Driver::serve_ioctl(Process& process, wire::Message& message) {
   }
   const std::lock_guard lock(unknown_mutex_);
   if (unknown_ioctls_.insert(number).second) {
-    warn(strfmt("the virtual GPU's driver lacks KFD ioctl {:#04x}.", number));
+    warn(strfmt("the virtual GPU's driver lacks KFD ioctl {}.", name_of_lacking_ioctl(number)));
   }
   return EINVAL;
-}
-
-int Driver::list_folder(wire::Message& message) const {
-  std::string folder(message.text());
-  if (!folder.ends_with('/')) folder += '/';
-  std::set<std::string> names;
-  for (const auto& [path, text] : sysfs_) {
-    if (!path.starts_with(folder)) continue;
-    names.insert(path.substr(folder.size(), path.find('/', folder.size()) - folder.size()));
-  }
-  std::string listing;
-  for (const std::string& name : names) listing.append(name.c_str(), name.size() + 1);
-  return !names.empty() && message.set_payload(listing) ? 0 : ENOENT;
 }
 
 }  // namespace wavestep::vgpu

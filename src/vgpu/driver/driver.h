@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include <map>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -11,16 +11,11 @@
 
 #include "support/child_process.h"
 #include "support/unique_fd.h"
+#include "vgpu/driver/options.h"
 #include "vgpu/driver/preload.h"
 #include "vgpu/driver/process.h"
 
 namespace wavestep::vgpu {
-
-struct DriverOptions {
-  std::string architecture;
-  bool small_bar = false;
-  unsigned threads = 0;  ///< For each process that uses the GPU. Zero means one for each core.
-};
 
 /// Whoever hosts the driver. Called on the thread that serves the process, which waits meanwhile.
 class DriverObserver {
@@ -41,29 +36,30 @@ class DriverObserver {
 /// signals.
 class Driver {
  public:
-  /// Throws if the architecture is not supported or the shim is missing.
+  /// Throws if the options ask for what it cannot be, or the shim is missing.
   Driver(const DriverOptions& options, DriverObserver& observer);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   /// Cuts off any process that is still connected.
   ~Driver();
 
-  const Arch& arch() const { return arch_; }
+  /// What a process gets unless `architecture_for` says otherwise.
+  const Arch& arch() const { return *model_.arch; }
+  unsigned gpus() const { return model_.gpus; }
   void prepare_environment(Environment& environment) const;
 
  private:
   void accept_connections();
   void serve(int socket, pid_t pid);
   bool greet(int socket, Process& process);
-  int answer(Process& process, wire::Message& message);
+  int answer(Process& process, const Sysfs& sysfs, wire::Message& message);
   int serve_ioctl(Process& process, wire::Message& message);
-  int list_folder(wire::Message& message) const;
 
-  const Arch& arch_;
+  const GpuModel model_;
+  const std::function<std::string(pid_t)> architecture_for_;
   const unsigned threads_;
   DriverObserver& observer_;
   const Preload preload_;
-  const std::map<std::string, std::string> sysfs_;
   const std::shared_ptr<MemoryFile> file_;
 
   std::mutex unknown_mutex_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 
 #include "support/bytes.h"
 #include "vgpu/driver/process.h"
@@ -35,11 +36,14 @@ constexpr Ioctl handle(uint32_t command) {
 
 /// Null if the driver lacks it.
 const Ioctl* find_ioctl(uint32_t number);
+/// Its name in the kernel's header, or else its number.
+std::string name_of_lacking_ioctl(uint32_t number);
 
 // The families, each in a file of its own.
 std::span<const Ioctl> device_ioctls();
 std::span<const Ioctl> memory_ioctls();
 std::span<const Ioctl> queue_ioctls();
 std::span<const Ioctl> event_ioctls();
+std::span<const Ioctl> sharing_ioctls();
 
 }  // namespace wavestep::vgpu

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <utility>
-
 #include "support/error.h"
 #include "vgpu/driver/gpu_model.h"
 
@@ -20,7 +18,9 @@ constexpr uint64_t kFileSize = uint64_t{4} << 40;
 MemoryFile::MemoryFile()
     : fd_(memfd_create("wavestep-gpu", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
       ranges_({kDoorbells.end, kFileSize}),
-      left_{kVramSize, system_memory_size(), kFileSize} {
+      system_left_(system_memory_size()),
+      unmetered_left_(kFileSize) {
+  vram_left_.fill(kVramSize);
   // Going past this limit would raise SIGXFSZ.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < kFileSize) {
     fail(
@@ -41,35 +41,43 @@ MemoryFile::MemoryFile()
 
 MemoryFile::~MemoryFile() { munmap(base_, kFileSize); }
 
-MemoryFile::Block MemoryFile::allocate(uint64_t size, Heap heap) {
-  const std::lock_guard lock(mutex_);
-  Block block;
-  if (const auto range = size <= left_in(heap) ? ranges_.allocate(size) : std::nullopt) {
-    left_in(heap) -= range->size();
-    block.file_ = this;
-    block.range_ = *range;
-    block.heap_ = heap;
-  }
-  return block;
+uint64_t& MemoryFile::left_in(Heap heap, unsigned gpu) {
+  if (heap == Heap::Vram) return vram_left_.at(gpu);
+  return heap == Heap::System ? system_left_ : unmetered_left_;
 }
 
-uint64_t MemoryFile::available(Heap heap) {
+std::shared_ptr<const MemoryFile::Block> MemoryFile::allocate(uint64_t size, Heap heap,
+                                                              unsigned gpu) {
   const std::lock_guard lock(mutex_);
-  return left_in(heap);
+  const auto range = size <= left_in(heap, gpu) ? ranges_.allocate(size) : std::nullopt;
+  if (!range) return nullptr;
+  left_in(heap, gpu) -= range->size();
+  return std::shared_ptr<const Block>(new Block(*this, *range, heap, gpu));
+}
+
+uint64_t MemoryFile::available_vram(unsigned gpu) {
+  const std::lock_guard lock(mutex_);
+  return left_in(Heap::Vram, gpu);
+}
+
+uint64_t MemoryFile::share(const std::shared_ptr<const Block>& block) {
+  const std::lock_guard lock(mutex_);
+  shared_.emplace(block->name_, block);
+  return block->name_;
+}
+
+std::shared_ptr<const MemoryFile::Block> MemoryFile::find_shared(uint64_t name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = shared_.find(name);
+  return found != shared_.end() ? found->second.lock() : nullptr;
 }
 
 MemoryFile::Block::~Block() {
-  if (file_ == nullptr) return;
-  fallocate(file_->fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset(), size());
-  const std::lock_guard lock(file_->mutex_);
-  file_->ranges_.release(range_);
-  file_->left_in(heap_) += size();
-}
-
-void MemoryFile::Block::swap(Block& other) noexcept {
-  std::swap(file_, other.file_);
-  std::swap(range_, other.range_);
-  std::swap(heap_, other.heap_);
+  fallocate(file_.fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset(), size());
+  const std::lock_guard lock(file_.mutex_);
+  file_.shared_.erase(name_);
+  file_.ranges_.release(range_);
+  file_.left_in(heap_, gpu_) += size();
 }
 
 }  // namespace wavestep::vgpu

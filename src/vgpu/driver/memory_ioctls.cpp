@@ -13,98 +13,89 @@ constexpr uint32_t kKindFlags = KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM
                                 KFD_IOC_ALLOC_MEM_FLAGS_USERPTR | KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL |
                                 KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP;
 
-int back_with_file(Process& process, Process::Allocation& allocation, Heap heap) {
-  allocation.block = process.file->allocate(allocation.mapping.window.range.size(), heap);
+int back_with_file(Process& process, Allocation& allocation, Heap heap, unsigned gpu) {
+  const Window window = allocation.mapping.window;
+  allocation.block = process.file->allocate(window.range.size(), heap, gpu);
   if (!allocation.block) return ENOMEM;
-  allocation.mapping.window.host = allocation.block.data();
-  allocation.mapping.is_vram = heap == Heap::Vram;
+  allocation.mapping = mapping_of(*allocation.block, 0, window.range, window.writable);
   return 0;
 }
 
-int back(Process& process, Process::Allocation& allocation,
+int back(Process& process, Allocation& allocation, unsigned gpu,
          const kfd_ioctl_alloc_memory_of_gpu_args& request) {
   switch (request.flags & kKindFlags) {
-    case KFD_IOC_ALLOC_MEM_FLAGS_VRAM: return back_with_file(process, allocation, Heap::Vram);
+    case KFD_IOC_ALLOC_MEM_FLAGS_VRAM: return back_with_file(process, allocation, Heap::Vram, gpu);
     case KFD_IOC_ALLOC_MEM_FLAGS_GTT:
     case KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP:  // Its registers only flush caches.
-      return back_with_file(process, allocation, Heap::System);
+      return back_with_file(process, allocation, Heap::System, gpu);
     case KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL:
       allocation.mapping.window.host = process.file->doorbells();
       return request.size == MemoryFile::kDoorbells.size() ? 0 : EINVAL;
     case KFD_IOC_ALLOC_MEM_FLAGS_USERPTR:
       allocation.mapping.client_address = request.mmap_offset;
-      return request.mmap_offset % kPageSize == 0 ? 0 : EINVAL;
+      return gpu_pages(request.mmap_offset, request.size) ? 0 : EINVAL;
     default: return EINVAL;
   }
 }
 
 int allocate(Process& process, kfd_ioctl_alloc_memory_of_gpu_args& request) {
-  if (request.gpu_id != kGpuId || request.size == 0 || request.va_addr % kPageSize != 0 ||
-      request.va_addr >= kGpuAddressLimit || request.size > kGpuAddressLimit - request.va_addr) {
-    return EINVAL;
-  }
-  const uint64_t size = (request.size + kPageSize - 1) / kPageSize * kPageSize;
-  Process::Allocation allocation{
-      .mapping = {.window = {.range = AddressRange{0, size} + request.va_addr,
-                             .writable = (request.flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE) != 0},
-                  .is_executable = (request.flags & KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE) != 0}};
-  if (const int error = back(process, allocation, request)) return error;
-  request.mmap_offset = allocation.block.offset();
-  request.handle = ++process.last_handle;
-  process.allocations.emplace(request.handle, std::move(allocation));
+  const std::optional<unsigned> gpu = process.model.find_gpu(request.gpu_id);
+  const std::optional<AddressRange> pages = gpu_pages(request.va_addr, request.size);
+  if (!gpu || !pages) return EINVAL;
+  const bool writable = (request.flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE) != 0;
+  Allocation allocation{.mapping = {.window = {.range = *pages, .writable = writable}}};
+  if (const int error = back(process, allocation, *gpu, request)) return error;
+  allocation.mapping.is_executable = (request.flags & KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE) != 0;
+  request.mmap_offset = allocation.block ? allocation.block->offset() : 0;
+  request.handle = process.allocations.add(std::move(allocation));
   return 0;
-}
-
-Process::Allocation* find_allocation(Process& process, uint64_t handle) {
-  const auto found = process.allocations.find(handle);
-  return found != process.allocations.end() ? &found->second : nullptr;
-}
-
-void withdraw(Process& process, Process::Allocation& allocation) {
-  if (std::exchange(allocation.is_mapped, false)) {
-    process.device->unmap(allocation.mapping.window.range.begin);
-  }
 }
 
 int free_memory(Process& process, kfd_ioctl_free_memory_of_gpu_args& request) {
-  Process::Allocation* const allocation = find_allocation(process, request.handle);
+  Allocation* const allocation = process.allocations.find(request.handle);
   if (allocation == nullptr) return EINVAL;
-  withdraw(process, *allocation);
-  process.allocations.erase(request.handle);
+  allocation->set_users(*process.device, {});
+  process.allocations.remove(request.handle);
   return 0;
 }
 
-// There is one GPU, so the lists of devices in these two need not be read.
-
-int map_memory(Process& process, kfd_ioctl_map_memory_to_gpu_args& request) {
-  Process::Allocation* const allocation = find_allocation(process, request.handle);
-  if (allocation == nullptr || request.n_devices == 0) return EINVAL;
-  if (!allocation->is_mapped && !process.device->machine().memory.map(allocation->mapping)) {
+/// Adds the GPUs that the request lists to an allocation's users, or takes them away.
+template <class Arguments, bool Adds>
+int change_users(Process& process, Arguments& request) {
+  Allocation* const allocation = process.allocations.find(request.handle);
+  std::array<uint32_t, wire::kMaxGpus> storage{};
+  if (allocation == nullptr || request.n_devices == 0 || request.n_devices > storage.size()) {
     return EINVAL;
   }
-  allocation->is_mapped = true;
-  request.n_success = request.n_devices;
-  return 0;
-}
-
-int unmap_memory(Process& process, kfd_ioctl_unmap_memory_from_gpu_args& request) {
-  Process::Allocation* const allocation = find_allocation(process, request.handle);
-  if (allocation == nullptr || request.n_devices == 0) return EINVAL;
-  withdraw(process, *allocation);
+  const std::span ids(storage.data(), request.n_devices);
+  if (process.gate.read_host(request.device_ids_array_ptr, std::as_writable_bytes(ids)) !=
+      ids.size_bytes()) {
+    return EFAULT;
+  }
+  GpuSet users = allocation->users;
+  for (const uint32_t id : ids) {
+    const std::optional<unsigned> gpu = process.model.find_gpu(id);
+    if (!gpu) return EINVAL;
+    users[*gpu] = Adds;
+  }
+  if (!allocation->set_users(*process.device, users)) return EINVAL;
   request.n_success = request.n_devices;
   return 0;
 }
 
 int get_available(Process& process, kfd_ioctl_get_available_memory_args& request) {
-  request.available = process.file->available(Heap::Vram);
-  return request.gpu_id == kGpuId ? 0 : EINVAL;
+  const std::optional<unsigned> gpu = process.model.find_gpu(request.gpu_id);
+  if (!gpu) return EINVAL;
+  request.available = process.file->available_vram(*gpu);
+  return 0;
 }
 
 constexpr Ioctl kIoctls[] = {
     handle<allocate>(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU),
     handle<free_memory>(AMDKFD_IOC_FREE_MEMORY_OF_GPU),
-    handle<map_memory>(AMDKFD_IOC_MAP_MEMORY_TO_GPU),
-    handle<unmap_memory>(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU),
+    handle<change_users<kfd_ioctl_map_memory_to_gpu_args, true>>(AMDKFD_IOC_MAP_MEMORY_TO_GPU),
+    handle<change_users<kfd_ioctl_unmap_memory_from_gpu_args, false>>(
+        AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU),
     handle<get_available>(AMDKFD_IOC_AVAILABLE_MEMORY),
     // ROCm 6 asks about a faulting address even without SVM. This is such a kernel's answer.
     {wire::ioctl_number(AMDKFD_IOC_SVM), [](Process&, ByteSpan) { return EPERM; }},

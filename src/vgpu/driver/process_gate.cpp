@@ -64,12 +64,12 @@ void ProcessGate::signal_changed(uint32_t event) {
   control_.signal_changed.ring();
 }
 
-void ProcessGate::memory_fault(uint64_t address, bool read_only) {
+void ProcessGate::memory_fault(uint64_t address, bool read_only, unsigned gpu) {
   if (has_faulted_.test_and_set()) return;  // The first ends the process.
   control_.events.report_fault(
       {.failure = {.NotPresent = read_only ? 0U : 1U, .ReadOnly = read_only ? 1U : 0U},
        .va = address,
-       .gpu_id = kGpuId});
+       .gpu_id = gpu_id_of(gpu)});
 }
 
 }  // namespace wavestep::vgpu

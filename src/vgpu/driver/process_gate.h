@@ -21,7 +21,7 @@ class ProcessGate final : public HostGate {
   size_t write_host(uint64_t address, ByteView data) override;
   std::optional<wire::HipCall> writer_of(uint64_t queue, uint64_t packet) override;
   void signal_changed(uint32_t event) override;
-  void memory_fault(uint64_t address, bool read_only) override;
+  void memory_fault(uint64_t address, bool read_only, unsigned gpu) override;
 
   /// The clock of HSA's timestamps, in nanoseconds.
   static uint64_t system_clock();

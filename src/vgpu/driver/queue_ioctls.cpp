@@ -14,7 +14,8 @@ bool runs_at(uint32_t percentage) { return field_of(percentage, 0, 8) != 0; }
 
 int create_queue(Process& process, kfd_ioctl_create_queue_args& request) {
   const bool is_aql = request.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
-  if (request.gpu_id != kGpuId || !std::has_single_bit(request.ring_size) ||
+  const std::optional<unsigned> gpu = process.model.find_gpu(request.gpu_id);
+  if (!gpu || !std::has_single_bit(request.ring_size) ||
       request.ring_size < KFD_MIN_QUEUE_RING_SIZE) {
     return EINVAL;
   }
@@ -28,7 +29,8 @@ int create_queue(Process& process, kfd_ioctl_create_queue_args& request) {
                             .ring_size = request.ring_size,
                             .read_pointer = request.read_pointer_address,
                             .write_pointer = request.write_pointer_address,
-                            .context_save_area = request.ctx_save_restore_address});
+                            .context_save_area = request.ctx_save_restore_address,
+ .gpu = *gpu});
   if (!id) return EFAULT;
   request.queue_id = *id;
   request.doorbell_offset = MemoryFile::kDoorbells.begin + *id * sizeof(uint64_t);

@@ -48,7 +48,7 @@ class Client : public testing::Test {
         *find_arch("gfx90a"), process.gate,
         DeviceOptions{.threads = 2,
                       .private_memory = {AddressRange{0, 1 << 20} + (uint64_t{1} << 40),
-                                         process.private_memory.data(), true}});
+                                         process.private_memory->data(), true}});
   }
 
   template <class Arguments>
@@ -56,16 +56,22 @@ class Client : public testing::Test {
     return find_ioctl(wire::ioctl_number(command))->serve(process, writable_bytes_of(arguments));
   }
 
+  int change_users(uint32_t command, uint64_t handle, uint32_t gpu_id = gpu_id_of(0)) {
+    return ioctl(command, kfd_ioctl_map_memory_to_gpu_args{
+                              .handle = handle,
+                              .device_ids_array_ptr = reinterpret_cast<uintptr_t>(&gpu_id),
+                              .n_devices = 1});
+  }
+
   uint64_t map(uint64_t size, uint32_t flags, const void* pages = nullptr) {
     kfd_ioctl_alloc_memory_of_gpu_args request{.va_addr = next_address,
                                                .size = size,
                                                .mmap_offset = reinterpret_cast<uintptr_t>(pages),
-                                               .gpu_id = kGpuId,
+                                               .gpu_id = gpu_id_of(0),
                                                .flags = flags};
     EXPECT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, request), 0);
-    EXPECT_EQ(ioctl(AMDKFD_IOC_MAP_MEMORY_TO_GPU,
-                    kfd_ioctl_map_memory_to_gpu_args{.handle = request.handle, .n_devices = 1}),
-              0);
+    EXPECT_EQ(change_users(AMDKFD_IOC_MAP_MEMORY_TO_GPU, request.handle), 0);
+    last_handle = request.handle;
     next_address += (size / kPageSize + 2) * kPageSize;
     return request.va_addr;
   }
@@ -83,7 +89,8 @@ class Client : public testing::Test {
   }
 
   std::shared_ptr<MemoryFile> file = std::make_shared<MemoryFile>();
-  Process process{getpid(), file};
+  Process process{getpid(), GpuModel("gfx90a", false, 2), file};
+  uint64_t last_handle = 0;
   uint64_t next_address = uint64_t{1} << 32;
 };
 
@@ -158,38 +165,49 @@ TEST_F(Client, MemoryCostsNothingUntilTouchedAndComesBackAsZeros) {
   *memory.find<int>(address) = 7;
   EXPECT_LT(bytes_in_use(), 8 << 20);
   EXPECT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU,
-                  kfd_ioctl_alloc_memory_of_gpu_args{.size = 1, .gpu_id = kGpuId, .flags = kVram}),
+                  kfd_ioctl_alloc_memory_of_gpu_args{.size = 1, .gpu_id = gpu_id_of(0), .flags = kVram}),
             ENOMEM);
   EXPECT_EQ(
-      ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{process.last_handle}),
+      ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{last_handle}),
       0);
   EXPECT_EQ(memory.find<int>(address), nullptr);
   EXPECT_EQ(*memory.find<int>(map(kPageSize, kVram)), 0);
 }
 
+TEST_F(Client, MemoryStaysMappedWhileAnyGpuUsesIt) {
+  MemoryMap& memory = process.device->machine().memory;
+  const uint64_t address = map(kPageSize, kVram);
+  EXPECT_EQ(file->available_vram(0), kVramSize - kPageSize);
+  EXPECT_EQ(file->available_vram(1), kVramSize);
+  EXPECT_EQ(change_users(AMDKFD_IOC_MAP_MEMORY_TO_GPU, last_handle, gpu_id_of(2)), EINVAL);
+  EXPECT_EQ(change_users(AMDKFD_IOC_MAP_MEMORY_TO_GPU, last_handle, gpu_id_of(1)), 0);
+  EXPECT_EQ(change_users(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU, last_handle, gpu_id_of(0)), 0);
+  EXPECT_TRUE(memory.mapping_at(address));
+  EXPECT_EQ(change_users(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU, last_handle, gpu_id_of(1)), 0);
+  EXPECT_FALSE(memory.mapping_at(address));
+}
+
 TEST_F(Client, BadArgumentsAreRefused) {
   using Allocate = kfd_ioctl_alloc_memory_of_gpu_args;
   for (Allocate request :
-       {Allocate{.size = 0, .gpu_id = kGpuId, .flags = kGtt},
-        Allocate{.size = UINT64_MAX, .gpu_id = kGpuId, .flags = kGtt},
-        Allocate{.va_addr = 1, .size = 1, .gpu_id = kGpuId, .flags = kGtt},
+       {Allocate{.size = 0, .gpu_id = gpu_id_of(0), .flags = kGtt},
+        Allocate{.size = UINT64_MAX, .gpu_id = gpu_id_of(0), .flags = kGtt},
+        Allocate{.va_addr = 1, .size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt},
         Allocate{.size = 1, .gpu_id = 0, .flags = kGtt},
-        Allocate{.size = 1, .gpu_id = kGpuId, .flags = kGtt | kVram},
-        Allocate{.size = 1 << 20, .gpu_id = kGpuId, .flags = KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL}}) {
+        Allocate{.size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt | kVram},
+        Allocate{.size = 1 << 20, .gpu_id = gpu_id_of(0), .flags = KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL}}) {
     EXPECT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, request), EINVAL);
   }
-  Allocate overlapping{.va_addr = map(kPageSize, kGtt), .size = 1, .gpu_id = kGpuId, .flags = kGtt};
+  Allocate overlapping{.va_addr = map(kPageSize, kGtt), .size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt};
   ASSERT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, overlapping), 0);
-  EXPECT_EQ(ioctl(AMDKFD_IOC_MAP_MEMORY_TO_GPU,
-                  kfd_ioctl_map_memory_to_gpu_args{.handle = overlapping.handle, .n_devices = 1}),
-            EINVAL);
+  EXPECT_EQ(change_users(AMDKFD_IOC_MAP_MEMORY_TO_GPU, overlapping.handle), EINVAL);
   EXPECT_EQ(ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{99}), EINVAL);
   EXPECT_EQ(ioctl(AMDKFD_IOC_DESTROY_QUEUE, kfd_ioctl_destroy_queue_args{99}), EINVAL);
   EXPECT_EQ(ioctl(AMDKFD_IOC_DESTROY_EVENT, kfd_ioctl_destroy_event_args{1 << 30}), EINVAL);
   EXPECT_EQ(ioctl(AMDKFD_IOC_CREATE_QUEUE,
                   kfd_ioctl_create_queue_args{.ring_base_address = kUnmapped,
                                               .ring_size = kRingSize,
-                                              .gpu_id = kGpuId,
+                                              .gpu_id = gpu_id_of(0),
                                               .queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE_AQL}),
             EFAULT);
   EXPECT_EQ(ioctl(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW,
@@ -223,7 +241,7 @@ class Aql : public Client {
                   .ring_base_address = ring.address,
                   .read_pointer_address = queue.address + offsetof(amd_queue_t, read_dispatch_id),
                   .ring_size = kRingSize,
-                  .gpu_id = kGpuId,
+                  .gpu_id = gpu_id_of(0),
                   .queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE_AQL,
                   .ctx_save_restore_address = save_area.address}),
         0);
@@ -364,7 +382,7 @@ class Sdma : public Client {
                                                 .write_pointer_address = written.address,
                                                 .read_pointer_address = consumed.address,
                                                 .ring_size = kRingSize,
-                                                .gpu_id = kGpuId,
+                                                .gpu_id = gpu_id_of(0),
                                                 .queue_type = KFD_IOC_QUEUE_TYPE_SDMA}),
               0);
   }
