@@ -156,6 +156,7 @@ INTERPOSE int amdgpu_bo_va_op(amdgpu_bo_handle handle, uint64_t offset, uint64_t
   return -session->ask_ioctl(maps ? wire::kMapBuffer : wire::kUnmapBuffer, &request);
 }
 
+// Only IPC of host memory with HSA_ENABLE_IPC_MODE_LEGACY=0 needs it. libdrm's would crash.
 INTERPOSE int amdgpu_bo_cpu_map(amdgpu_bo_handle handle, void** address) {
   DECLARE_ORIGINAL(amdgpu_bo_cpu_map);
   return virtual_buffer(handle) != nullptr ? -EINVAL : original(handle, address);
