@@ -19,7 +19,7 @@ namespace {
 
 class Reporter final : public vgpu::DriverObserver {
   vgpu::WaveListener listener_for(vgpu::Process& process) override {
-    return {.on_exception = [&process](const vgpu::WaveEvent& event) {
+    return {.on_exception = [&process](const vgpu::WaveEvent& event, vgpu::WaveHandle) {
       if (event.kind != vgpu::WaveEventKind::UnimplementedInstruction) return;
       std::fprintf(stderr, "wavestep: %s\n", describe_missing_instruction(process, event).c_str());
     }};

@@ -31,6 +31,9 @@ class GpuClient {
   /// The full list. No kernel of a new code object starts before this returns, and the image of a
   /// "memory://" one is readable until then.
   virtual void code_objects_changed(const std::vector<CodeObject>& loaded) = 0;
+  /// Another process is about to use the GPU, while the debugged one is not using it. It has loaded
+  /// no code, and waits until the next `poll`: time enough to `attach` it.
+  virtual void other_process_starts(pid_t) {}
 };
 
 /// One call that a wave has made and not yet returned from.
@@ -58,13 +61,15 @@ class LaneForecast {
   virtual std::map<unsigned, std::vector<uint64_t>> rejoin_paths(WaveId wave, LaneMask lanes) = 0;
 };
 
+class HitFilters;
+
 /// The GPUs of one debugged process. Used from one thread.
 ///
-/// A wave is *stopped* from the moment that it has a `WaveStop` to report until it is resumed.
-/// Apart from that, the whole device can be *held*: no wave moves and none starts, and each
-/// carries on with its motion when the hold ends. A wave's registers, calls and private and local
-/// memory can be used while it is stopped or the device is held; otherwise, or if the wave is
-/// gone, those calls throw `Error`.
+/// A wave is *stopped* from the moment that it has a `WaveStop` to report, or from `stop`, until it
+/// is resumed. Apart from that, the whole device can be *held*: no wave moves and none starts, and
+/// each carries on with its motion when the hold ends. A wave's registers, calls and private and
+/// local memory can be used while it `is_halted`; otherwise, or if the wave is gone, those calls
+/// throw `Error`.
 ///
 /// The runtime's own kernels have waves and dispatches like any other, but never stop.
 class Gpu {
@@ -73,8 +78,12 @@ class Gpu {
 
   /// Adds what the program needs in its environment to reach this GPU.
   virtual void prepare_environment(Environment& environment) = 0;
-  /// The debugged process exists, and has not run yet. `client` outlives this object's use.
+  /// Makes this the debugged process, having detached any other. If it uses the GPU already, the
+  /// next `poll` gives its code objects. `client` is in use until the process is detached.
   virtual void attach(pid_t process, GpuClient& client) = 0;
+  /// Drops all breakpoints, watches, holds and motions. Waves go on, exceptions go to the runtime,
+  /// and `poll` need not be called any more.
+  virtual void detach() = 0;
   /// The host has loaded or unloaded a library, which may be the runtime. Also called after exec.
   virtual void host_libraries_changed() = 0;
 
@@ -82,10 +91,18 @@ class Gpu {
   virtual int event_fd() const = 0;
   /// Serves the back end's own needs, and gives the stops since the last call. Never blocks.
   virtual std::vector<WaveStop> poll() = 0;
+  /// The rest of the news. Call it after each `poll`.
+  virtual WatchEvents poll_watches() = 0;
 
   /// Returns when no wave moves. Holds nest.
   virtual void hold() = 0;
   virtual void release() = 0;
+  /// Until `end_confinement`, only these waves move and none starts. The others keep their motions.
+  /// Copies and the runtime's kernels go on. Replaces an earlier confinement.
+  virtual void confine(std::span<const WaveId> waves) = 0;
+  virtual void end_confinement() = 0;
+  /// While they are held, no wave starts but the runtime's.
+  virtual void hold_launches(bool held) = 0;
 
   // In ascending order of id. Only dispatches that have started and not finished.
   virtual std::vector<Agent> agents() = 0;
@@ -98,6 +115,13 @@ class Gpu {
   /// Gives stopped or held waves a new motion. A wave stopped by an exception tries its
   /// instruction again. Waves that are gone are ignored.
   virtual void resume(std::span<const WaveId> waves, const Motion& motion) = 0;
+  /// Lets stopped waves go on with the motion that they had, or run if that is complete. Unlike
+  /// `resume`, it passes only a breakpoint or an arrival that the wave has reported.
+  virtual void carry_on(std::span<const WaveId> waves) = 0;
+  /// Stops waves at once, with no `WaveStop`. Gives those that were not stopped before.
+  virtual std::vector<WaveId> stop(std::span<const WaveId> waves) = 0;
+  /// Whether the wave is stopped, held, or left out of a confinement. False if it is gone.
+  virtual bool is_halted(WaveId wave) = 0;
   /// Hands the exception that stopped a wave to the runtime. The wave never moves again.
   virtual void deliver_exception(WaveId wave) = 0;
   /// Whether the wave is waiting for others of its workgroup. May be asked at any time.
@@ -107,6 +131,23 @@ class Gpu {
   /// Not counted: one removal undoes any number of insertions.
   virtual void insert_breakpoint(uint64_t address) = 0;
   virtual void remove_breakpoint(uint64_t address) = 0;
+
+  /// Replaces all watches, with effect on return. Memory need not be mapped yet. Host memory that
+  /// is or becomes registered is also watched at the address that the GPU has for it. A wave stops
+  /// before its access each time that it is resumed there, until `complete_access`.
+  virtual void set_watches(std::span<const Watch> watches) = 0;
+  /// Executes the instruction at a `Watch` stop at once, also during a hold, and leaves the wave
+  /// stopped after it. Gives the exception, if it raises one instead.
+  virtual std::optional<WaveStop> complete_access(WaveId wave) = 0;
+  /// Answers a `TransferStop`.
+  virtual void resume_queue(QueueId queue) = 0;
+  /// The host's address for a byte of registered memory. Any other address is given back.
+  virtual uint64_t host_address_of(uint64_t address) = 0;
+
+  /// Whether memory faults and watches stop a wave at the very instruction.
+  virtual bool is_precise() const = 0;
+  /// Asks for that, at a cost in speed. Gives `is_precise()`.
+  virtual bool set_precise_memory(bool wanted) = 0;
 
   /// Nothing if the wave has no such register. A vector register is four bytes for each lane.
   virtual std::optional<Bytes> read_register(WaveId wave, RegisterId id) = 0;
@@ -122,6 +163,7 @@ class Gpu {
   // Capabilities: null where the back end lacks them.
   virtual CallHistory* call_history() { return nullptr; }
   virtual LaneForecast* lane_forecast() { return nullptr; }
+  virtual HitFilters* hit_filters() { return nullptr; }
 };
 
 }  // namespace wavestep::target

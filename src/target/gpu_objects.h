@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "support/address.h"
 #include "support/bytes.h"
 #include "support/lane_mask.h"
 
@@ -15,6 +17,9 @@ enum class AgentId : uint64_t {};
 enum class QueueId : uint64_t {};
 enum class DispatchId : uint64_t {};
 enum class WaveId : uint64_t {};
+
+/// Chosen by the debugger.
+enum class WatchId : uint64_t {};
 
 using Dim3 = std::array<uint32_t, 3>;
 
@@ -50,7 +55,9 @@ struct Dispatch {
   DispatchId id{};
   QueueId queue{};
   AgentId agent{};
+  uint64_t ring_address = 0;  ///< Its queue's.
   uint64_t packet_index = 0;
+  bool belongs_to_runtime = false;  ///< One of the runtime's own kernels.
   unsigned dimensions = 1;
   Dim3 grid{};  ///< In work-items.
   Dim3 workgroup{};
@@ -85,8 +92,43 @@ struct CodeObject {
   bool operator==(const CodeObject&) const = default;
 };
 
+struct Watch {
+  WatchId id{};
+  Address address;  ///< Not in the generic space.
+  uint64_t size = 0;
+  bool reads = false;
+  bool writes = false;
+  /// Whose memory it is, outside the global space. Local memory is that of the wave's workgroup.
+  WaveId wave{};
+  unsigned lane = 0;
+};
+
+/// How one instruction or transfer touches one watch.
+struct WatchedAccess {
+  WatchId watch{};
+  LaneMask lanes = 0;  ///< None for a transfer.
+  bool reads = false;
+  bool writes = false;
+};
+
+/// A copy or fill has touched watched memory. All its data has moved, and the host has not been
+/// told: its queue waits for `Gpu::resume_queue`.
+struct TransferStop {
+  QueueId queue{};
+  std::vector<WatchedAccess> accesses;
+  std::optional<Dispatch> dispatch;  ///< The runtime's kernel, unless a copy engine did the work.
+  uint64_t address = 0;  ///< The first watched byte that it touched, as the watch has it.
+};
+
+struct WatchEvents {
+  std::vector<TransferStop> transfers;
+  /// Watches of local or private memory that has gone with its workgroup or wave.
+  std::vector<WatchId> ended;
+};
+
 enum class WaveStopReason {
   Breakpoint,  ///< The pc is at the breakpoint, whose instruction has not run.
+  Watch,       ///< The pc is at an instruction that is about to touch watched memory.
   Arrived,     ///< Its motion is complete.
   Exited,      ///< It ended during a motion other than Motion::run(). The wave is gone.
   DebugTrap,   ///< `s_trap 3`. The pc is past it, and the wave may go on.
@@ -95,6 +137,7 @@ enum class WaveStopReason {
   ApertureViolation,
   IllegalInstruction,
   UnimplementedInstruction,  ///< A valid instruction that the virtual GPU lacks.
+  ArithmeticException,       ///< One that the wave's MODE register enables.
   Abort,                     ///< `s_trap 2`: abort() and failed assertions.
   OtherTrap,
 };
@@ -105,6 +148,13 @@ struct WaveStop {
   /// For memory exceptions, where the back end knows: the first bad address, and who caused it.
   std::optional<uint64_t> fault_address;
   LaneMask fault_lanes = 0;
+  bool fault_is_write = false;
+  bool fault_is_read_only = false;  ///< The address is mapped, but not for writing.
+  bool fault_is_private_overrun = false;
+  /// For `ArithmeticException`, with `fault_lanes`. As in TRAPSTS, from bit 0: invalid operation,
+  /// denormal input, division by zero, overflow, underflow, inexact, integer division by zero.
+  unsigned arithmetic_causes = 0;
+  std::vector<WatchedAccess> accesses;  ///< For `Watch`.
 };
 
 }  // namespace wavestep::target

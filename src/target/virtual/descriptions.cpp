@@ -1,5 +1,7 @@
 #include "target/virtual/descriptions.h"
 
+#include <algorithm>
+
 #include "support/format.h"
 #include "vgpu/driver/gpu_model.h"
 #include "wire/protocol.h"
@@ -7,7 +9,7 @@
 namespace wavestep::target {
 namespace {
 
-constexpr AgentId kAgent{1};
+AgentId agent_of(unsigned gpu) { return AgentId{gpu + 1}; }
 
 Dispatch::Scope scope_in(uint16_t header, unsigned first_bit) {
   switch (vgpu::field_of(header, first_bit, HSA_PACKET_HEADER_WIDTH_SCACQUIRE_FENCE_SCOPE)) {
@@ -21,6 +23,7 @@ WaveStopReason reason_for(vgpu::WaveEventKind kind) {
   using enum vgpu::WaveEventKind;
   switch (kind) {
     case Breakpoint: return WaveStopReason::Breakpoint;
+    case Watch: return WaveStopReason::Watch;
     case Arrived: return WaveStopReason::Arrived;
     case Exited: return WaveStopReason::Exited;
     case DebugTrap: return WaveStopReason::DebugTrap;
@@ -28,6 +31,7 @@ WaveStopReason reason_for(vgpu::WaveEventKind kind) {
     case ApertureViolation: return WaveStopReason::ApertureViolation;
     case IllegalInstruction: return WaveStopReason::IllegalInstruction;
     case UnimplementedInstruction: return WaveStopReason::UnimplementedInstruction;
+    case ArithmeticException: return WaveStopReason::ArithmeticException;
     case Abort: return WaveStopReason::Abort;
     case OtherTrap: break;
   }
@@ -36,21 +40,21 @@ WaveStopReason reason_for(vgpu::WaveEventKind kind) {
 
 }  // namespace
 
-Agent describe(const vgpu::Arch& arch) {
-  return {.id = kAgent,
-          .driver_id = vgpu::kGpuId,
+Agent describe(const vgpu::Arch& arch, unsigned gpu) {
+  return {.id = agent_of(gpu),
+          .driver_id = vgpu::gpu_id_of(gpu),
           .architecture = std::string(arch.name),
           .name = wire::kGpuName,
           .execution_units = vgpu::kComputeUnits * vgpu::kSimdsPerUnit,
           .max_waves = vgpu::kMaxResidentWaves,
-          .pci_location = strfmt("0000:{:02x}:00.0", vgpu::kPciBus),
+          .pci_location = strfmt("0000:{:02x}:00.0", vgpu::pci_bus_of(gpu)),
           .local_aperture = vgpu::kLocalAperture.begin,
           .private_aperture = vgpu::kPrivateAperture.begin};
 }
 
 Queue describe(const vgpu::QueueStatus& queue) {
   return {.id = QueueId{queue.id},
-          .agent = kAgent,
+          .agent = agent_of(queue.layout.gpu),
           .driver_id = queue.driver_id,
           .type = queue.layout.type == vgpu::QueueType::Aql ? Queue::Type::Hsa : Queue::Type::Dma,
           .read_index = queue.read_index,
@@ -64,8 +68,10 @@ Dispatch describe(const vgpu::RunningDispatch& dispatch) {
   const hsa_kernel_dispatch_packet_t& packet = launch.packet().fields;
   return {.id = DispatchId{dispatch.id},
           .queue = QueueId{dispatch.queue},
-          .agent = kAgent,
+          .agent = agent_of(dispatch.gpu),
+          .ring_address = dispatch.ring,
           .packet_index = launch.packet().index,
+          .belongs_to_runtime = dispatch.belongs_to_runtime,
           .dimensions =
               vgpu::field_of(packet.setup, 0, HSA_KERNEL_DISPATCH_PACKET_SETUP_WIDTH_DIMENSIONS),
           .grid = launch.grid(),
@@ -85,18 +91,34 @@ Wave describe(const vgpu::Workgroup& workgroup, unsigned wave) {
   return {.id = WaveId{workgroup.wave_id(wave)},
           .dispatch = DispatchId{workgroup.dispatch->id},
           .queue = QueueId{workgroup.dispatch->queue},
-          .agent = kAgent,
+          .agent = agent_of(workgroup.dispatch->gpu),
           .workgroup = workgroup.place.position,
           .index_in_workgroup = wave,
-          .lane_count = vgpu::kLanes};
+          .lane_count = workgroup.place.lane_count};
+}
+
+std::vector<WatchedAccess> describe(const std::vector<vgpu::WatchHit>& hits) {
+  std::vector<WatchedAccess> accesses(hits.size());
+  std::ranges::transform(hits, accesses.begin(), [](const vgpu::WatchHit& hit) {
+    return WatchedAccess{WatchId{hit.id}, hit.lanes, hit.read, hit.written};
+  });
+  return accesses;
 }
 
 WaveStop describe(const vgpu::WaveEvent& event) {
-  WaveStop stop{.wave = WaveId{event.wave}, .reason = reason_for(event.kind)};
+  WaveStop stop{.wave = WaveId{event.wave},
+                .reason = reason_for(event.kind),
+                .accesses = describe(event.hits)};
   if (stop.reason == WaveStopReason::MemoryFault ||
       stop.reason == WaveStopReason::ApertureViolation) {
     stop.fault_address = event.fault.address;
     stop.fault_lanes = event.fault.lanes;
+    stop.fault_is_write = event.fault.write;
+    stop.fault_is_read_only = event.fault.read_only;
+    stop.fault_is_private_overrun = event.fault.private_overrun;
+  } else if (stop.reason == WaveStopReason::ArithmeticException) {
+    stop.fault_lanes = event.fault.lanes;
+    stop.arithmetic_causes = event.fault.causes;
   }
   return stop;
 }

@@ -2,10 +2,10 @@
 
 #include <sys/types.h>
 
-#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,47 +15,44 @@
 
 namespace wavestep::target {
 
-/// Carries news of the debugged process from the driver's threads to the debugger's.
+/// Carries news of processes from the driver's threads to the debugger's.
 class DriverLink final : public vgpu::DriverObserver {
  public:
-  struct Notice {
-    enum class Kind { Connected, RuntimeStarting, Gone };
-
-    Kind kind{};
+  /// A process whose runtime is starting. Its request is not answered until `finish_start`.
+  struct Start {
     std::shared_ptr<vgpu::Process> process;
+    bool was_offered = false;  ///< The debugger has heard of it as another's.
   };
 
   DriverLink();
 
-  void attach(pid_t process) { debugged_ = process; }
-  /// Lets every driver thread go, now and from now on.
-  void close();
+  /// Zero for none, which also lets all waiting processes go.
+  void set_debugged(pid_t process);
+  /// The debugged process, from the start of its runtime until it ends or execs.
+  std::shared_ptr<vgpu::Process> debugged();
 
-  /// Readable from a notice or a wave's event until `clear_event_fd`.
+  /// Readable from `wake` until `clear_event_fd`.
   int event_fd() const { return event_fd_.get(); }
-  void clear_event_fd();
+  void wake() const;
+  void clear_event_fd() const;
 
-  /// The process's request is not answered until the notice that it caused is finished.
-  std::optional<Notice> first_notice();
-  void finish_notice();
+  /// The oldest, which is then marked as offered.
+  std::optional<Start> first_start();
+  void finish_start(const Start& start);
 
   vgpu::WaveListener listener_for(vgpu::Process& process) override;
-  void process_connected(const std::shared_ptr<vgpu::Process>& process) override;
   void runtime_starting(const std::shared_ptr<vgpu::Process>& process) override;
   void process_gone(const std::shared_ptr<vgpu::Process>& process) override;
 
  private:
-  void post(Notice notice, bool wait);
-
   UniqueFd event_fd_;
-  std::atomic<pid_t> debugged_ = 0;
-  const std::shared_ptr<vgpu::IdCounters> ids_ = std::make_shared<vgpu::IdCounters>();
 
   std::mutex mutex_;
   std::condition_variable progress_;
-  std::deque<Notice> notices_;
-  uint64_t finished_ = 0;
-  bool is_closed_ = false;
+  pid_t debugged_ = 0;
+  std::map<pid_t, std::shared_ptr<vgpu::Process>> started_;
+  std::map<pid_t, std::shared_ptr<vgpu::IdCounters>> ids_;
+  std::deque<Start> starts_;
 };
 
 }  // namespace wavestep::target

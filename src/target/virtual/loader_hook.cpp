@@ -6,6 +6,7 @@
 #include <cinttypes>
 #include <cstdio>
 #include <functional>
+#include <ranges>
 
 #include "support/error.h"
 #include "symbols/module.h"
@@ -42,6 +43,7 @@ void LoaderHook::runtime_starting(uint64_t reported) {
   r_debug_ = reported;
   has_runtime_started_ = true;
   set_hook();
+  read_list();  // It may have started before the debugger came.
 }
 
 void LoaderHook::forget() {
@@ -84,6 +86,9 @@ void LoaderHook::read_list() {
     if (const auto code = runtime_code_in(object)) runtime_code_.emplace_back(object, *code);
   }
   loaded_ = std::move(*list);
+  std::vector<AddressRange> ranges(runtime_code_.size());
+  std::ranges::copy(runtime_code_ | std::views::values, ranges.begin());
+  listener_(std::move(ranges));
   client_.code_objects_changed(loaded_);
 }
 
@@ -110,11 +115,6 @@ std::optional<AddressRange> LoaderHook::runtime_code_in(const CodeObject& object
   } catch (const Error&) {
     return std::nullopt;  // The debugger is about to read it too, and will say what is wrong.
   }
-}
-
-bool LoaderHook::is_runtime_code(uint64_t address) const {
-  return std::ranges::any_of(runtime_code_,
-                             [&](const auto& known) { return known.second.contains(address); });
 }
 
 }  // namespace wavestep::target

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -14,17 +15,20 @@ namespace wavestep::target {
 /// change. A host thread is stopped there before it can launch anything new.
 class LoaderHook {
  public:
-  explicit LoaderHook(GpuClient& client) : client_(client) {}
+  /// Is told where HIP's own copy and fill kernels are, before they can run.
+  using RuntimeCodeListener = std::function<void(std::vector<AddressRange>)>;
+
+  LoaderHook(GpuClient& client, RuntimeCodeListener listener)
+      : client_(client), listener_(std::move(listener)) {}
 
   /// Sets the hook as early as can be: r_brk may not be set or relocated yet.
   void host_libraries_changed();
-  /// The runtime waits for the driver, and has r_brk set. `reported` is its r_debug, or zero.
+  /// The runtime has made a request, and so has r_brk set. `reported` is its r_debug, or zero.
   void runtime_starting(uint64_t reported);
   /// The process has exec'ed or ended, which takes the hook and the code objects with it.
   void forget();
 
-  /// Whether the address is in the code of HIP's own copy and fill kernels.
-  bool is_runtime_code(uint64_t address) const;
+  const std::vector<CodeObject>& loaded() const { return loaded_; }
 
  private:
   std::optional<uint64_t> find_break_address();
@@ -33,6 +37,7 @@ class LoaderHook {
   std::optional<AddressRange> runtime_code_in(const CodeObject& object);
 
   GpuClient& client_;
+  RuntimeCodeListener listener_;
   std::optional<uint64_t> r_debug_;
   bool has_runtime_started_ = false;
   std::optional<uint64_t> hook_;

@@ -1,12 +1,15 @@
 #include "target/virtual/virtual_gpu.h"
 
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "support/error.h"
 #include "support/scope_exit.h"
 #include "target/virtual/descriptions.h"
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
+#include "target/virtual/watch_translation.h"
 #include "target/virtual/wave_memory.h"
 #include "vgpu/device/forecast.h"
 #include "vgpu/driver/driver.h"
@@ -27,21 +30,30 @@ std::optional<vgpu::WaveHandle> find_between_turns(Access& device, WaveId wave) 
   return device->find_wave(number_of(wave));
 }
 
-/// The debugged process has a device from its first use of the GPU until it ends or execs. Holds
-/// and breakpoints are kept here as well, for the times when it has none.
+/// The debugged process has a device from its first use of the GPU until it ends or execs. What
+/// the debugger asks for is kept here as well, for the times when it has none.
 class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
  public:
-  explicit VirtualGpu(const VirtualGpuOptions& options)
-      : driver_({options.architecture, options.small_bar, options.threads}, link_) {}
-  ~VirtualGpu() override { link_.close(); }
+  explicit VirtualGpu(const vgpu::DriverOptions& options) : driver_(options, link_) {}
+  ~VirtualGpu() override { link_.set_debugged(0); }
 
   void prepare_environment(Environment& environment) override {
     driver_.prepare_environment(environment);
   }
 
   void attach(pid_t process, GpuClient& client) override {
-    loader_.emplace(client);
-    link_.attach(process);
+    if (client_ != nullptr) forget_process();
+    client_ = &client;
+    loader_.emplace(client, [this](std::vector<AddressRange> code) {
+      paused([&](Access& device) { device->set_runtime_code(std::move(code)); });
+    });
+    link_.set_debugged(process);
+    follow_device();
+  }
+
+  void detach() override {
+    forget_process();
+    link_.set_debugged(0);
   }
 
   void host_libraries_changed() override {
@@ -52,30 +64,60 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
 
   std::vector<WaveStop> poll() override {
     link_.clear_event_fd();
-    while (const std::optional<DriverLink::Notice> notice = link_.first_notice()) {
-      const ScopeExit finish([&] { link_.finish_notice(); });
-      act_on(*notice);
-    }
-    return collect<WaveStop>([&](Access& device, std::vector<WaveStop>& stops) {
-      for (const vgpu::WaveEvent& event : device->take_events()) {
-        if (!handle_in_runtime_kernel(device, event)) stops.push_back(describe(event));
-      }
+    follow_device();
+    serve_starting_runtimes();
+    return collect<WaveStop>([](Access& device, std::vector<WaveStop>& stops) {
+      for (const vgpu::WaveEvent& event : device->take_events()) stops.push_back(describe(event));
     });
   }
 
+  WatchEvents poll_watches() override {
+    WatchEvents events;
+    if (!process_) return events;
+    const Access device = access();
+    const vgpu::WatchEvents news = device->take_watch_events();
+    for (const uint64_t id : news.ended) events.ended.push_back(WatchId{id});
+    for (const vgpu::WatchEvents::Transfer& transfer : news.transfers) {
+      if (is_code_upload(transfer, machine().memory, loader_->loaded())) {
+        device->resume_queue(transfer.queue);
+      } else {
+        events.transfers.push_back(describe(transfer, machine().memory));
+      }
+    }
+    return events;
+  }
+
   void hold() override {
-    ++holds_;
+    ++wishes_.holds;
     if (process_) access().hold();
   }
 
   void release() override {
-    invariant(holds_ != 0, "a release follows a hold");
-    --holds_;
+    invariant(wishes_.holds != 0, "a release follows a hold");
+    --wishes_.holds;
     if (process_) access().release();
   }
 
+  void confine(std::span<const WaveId> waves) override {
+    std::ranges::transform(waves, wishes_.confinement.emplace(waves.size()).begin(), number_of);
+    paused([&](Access& device) { device->set_confinement(wishes_.confinement); });
+  }
+
+  void end_confinement() override {
+    if (!std::exchange(wishes_.confinement, std::nullopt)) return;
+    paused([](Access& device) { device->set_confinement(std::nullopt); });
+  }
+
+  void hold_launches(bool held) override {
+    if (std::exchange(wishes_.holds_launches, held) == held) return;
+    paused([&](Access& device) { device->hold_launches(held); });
+  }
+
   std::vector<Agent> agents() override {
-    return collect<Agent>([&](Access&, auto& list) { list.push_back(describe(driver_.arch())); });
+    return collect<Agent>([&](Access&, auto& list) {
+      for (unsigned gpu = 0; gpu < driver_.gpus(); ++gpu)
+        list.push_back(describe(machine().arch, gpu));
+    });
   }
 
   std::vector<Queue> queues() override {
@@ -130,11 +172,42 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
     }
   }
 
+  void carry_on(std::span<const WaveId> waves) override {
+    if (!process_) return;
+    Access device = access();
+    for (const WaveId wave : waves) {
+      if (const auto handle = find_between_turns(device, wave)) device->carry_on(*handle);
+    }
+  }
+
+  std::vector<WaveId> stop(std::span<const WaveId> waves) override {
+    std::vector<WaveId> stopped;
+    paused([&](Access& device) {
+      for (const WaveId wave : waves) {
+        const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
+        if (!handle || handle->wave().standing != Standing::Live) continue;
+        handle->workgroup->prepare();
+        handle->wave().standing = Standing::Stopped;
+        stopped.push_back(wave);
+      }
+    });
+    return stopped;
+  }
+
+  bool is_halted(WaveId wave) override {
+    if (!process_) return false;
+    const Access device = access();
+    const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
+    return handle && stands_still(*handle);
+  }
+
   void deliver_exception(WaveId wave) override {
     if (!process_) return;
     const Access device = access();
     const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
-    if (handle && handle->wave().standing == Standing::Stopped) device->deliver_exception(*handle);
+    if (handle && handle->wave().standing == Standing::Stopped && handle->wave().event) {
+      device->deliver_exception(*handle);
+    }
   }
 
   bool waits_at_barrier(WaveId wave) override {
@@ -145,14 +218,41 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
   }
 
   void insert_breakpoint(uint64_t address) override {
-    breakpoints_.insert(address);
-    if (process_) machine().code.insert_breakpoint(address);
+    wishes_.breakpoints.insert(address);
+    paused([&](Access&) { machine().code.insert_breakpoint(address); });
   }
 
   void remove_breakpoint(uint64_t address) override {
-    breakpoints_.erase(address);
+    wishes_.breakpoints.erase(address);
     if (process_) machine().code.remove_breakpoint(address);
   }
+
+  void set_watches(std::span<const Watch> watches) override {
+    wishes_.watches.assign(watches.begin(), watches.end());
+    paused([&](Access& device) { device->set_watches(device_watches(device, watches)); });
+  }
+
+  std::optional<WaveStop> complete_access(WaveId wave) override {
+    if (!process_) return std::nullopt;
+    Access device = access();
+    const std::optional<vgpu::WaveHandle> handle = find_between_turns(device, wave);
+    if (!handle) return std::nullopt;
+    const std::optional<vgpu::WaveEvent>& event = handle->wave().event;
+    if (!event || event->kind != vgpu::WaveEventKind::Watch) return std::nullopt;
+    vgpu::TurnRunner(machine()).complete_access(*handle->workgroup, handle->index);
+    return event ? std::optional(describe(*event)) : std::nullopt;
+  }
+
+  void resume_queue(QueueId queue) override {
+    if (process_) access()->resume_queue(static_cast<uint64_t>(queue));
+  }
+
+  uint64_t host_address_of(uint64_t address) override {
+    return process_ ? host_address_in(machine().memory, address) : address;
+  }
+
+  bool is_precise() const override { return true; }
+  bool set_precise_memory(bool) override { return true; }
 
   std::optional<Bytes> read_register(WaveId wave, RegisterId id) override {
     return with_halted(wave, [&](auto handle) { return handle.wave().state.read_register(id); });
@@ -189,6 +289,14 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
   LaneForecast* lane_forecast() override { return this; }
 
  private:
+  struct Wishes {
+    unsigned holds = 0;
+    bool holds_launches = false;
+    std::optional<std::vector<uint64_t>> confinement;
+    std::set<uint64_t> breakpoints;
+    std::vector<Watch> watches;
+  };
+
   std::vector<CallRecord> calls(WaveId wave) override {
     return with_halted(wave, [](auto handle) {
       std::vector<CallRecord> records;
@@ -222,68 +330,84 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
     return list;
   }
 
+  /// Makes a change while no turn or copy is under way, if there is a device.
+  template <class Change>
+  void paused(Change change) {
+    if (!process_) return;
+    Access device = access();
+    device.pause();
+    change(device);
+  }
+
+  bool stands_still(vgpu::WaveHandle handle) const {
+    return handle.wave().standing != Standing::Live || wishes_.holds != 0 ||
+           handle.workgroup->is_barred(handle.index);
+  }
+
   template <class Use>
   std::invoke_result_t<Use, vgpu::WaveHandle> with_halted(WaveId wave, Use use) {
     if (!process_) fail("The wave has ended.");
-    const Access device = access();
-    const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
-    if (!handle) fail("The wave has ended.");
-    if (handle->wave().standing == Standing::Live) {
-      if (holds_ == 0) fail("The wave is running.");
-      handle->workgroup->prepare();
+    Access device = access();
+    std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
+    if (handle && handle->wave().standing == Standing::Live && stands_still(*handle)) {
+      handle = find_between_turns(device, wave);
+      if (handle) handle->workgroup->prepare();
     }
+    if (!handle) fail("The wave has ended.");
+    if (!stands_still(*handle)) fail("The wave is running.");
     return use(*handle);
   }
 
-  void act_on(const DriverLink::Notice& notice) {
-    switch (notice.kind) {
-      case DriverLink::Notice::Kind::Connected: return adopt(notice.process);
-      case DriverLink::Notice::Kind::RuntimeStarting:
-        return loader_->runtime_starting(notice.process->r_debug);
-      case DriverLink::Notice::Kind::Gone:
-        // After an exec, the new image may have connected first.
-        if (notice.process == process_) adopt(nullptr);
+  void serve_starting_runtimes() {
+    while (const std::optional<DriverLink::Start> start = link_.first_start()) {
+      follow_device();
+      if (start->process != process_ && !start->was_offered) {
+        link_.wake();
+        return client_->other_process_starts(start->process->pid);
+      }
+      const ScopeExit finish([&] { link_.finish_start(*start); });
+      if (start->process == process_) loader_->runtime_starting(process_->r_debug);
     }
   }
 
-  void adopt(const std::shared_ptr<vgpu::Process>& process) {
+  void follow_device() {
+    const std::shared_ptr<vgpu::Process> current = link_.debugged();
+    if (current == process_) return;
     if (process_) loader_->forget();
-    process_ = process;
-    if (!process_) return;
-    for (const uint64_t address : breakpoints_) machine().code.insert_breakpoint(address);
-    for (unsigned i = 0; i < holds_; ++i) access().hold();
+    process_ = current;
+    paused([&](Access& device) {
+      device->begin_debugging([this] { link_.wake(); });
+      for (const uint64_t address : wishes_.breakpoints) machine().code.insert_breakpoint(address);
+      for (unsigned i = 0; i < wishes_.holds; ++i) device.hold();
+      device->hold_launches(wishes_.holds_launches);
+      device->set_confinement(wishes_.confinement);
+      device->set_watches(device_watches(device, wishes_.watches));
+    });
   }
 
-  /// The runtime's own kernels never stop the user. False if the wave is not one of theirs.
-  bool handle_in_runtime_kernel(Access& device, const vgpu::WaveEvent& event) {
-    if (event.kind == vgpu::WaveEventKind::Arrived || event.kind == vgpu::WaveEventKind::Exited) {
-      return false;  // The debugger asked for these.
-    }
-    const std::optional<vgpu::WaveHandle> handle = device->find_wave(event.wave);
-    if (!handle) return true;
-    // ROCr's are in no code object. They alone are in system memory.
-    const uint64_t entry = handle->workgroup->dispatch->launch.entry();
-    const std::optional<vgpu::Mapping> code = machine().memory.mapping_at(entry);
-    if (!loader_->is_runtime_code(entry) && (!code || code->is_vram)) return false;
-    if (event.is_exception()) {
-      device->deliver_exception(*handle);
-    } else if (const auto idle = find_between_turns(device, WaveId{event.wave})) {
-      device->resume(*idle, nullptr);
-    }
-    return true;
+  void forget_process() {
+    paused([&](Access& device) {
+      for (const uint64_t address : wishes_.breakpoints) machine().code.remove_breakpoint(address);
+      for (unsigned i = 0; i < wishes_.holds; ++i) device.release();
+      device->end_debugging();
+    });
+    process_.reset();
+    wishes_ = {};
+    loader_.reset();
+    client_ = nullptr;
   }
 
   DriverLink link_;
   vgpu::Driver driver_;
+  GpuClient* client_ = nullptr;
   std::optional<LoaderHook> loader_;
   std::shared_ptr<vgpu::Process> process_;
-  unsigned holds_ = 0;
-  std::set<uint64_t> breakpoints_;
+  Wishes wishes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Gpu> make_virtual_gpu(const VirtualGpuOptions& options) {
+std::unique_ptr<Gpu> make_virtual_gpu(const vgpu::DriverOptions& options) {
   return std::make_unique<VirtualGpu>(options);
 }
 

@@ -23,13 +23,14 @@ Dispatcher::Dispatcher(Machine& machine, AddressRange private_memory,
 std::optional<uint32_t> Dispatcher::create_queue(const QueueLayout& layout) {
   uint32_t driver_id = 0;
   while (has_queue(driver_id)) ++driver_id;
+  if (layout.gpu >= resident_waves_.size()) resident_waves_.resize(layout.gpu + 1);
   const auto add = [&](const auto& engine) -> std::optional<uint32_t> {
     if (!engine) return std::nullopt;
     queues_.push_back({++listener_.ids->queue, driver_id, layout, *engine});
     return driver_id;
   };
   return layout.type == QueueType::Aql ? add(AqlQueue::open(machine_, layout))
-                                       : add(SdmaQueue::open(machine_, layout));
+                                       : add(SdmaQueue::open(machine_, layout, supervision_));
 }
 
 Dispatcher::Queue* Dispatcher::find_queue(uint32_t driver_id) {
@@ -51,6 +52,7 @@ void Dispatcher::destroy_queue(uint32_t driver_id) {
   if (queue == nullptr) return;
   if (queue->dispatch) drop_dispatch(*queue);
   queues_.remove_if([&](const Queue& other) { return &other == queue; });
+  end_orphaned_watches();
 }
 
 bool Dispatcher::serve_aql_queues() {
@@ -77,7 +79,11 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
     aql.fail(*error);
     return false;
   }
-  RunningDispatch dispatch{.queue = queue.id, .launch = std::get<Launch>(std::move(decoded))};
+  RunningDispatch dispatch{.queue = queue.id,
+                           .ring = queue.layout.ring,
+                           .gpu = queue.layout.gpu,
+                           .launch = std::get<Launch>(std::move(decoded)),
+                           .supervision = &supervision_};
   const uint64_t waves = dispatch.launch.workgroups() * dispatch.launch.waves_per_workgroup();
   if (waves == 0) {
     aql.finish_packet();
@@ -86,7 +92,7 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
   if (!reserve_private_memory(dispatch, aql.shared())) return false;
   dispatch.id = ++listener_.ids->dispatch;
   dispatch.first_wave = listener_.ids->wave.fetch_add(waves) + 1;
-  dispatch.call = machine_.gate.writer_of(aql.shared().hsa_queue.id, packet.index);
+  dispatch.belongs_to_runtime = is_runtime_code(dispatch.launch.entry());
   queue.dispatch = std::move(dispatch);
   return true;
 }
@@ -108,10 +114,23 @@ bool Dispatcher::reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& 
   return false;
 }
 
+bool Dispatcher::is_runtime_code(uint64_t address) const {
+  // ROCr's kernels are in no code object. They alone are in system memory.
+  const std::optional<Mapping> mapping = machine_.memory.mapping_at(address);
+  return (mapping && !mapping->is_vram) ||
+         std::ranges::any_of(runtime_code_,
+                             [&](AddressRange code) { return code.contains(address); });
+}
+
+void Dispatcher::finish_dispatch(Queue& queue) {
+  drop_dispatch(queue);
+  queue.aql().finish_packet();
+}
+
 void Dispatcher::drop_dispatch(Queue& queue) {
   for (const std::unique_ptr<Workgroup>& workgroup : queue.dispatch->resident) {
     if (workgroup->is_scheduled) scheduler_->remove(*workgroup);
-    resident_waves_ -= workgroup->waves.size();
+    resident_waves_[queue.layout.gpu] -= workgroup->waves.size();
   }
   private_memory_.release(queue.dispatch->private_memory);
   queue.dispatch.reset();
@@ -123,10 +142,22 @@ std::vector<SdmaQueue*> Dispatcher::borrow_copy_queues() {
   if (copy_queues_lent_) return ready;
   for (Queue& queue : queues_) {
     SdmaQueue* const engine = std::get_if<SdmaQueue>(&queue.engine);
-    if (engine != nullptr && queue.is_active && engine->has_packets()) ready.push_back(engine);
+    if (engine != nullptr && queue.is_active && !queue.awaits_debugger && engine->has_packets()) {
+      ready.push_back(engine);
+    }
   }
   copy_queues_lent_ = !ready.empty();
   return ready;
+}
+
+void Dispatcher::return_copy_queues() {
+  copy_queues_lent_ = false;
+  for (Queue& queue : queues_) {
+    SdmaQueue* const engine = std::get_if<SdmaQueue>(&queue.engine);
+    if (engine == nullptr) continue;
+    std::vector<WatchHit> hits = engine->take_finished_hits();
+    if (!hits.empty() && listener_.on_events) report_transfer(queue, std::move(hits));
+  }
 }
 
 bool Dispatcher::can_start_workgroup(const Queue& queue) const {
@@ -135,10 +166,14 @@ bool Dispatcher::can_start_workgroup(const Queue& queue) const {
   }
   const RunningDispatch& dispatch = *queue.dispatch;
   if (dispatch.started == dispatch.launch.workgroups()) return false;
+  if ((supervision_.holds_launches || supervision_.confinement) && !dispatch.belongs_to_runtime) {
+    return false;
+  }
   // Every dispatch may have one workgroup, so that a full device does not hold up a copy kernel.
   return dispatch.resident.empty() ||
          (dispatch.resident.size() < dispatch.private_slots &&
-          resident_waves_ + dispatch.launch.waves_per_workgroup() <= kMaxResidentWaves);
+          resident_waves_[dispatch.gpu] + dispatch.launch.waves_per_workgroup() <=
+              kMaxResidentWaves);
 }
 
 bool Dispatcher::has_turns() const {
@@ -186,7 +221,7 @@ Workgroup& Dispatcher::start_workgroup(RunningDispatch& dispatch) {
   if (!dispatch.freed_slots.empty()) dispatch.freed_slots.pop_back();
 
   workgroup.waves.resize(workgroup.place.waves());
-  resident_waves_ += workgroup.waves.size();
+  resident_waves_[dispatch.gpu] += workgroup.waves.size();
   for (ResidentWave& wave : workgroup.waves) {
     wave.phase = ResidentWave::Phase::Ready;
     wave.standing = ResidentWave::Standing::Live;
@@ -205,17 +240,22 @@ bool Dispatcher::settle(Workgroup& workgroup) {
     if (wave.event && wave.standing == ResidentWave::Standing::Live) publish_event({&workgroup, i});
     if (wave.phase == ResidentWave::Phase::Ended) wave.standing = ResidentWave::Standing::Gone;
     has_ended &= wave.phase == ResidentWave::Phase::Ended;
-    can_run |= wave.phase == ResidentWave::Phase::Ready;
+    can_run |= workgroup.can_run(i);
+  }
+  if (!workgroup.hits.empty()) {
+    for (const WatchHit& hit : workgroup.hits.take()) workgroup.dispatch->hits.add(hit);
   }
   if (can_run) schedule(workgroup);
-  return has_ended && retire(workgroup);
+  const bool has_finished = has_ended && retire(workgroup);
+  if (!owned_watches_.empty()) end_orphaned_watches();
+  return has_finished;
 }
 
 bool Dispatcher::retire(Workgroup& workgroup) {
   RunningDispatch& dispatch = *workgroup.dispatch;
   Queue& queue = queue_of(workgroup);
   if (std::exchange(workgroup.is_scheduled, false)) scheduler_->remove(workgroup);
-  resident_waves_ -= workgroup.waves.size();
+  resident_waves_[dispatch.gpu] -= workgroup.waves.size();
   dispatch.freed_slots.push_back(workgroup.private_slot);
 
   const auto place =
@@ -224,8 +264,11 @@ bool Dispatcher::retire(Workgroup& workgroup) {
   dispatch.resident.erase(place);
 
   if (!dispatch.resident.empty() || dispatch.started < dispatch.launch.workgroups()) return false;
-  drop_dispatch(queue);
-  queue.aql().finish_packet();
+  if (!dispatch.hits.empty() && listener_.on_events) {
+    report_transfer(queue, dispatch.hits.take());
+    return false;
+  }
+  finish_dispatch(queue);
   return true;
 }
 

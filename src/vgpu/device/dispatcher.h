@@ -26,20 +26,32 @@ struct IdCounters {
   std::atomic<uint64_t> wave = 0;
 };
 
-/// Who hears of waves' events. Both are called under the device's lock, on any thread.
-struct WaveListener {
-  /// If set, waves stay stopped for a debugger, and this says that `take_events` has news.
-  std::function<void()> on_events;
-  /// Otherwise exceptions go to the runtime, and this sees the first of each queue beforehand.
-  std::function<void(const WaveEvent&)> on_exception;
-  std::shared_ptr<IdCounters> ids = std::make_shared<IdCounters>();
-};
-
 struct WaveHandle {
   Workgroup* workgroup = nullptr;
   unsigned index = 0;
 
   ResidentWave& wave() const { return workgroup->waves[index]; }
+};
+
+/// Who hears of waves' events. Both are called under the device's lock, on any thread.
+struct WaveListener {
+  /// If set, waves stay stopped for a debugger, and this says that there are events to take.
+  std::function<void()> on_events;
+  /// Otherwise exceptions go to the runtime, and this sees the first of each queue beforehand.
+  std::function<void(const WaveEvent&, WaveHandle)> on_exception;
+  std::shared_ptr<IdCounters> ids = std::make_shared<IdCounters>();
+};
+
+struct WatchEvents {
+  /// A copy or fill whose data has moved. Its queue waits for `Dispatcher::resume_queue`.
+  struct Transfer {
+    uint64_t queue = 0;
+    std::vector<WatchHit> hits;
+    const RunningDispatch* dispatch = nullptr;  ///< If one of the runtime's kernels did the work.
+  };
+
+  std::vector<Transfer> transfers;
+  std::vector<uint64_t> ended;  ///< Watches whose wave or workgroup has ended.
 };
 
 /// The whole state of one process's GPU, memory apart: its queues, dispatches and waves. It has no
@@ -58,6 +70,9 @@ class Dispatcher {
   void set_queue_active(uint32_t driver_id, bool active);
   /// Its dispatch and waves vanish.
   void destroy_queue(uint32_t driver_id);
+  bool has_watches() const { return supervision_.watches.has_value(); }
+  /// Call after mapping memory. Registered host memory is watched at the GPU's address for it too.
+  void place_watches();
 
   // For the threads that do the work.
 
@@ -65,7 +80,7 @@ class Dispatcher {
   bool serve_aql_queues();
   /// The caller advances the queue outside the lock, then gives it back.
   std::vector<SdmaQueue*> borrow_copy_queues();
-  void return_copy_queues() { copy_queues_lent_ = false; }
+  void return_copy_queues();
 
   bool has_turns() const;
   size_t waiting_workgroups() const { return scheduler_->waiting(); }
@@ -78,12 +93,34 @@ class Dispatcher {
   std::vector<QueueStatus> queues() const;
   std::vector<const RunningDispatch*> dispatches() const;
   std::optional<WaveHandle> find_wave(uint64_t id) const;
+  /// By any of its waves, also one that has ended.
+  Workgroup* find_workgroup(uint64_t wave) const;
   std::vector<WaveEvent> take_events();
+  WatchEvents take_watch_events();
   /// The workgroup must not have a turn. The wave moves after `start_resumed`.
   void resume(WaveHandle handle, std::shared_ptr<const Course> course);
+  /// The same for a stopped wave that is to keep its course. Does nothing while its event waits.
+  void carry_on(WaveHandle handle);
   /// Short steps are taken at once, on this thread, which is much faster than waking another.
   void start_resumed(TurnRunner& runner);
   void deliver_exception(WaveHandle handle);
+  void resume_queue(uint64_t id);
+
+  // For a debugger, while no turn or copy is under way.
+
+  /// Sets `WaveListener::on_events`.
+  void begin_debugging(std::function<void()> on_events);
+  /// Forgets all that the debugger asked for, and lets every wave and queue go on.
+  void end_debugging();
+  /// Where HIP's own kernels are.
+  void set_runtime_code(std::vector<AddressRange> code);
+  /// The owner of a watch of local memory is `Workgroup::id`.
+  void set_watches(const std::vector<Watch>& watches);
+  void set_confinement(std::optional<std::vector<uint64_t>> waves);
+  void hold_launches(bool held) { supervision_.holds_launches = held; }
+  void set_breakpoint_filter(decltype(Supervision::passes_breakpoint) passes) {
+    supervision_.passes_breakpoint = std::move(passes);
+  }
 
  private:
   struct Queue {
@@ -92,6 +129,7 @@ class Dispatcher {
     QueueLayout layout;
     std::variant<AqlQueue, SdmaQueue> engine;
     bool is_active = true;
+    bool awaits_debugger = false;
     std::optional<RunningDispatch> dispatch;
 
     AqlQueue& aql() { return std::get<AqlQueue>(engine); }
@@ -103,7 +141,9 @@ class Dispatcher {
   /// False if the packet has to wait, or is bad.
   bool begin_dispatch(Queue& queue, const DispatchPacket& packet);
   bool reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& shared);
+  bool is_runtime_code(uint64_t address) const;
   void drop_dispatch(Queue& queue);
+  void finish_dispatch(Queue& queue);
 
   bool can_start_workgroup(const Queue& queue) const;
   Workgroup& start_workgroup(RunningDispatch& dispatch);
@@ -113,6 +153,11 @@ class Dispatcher {
   void publish_event(WaveHandle handle);
   bool retire(Workgroup& workgroup);
 
+  /// Lets a stopped wave move after `start_resumed`.
+  void restart(WaveHandle handle);
+  void end_orphaned_watches();
+  void report_transfer(Queue& queue, std::vector<WatchHit> hits);
+
   Machine& machine_;
   std::unique_ptr<Scheduler> scheduler_;
   WaveListener listener_;
@@ -121,10 +166,15 @@ class Dispatcher {
   std::list<Queue> queues_;
   uint64_t last_queue_started_ = 0;
   bool copy_queues_lent_ = false;
-  size_t resident_waves_ = 0;
+  std::vector<size_t> resident_waves_;  ///< On each GPU.
   /// The last to retire is the first to be used again, while its registers are in the cache.
   std::vector<std::unique_ptr<Workgroup>> spare_workgroups_;
 
+  Supervision supervision_;
+  std::vector<AddressRange> runtime_code_;
+  std::vector<Watch> global_watches_;
+  std::vector<Watch> owned_watches_;
+  WatchEvents watch_events_;
   std::vector<WaveEvent> events_;
   std::vector<uint64_t> resumed_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 #include <vector>
 
 namespace wavestep::vgpu {
@@ -33,6 +34,7 @@ struct SdmaQueue::Operation {
   uint8_t sub_opcode;
   unsigned words;
   bool (SdmaQueue::*run)(const Packet&);
+  bool tells_host = false;
 };
 
 const SdmaQueue::Operation* SdmaQueue::operation_of(uint32_t header) {
@@ -40,10 +42,10 @@ const SdmaQueue::Operation* SdmaQueue::operation_of(uint32_t header) {
       {0, 0, 1, &SdmaQueue::skip},
       {1, 0, 7, &SdmaQueue::copy_linear},
       {1, 4, 13, &SdmaQueue::copy_sub_window},
-      {5, 0, 4, &SdmaQueue::fence},
-      {6, 0, 2, &SdmaQueue::trap},
+      {5, 0, 4, &SdmaQueue::fence, true},
+      {6, 0, 2, &SdmaQueue::trap, true},
       {8, 0, 6, &SdmaQueue::poll},
-      {10, 0, 8, &SdmaQueue::atomic},
+      {10, 0, 8, &SdmaQueue::atomic, true},
       {11, 0, 5, &SdmaQueue::fill},
       {13, 2, 3, &SdmaQueue::timestamp},
   };
@@ -54,9 +56,11 @@ const SdmaQueue::Operation* SdmaQueue::operation_of(uint32_t header) {
   return found != std::end(kOperations) ? found : nullptr;
 }
 
-std::optional<SdmaQueue> SdmaQueue::open(Machine& machine, const QueueLayout& layout) {
+std::optional<SdmaQueue> SdmaQueue::open(Machine& machine, const QueueLayout& layout,
+                                         const Supervision& supervision) {
   SdmaQueue queue;
   queue.machine_ = &machine;
+  queue.supervision_ = &supervision;
   queue.layout_ = layout;
   queue.ring_ = machine.memory.find<uint32_t>(layout.ring, layout.ring_size / sizeof(uint32_t));
   queue.read_pointer_ = machine.memory.find<uint64_t>(layout.read_pointer);
@@ -79,6 +83,10 @@ bool SdmaQueue::advance() {
   return done != 0;
 }
 
+std::vector<WatchHit> SdmaQueue::take_finished_hits() {
+  return std::exchange(has_finished_hits_, false) ? hits_.take() : std::vector<WatchHit>();
+}
+
 bool SdmaQueue::try_packet() {
   const auto word = [&](unsigned index) {
     return ring_[(position_ / sizeof(uint32_t) + index) % (layout_.ring_size / sizeof(uint32_t))];
@@ -87,6 +95,8 @@ bool SdmaQueue::try_packet() {
   const Operation* const operation = operation_of(word(0));
   if (operation == nullptr || available > layout_.ring_size) return reject_packet();
   if (available < operation->words * sizeof(uint32_t)) return false;
+  has_finished_hits_ = operation->tells_host && !hits_.empty();
+  if (has_finished_hits_) return false;
 
   Packet packet{};
   for (unsigned i = 0; i < operation->words; ++i) packet[i] = word(i);
@@ -99,7 +109,7 @@ bool SdmaQueue::try_packet() {
 bool SdmaQueue::fail_at(uint64_t address) {
   const std::optional<Window> window = machine_->memory.translate(address);
   failed_ = true;
-  machine_->gate.memory_fault(address, window && !window->writable);
+  machine_->gate.memory_fault(address, window && !window->writable, layout_.gpu);
   return false;
 }
 
@@ -117,15 +127,24 @@ bool SdmaQueue::store(uint64_t address, ByteView data) {
   return true;
 }
 
+bool SdmaQueue::copy(uint64_t to, uint64_t from, uint64_t size) {
+  if (const auto fault = machine_->memory.copy(to, from, size)) return fail_at(*fault);
+  note_access(from, size, false);
+  note_access(to, size, true);
+  return true;
+}
+
+void SdmaQueue::note_access(uint64_t address, uint64_t size, bool written) {
+  if (supervision_->watches) hits_.add(*supervision_->watches, {address, address + size}, written);
+}
+
 bool SdmaQueue::skip(const Packet& packet) {
   position_ += field_of(packet[0], 16, 14) * sizeof(uint32_t);
   return true;
 }
 
 bool SdmaQueue::copy_linear(const Packet& packet) {
-  const auto fault =
-      machine_->memory.copy(pair_at(packet, 5), pair_at(packet, 3), field_of(packet[1], 0, 30) + 1);
-  return !fault || fail_at(*fault);
+  return copy(pair_at(packet, 5), pair_at(packet, 3), field_of(packet[1], 0, 30) + 1);
 }
 
 bool SdmaQueue::copy_sub_window(const Packet& packet) {
@@ -135,9 +154,7 @@ bool SdmaQueue::copy_sub_window(const Packet& packet) {
   const uint64_t width = (field_of(packet[11], 0, 14) + 1) * element;
   for (uint32_t z = 0; z <= field_of(packet[12], 0, 11); ++z) {
     for (uint32_t y = 0; y <= field_of(packet[11], 16, 14); ++y) {
-      if (const auto fault = machine_->memory.copy(to.row(y, z), from.row(y, z), width)) {
-        return fail_at(*fault);
-      }
+      if (!copy(to.row(y, z), from.row(y, z), width)) return false;
     }
   }
   return true;
@@ -190,6 +207,7 @@ bool SdmaQueue::fill(const Packet& packet) {
   const size_t size = by_words ? (count & ~3U) + 4 : count + 1;
   const uint32_t pattern = by_words ? packet[3] : field_of(packet[3], 0, 8) * 0x0101'0101;
   const std::vector<uint32_t> words(size / 4 + 1, pattern);
+  note_access(pair_at(packet, 1), size, true);
   return store(pair_at(packet, 1), std::as_bytes(std::span(words)).first(size));
 }
 

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "vgpu/device/machine.h"
 #include "vgpu/device/queue.h"
+#include "vgpu/device/supervision.h"
 
 namespace wavestep::vgpu {
 
@@ -16,11 +18,15 @@ namespace wavestep::vgpu {
 class SdmaQueue {
  public:
   /// Nothing unless the ring and both pointers are in mapped memory.
-  static std::optional<SdmaQueue> open(Machine& machine, const QueueLayout& layout);
+  static std::optional<SdmaQueue> open(Machine& machine, const QueueLayout& layout,
+                                       const Supervision& supervision);
 
   bool has_packets() const;
   /// Carries out packets until one has to wait. False if the first has to.
   bool advance();
+  /// What a transfer has done to watched memory, once all its data has moved. Until this is called
+  /// the queue waits, at the first packet that would tell the host.
+  std::vector<WatchHit> take_finished_hits();
 
  private:
   using Packet = std::array<uint32_t, 13>;
@@ -33,6 +39,8 @@ class SdmaQueue {
   bool fail_at(uint64_t address);
   bool reject_packet();
   bool store(uint64_t address, ByteView data);
+  bool copy(uint64_t to, uint64_t from, uint64_t size);
+  void note_access(uint64_t address, uint64_t size, bool written);
 
   // Each is true when the packet is done.
   bool skip(const Packet& packet);
@@ -46,12 +54,15 @@ class SdmaQueue {
   bool timestamp(const Packet& packet);
 
   Machine* machine_ = nullptr;
+  const Supervision* supervision_ = nullptr;
   QueueLayout layout_;
   const uint32_t* ring_ = nullptr;
   uint64_t* read_pointer_ = nullptr;
   uint64_t* write_pointer_ = nullptr;
   uint64_t position_ = 0;
   bool failed_ = false;
+  TransferHits hits_;
+  bool has_finished_hits_ = false;
 };
 
 }  // namespace wavestep::vgpu

@@ -30,10 +30,30 @@ WaveEventKind exception_in(const RunResult& result) {
     case StopReason::MemoryFault: return WaveEventKind::MemoryFault;
     case StopReason::ApertureViolation: return WaveEventKind::ApertureViolation;
     case StopReason::UnimplementedInstruction: return WaveEventKind::UnimplementedInstruction;
+    case StopReason::ArithmeticException: return WaveEventKind::ArithmeticException;
     case StopReason::Trap:
       return result.trap_id == kAbortTrap ? WaveEventKind::Abort : WaveEventKind::OtherTrap;
     default: return WaveEventKind::IllegalInstruction;
   }
+}
+
+WaveEvent& stop(Workgroup& workgroup, unsigned index, WaveEventKind kind) {
+  ResidentWave& wave = workgroup.waves[index];
+  wave.phase = Phase::Stopped;
+  // Only a debug trap leaves it at an instruction that it has not been checked at.
+  wave.is_leaving = kind != WaveEventKind::DebugTrap && kind != WaveEventKind::Exited;
+  if (kind == WaveEventKind::Arrived || kind == WaveEventKind::Exited) wave.course.reset();
+  return wave.event.emplace(
+      WaveEvent{workgroup.wave_id(index), kind, wave.state.pc, workgroup.dispatch->launch.entry()});
+}
+
+Watching watching_for(const Workgroup& workgroup, unsigned index) {
+  const RunningDispatch& dispatch = *workgroup.dispatch;
+  if (!dispatch.supervision->watches) return {};
+  return {.set = &*dispatch.supervision->watches,
+          .workgroup = workgroup.id(),
+          .wave = workgroup.wave_id(index),
+          .stops = !dispatch.belongs_to_runtime};
 }
 
 }  // namespace
@@ -46,7 +66,7 @@ TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds
     bool has_event = false, is_busy = false, has_sleeper = false;
     for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
       const ResidentWave& wave = workgroup.waves[i];
-      if (wave.phase != Phase::Ready) continue;
+      if (!workgroup.can_run(i)) continue;
       const TurnOutcome share = run_wave(workgroup, i, turn.quantum);
       outcome.executed += share.executed;
       has_event |= wave.event.has_value();
@@ -64,55 +84,74 @@ TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds
 void TurnRunner::run_steps(Workgroup& workgroup, uint64_t quantum) {
   do {
     for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
-      const ResidentWave& wave = workgroup.waves[i];
-      if (wave.phase == Phase::Ready && wave.course) run_wave(workgroup, i, quantum);
+      if (workgroup.can_run(i) && workgroup.waves[i].course) run_wave(workgroup, i, quantum);
     }
     quantum = 0;  // Past a barrier, only see who has arrived.
   } while (open_barrier(workgroup));
 }
 
+void TurnRunner::complete_access(Workgroup& workgroup, unsigned index) {
+  ResidentWave& wave = workgroup.waves[index];
+  wave.event.reset();
+  account_for(interpreter_.run(wave.state, workgroup.lds, 1, FirstBreakpoint::Ignore), workgroup,
+              index);
+}
+
 TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum) {
   ResidentWave& wave = workgroup.waves[index];
-  const auto stop = [&](WaveEventKind kind, const Fault& fault = {}) {
-    wave.event = {workgroup.wave_id(index), kind, wave.state.pc, workgroup.dispatch->launch.entry(),
-                  fault};
-    wave.phase = Phase::Stopped;
-    wave.course.reset();
-  };
-
+  const Watching watching = watching_for(workgroup, index);
   TurnOutcome outcome;
   while (wave.phase == Phase::Ready) {
     if (wave.course && !wave.is_leaving && wave.course->ends_at(wave.state)) {
-      stop(WaveEventKind::Arrived);
+      stop(workgroup, index, WaveEventKind::Arrived);
       break;
     }
     if (outcome.executed >= quantum || outcome.is_waiting) break;
 
     // A course is checked after each instruction, which costs the other waves nothing.
-    const RunResult result =
-        interpreter_.run(wave.state, workgroup.lds, wave.course ? 1 : quantum - outcome.executed,
-                         wave.is_leaving ? FirstBreakpoint::Ignore : FirstBreakpoint::Stop);
-    wave.is_leaving = false;
+    const RunResult result = interpreter_.run(
+        wave.state, workgroup.lds, wave.course ? 1 : quantum,
+        wave.is_leaving ? FirstBreakpoint::Ignore : FirstBreakpoint::Stop, watching);
     outcome.executed += result.executed;
-    switch (result.reason) {
-      case StopReason::BudgetSpent: break;
-      case StopReason::Yield: outcome.is_waiting = true; break;
-      case StopReason::Barrier: wave.phase = Phase::AtBarrier; break;
-      case StopReason::Ended:
-        if (wave.course) stop(WaveEventKind::Exited);
-        wave.phase = Phase::Ended;
-        break;
-      case StopReason::Breakpoint: stop(WaveEventKind::Breakpoint); break;
-      default:
-        if (result.reason == StopReason::Trap && result.trap_id == kDebugTrap) {
-          wave.state.pc += kTrapSize;
-          stop(WaveEventKind::DebugTrap);
-        } else {
-          stop(exception_in(result), result.fault);
-        }
+    outcome.is_waiting = result.reason == StopReason::Yield;
+    if (!watching.stops) {
+      for (const WatchHit& hit : interpreter_.watch_hits()) workgroup.hits.add(hit);
     }
+    account_for(result, workgroup, index);
   }
   return outcome;
+}
+
+void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsigned index) {
+  ResidentWave& wave = workgroup.waves[index];
+  wave.is_leaving = false;
+  switch (result.reason) {
+    case StopReason::BudgetSpent: return;
+    case StopReason::Yield: wave.is_leaving = result.executed == 0; return;  // It tries again.
+    case StopReason::Barrier: wave.phase = Phase::AtBarrier; return;
+    case StopReason::Ended:
+      if (wave.course) stop(workgroup, index, WaveEventKind::Exited);
+      wave.phase = Phase::Ended;
+      return;
+    case StopReason::Breakpoint: {
+      const auto& passes = workgroup.dispatch->supervision->passes_breakpoint;
+      wave.is_leaving = passes && passes(workgroup, index);
+      if (!wave.is_leaving) stop(workgroup, index, WaveEventKind::Breakpoint);
+      return;
+    }
+    case StopReason::Watchpoint: {
+      const std::span<const WatchHit> hits = interpreter_.watch_hits();
+      stop(workgroup, index, WaveEventKind::Watch).hits.assign(hits.begin(), hits.end());
+      return;
+    }
+    default:
+      if (result.reason == StopReason::Trap && result.trap_id == kDebugTrap) {
+        wave.state.pc += kTrapSize;
+        stop(workgroup, index, WaveEventKind::DebugTrap);
+      } else {
+        stop(workgroup, index, exception_in(result)).fault = result.fault;
+      }
+  }
 }
 
 }  // namespace wavestep::vgpu

@@ -26,10 +26,15 @@ class TurnRunner {
   TurnOutcome run(const Turn& turn, const std::atomic<unsigned>& holds);
   /// Moves only the waves that have a course.
   void run_steps(Workgroup& workgroup, uint64_t quantum);
+  /// Executes the instruction at which a watch stopped a wave. It stays stopped, with an event only
+  /// if it raised an exception.
+  void complete_access(Workgroup& workgroup, unsigned index);
 
  private:
   /// Gives the instructions executed, and whether the wave went to sleep.
   TurnOutcome run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum);
+  /// Gives the wave the phase and the event that follow from a run.
+  void account_for(const RunResult& result, Workgroup& workgroup, unsigned index);
 
   Interpreter interpreter_;
 };

@@ -14,6 +14,17 @@ uint64_t Workgroup::wave_id(unsigned wave) const {
   return dispatch->first_wave + index * dispatch->launch.waves_per_workgroup() + wave;
 }
 
+bool Workgroup::is_barred(unsigned wave) const {
+  const auto& confinement = dispatch->supervision->confinement;
+  return confinement && !dispatch->belongs_to_runtime &&
+         !std::ranges::binary_search(*confinement, wave_id(wave));
+}
+
+bool Workgroup::can_run(unsigned wave) const {
+  return waves[wave].phase == ResidentWave::Phase::Ready &&
+         waves[wave].standing == ResidentWave::Standing::Live && !is_barred(wave);
+}
+
 void Workgroup::prepare() {
   if (std::exchange(is_prepared, true)) return;
   const Launch& launch = dispatch->launch;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "vgpu/device/launch.h"
+#include "vgpu/device/supervision.h"
 #include "vgpu/isa/interpreter.h"
-#include "wire/call_log.h"
 
 namespace wavestep::vgpu {
 
@@ -26,6 +26,7 @@ struct Course {
 
 enum class WaveEventKind {
   Breakpoint,
+  Watch,
   Arrived,  ///< Its course is complete.
   Exited,   ///< It ended on a course.
   DebugTrap,
@@ -34,6 +35,7 @@ enum class WaveEventKind {
   ApertureViolation,
   IllegalInstruction,
   UnimplementedInstruction,
+  ArithmeticException,
   Abort,
   OtherTrap,
 };
@@ -44,6 +46,7 @@ struct WaveEvent {
   uint64_t pc = 0;
   uint64_t kernel_entry = 0;
   Fault fault;
+  std::vector<WatchHit> hits;
 
   bool is_exception() const { return kind >= WaveEventKind::MemoryFault; }
 };
@@ -51,13 +54,14 @@ struct WaveEvent {
 /// A wave on the device.
 struct ResidentWave {
   enum class Phase : uint8_t { Ready, AtBarrier, Stopped, Ended };
-  /// What a debugger may rely on. It lags behind the phase until the workgroup's turn is over.
+  /// What a debugger may rely on. It lags behind the phase until the workgroup's turn is over. A
+  /// wave that the debugger stopped keeps its phase, so a barrier may open for it meanwhile.
   enum class Standing : uint8_t { Live, Stopped, Failed, Gone };
 
   // These belong to the thread that runs the workgroup's turn, except while the wave is stopped.
   WaveState state;
   Phase phase = Phase::Ready;
-  /// It has yet to execute the instruction at which it was resumed.
+  /// Neither a breakpoint nor its course is to stop it before its next instruction.
   bool is_leaving = false;
   std::shared_ptr<const Course> course;
   std::optional<WaveEvent> event;  ///< Why it stopped or, on a course, ended.
@@ -74,12 +78,17 @@ struct Workgroup {
   unsigned private_slot = 0;
   std::vector<ResidentWave> waves;
   Bytes lds;
+  TransferHits hits;  ///< Of this turn, in one of the runtime's kernels.
 
   bool is_prepared = false;   ///< Its waves have their first registers.
   bool has_turn = false;      ///< A thread is running it.
   bool is_scheduled = false;  ///< It waits in the scheduler.
 
+  uint64_t id() const { return wave_id(0); }
   uint64_t wave_id(unsigned wave) const;
+  /// Whether a confinement leaves the wave out.
+  bool is_barred(unsigned wave) const;
+  bool can_run(unsigned wave) const;
   /// Put off until the first turn, so that it happens outside the device's lock.
   void prepare();
 };
@@ -88,10 +97,15 @@ struct Workgroup {
 struct RunningDispatch {
   uint64_t id = 0;
   uint64_t queue = 0;
+  uint64_t ring = 0;  ///< The queue's.
+  unsigned gpu = 0;
   Launch launch;
-  std::optional<wire::HipCall> call;
+  const Supervision* supervision = nullptr;
   /// Waves are numbered by their place in the grid, so ids do not depend on the order of events.
   uint64_t first_wave = 0;
+  /// The runtime's own kernels never stop. They report watches as a whole, as copies do.
+  bool belongs_to_runtime = false;
+  TransferHits hits;
 
   uint64_t started = 0;                             ///< The number of workgroups.
   std::deque<std::unique_ptr<Workgroup>> resident;  ///< In ascending order of index.

@@ -1,4 +1,4 @@
-// The Gpu contract and the log of HIP calls, on a real program and the real runtime.
+// The Gpu contract, on a real program and the real runtime.
 
 #include <gmock/gmock.h>
 #include <link.h>
@@ -260,7 +260,7 @@ TEST(LoaderHook, WaitsForRelocationAndReportsOnlyConsistentChanges) {
   r_debug head{.r_version = 7, .r_brk = 0x4560, .r_state = r_debug::RT_ADD};
   const auto address = reinterpret_cast<uintptr_t>(&head);
   client.symbols["_amdgpu_r_debug"] = address;
-  LoaderHook hook(client);
+  LoaderHook hook(client, [](const auto&) {});
   hook.host_libraries_changed();
   EXPECT_THAT(client.hooks, IsEmpty());
 
@@ -288,68 +288,8 @@ TEST(LoaderHook, FallsBackOnTheSymbol) {
   const r_debug head{};
   client.symbols = {{"_amdgpu_r_debug", reinterpret_cast<uintptr_t>(&head)},
                     {"_ZN4rocrL19_loader_debug_stateEv", 0x1234}};
-  LoaderHook(client).host_libraries_changed();
+  LoaderHook(client, {}).host_libraries_changed();
   EXPECT_EQ(client.hooks.count(0x1234), 1);
-}
-
-/// Notes the call that each dispatch is tied to, from the waves' debug traps.
-struct CallWatcher final : vgpu::DriverObserver {
-  vgpu::WaveListener listener_for(vgpu::Process&) override {
-    return {.on_events = [] {}};
-  }
-  void process_connected(const std::shared_ptr<vgpu::Process>& process) override {
-    connected.set_value(process);
-  }
-
-  void resume_stopped(vgpu::Process& process) {
-    auto device = process.device->access();
-    device.pause();
-    for (const vgpu::WaveEvent& event : device->take_events()) {
-      const vgpu::WaveHandle wave = *device->find_wave(event.wave);
-      const vgpu::RunningDispatch& dispatch = *wave.workgroup->dispatch;
-      tied[dispatch.id] = dispatch.call ? dispatch.call->number : 0;
-      device->resume(wave, nullptr);
-    }
-  }
-
-  std::promise<std::shared_ptr<vgpu::Process>> connected;
-  std::map<uint64_t, uint64_t> tied;
-};
-
-TEST(HipCalls, AreLoggedInOrderAndTiedToTheirDispatches) {
-  CallWatcher watcher;
-  const vgpu::Driver driver({.architecture = "gfx90a"}, watcher);
-  ChildOptions options = program_with({});
-  driver.prepare_environment(options.environment);
-  ChildProcess child(options);
-  const std::shared_ptr<vgpu::Process> process = watcher.connected.get_future().get();
-  auto status = std::async(std::launch::async, [&] { return child.wait(); });
-  while (status.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) {
-    watcher.resume_stopped(*process);
-  }
-  ASSERT_EQ(status.get(), 0);
-
-  std::vector<wire::HipCall> calls;
-  std::vector<std::string> names;
-  for (uint64_t number = 1; number <= process->control.calls.size(); ++number) {
-    const wire::HipCall& call = calls.emplace_back(*process->control.calls.find(number));
-    names.emplace_back(call.name());
-    EXPECT_TRUE(call.has_returned && call.status == 0 && call.return_address != 0);
-    EXPECT_EQ(call.thread, child.pid());
-  }
-  ASSERT_THAT(names, ElementsAre("hipMalloc", "hipMemsetAsync", "hipLaunchKernel",
-                                 "hipLaunchKernel", "hipGraphLaunch", "hipMemcpy", "hipFree"));
-  EXPECT_THAT(watcher.tied,
-              ElementsAre(testing::Pair(testing::_, 3), testing::Pair(testing::_, 5)));
-  EXPECT_EQ(calls[0].size, 130 * 8);
-  EXPECT_EQ(calls[0].subject, calls[1].subject);
-  EXPECT_EQ(calls[0].subject + 129 * 8, calls[5].source);
-  EXPECT_EQ(calls[0].subject, calls[6].subject);
-  EXPECT_NE(calls[1].stream, 0);
-  EXPECT_EQ(calls[1].stream, calls[2].stream);
-  EXPECT_EQ(calls[1].stream, calls[4].stream);
-  EXPECT_NE(calls[2].return_address, calls[5].return_address);
-  EXPECT_EQ(calls[3].packets[0].end, 0) << "a captured launch writes no packet";
 }
 
 }  // namespace

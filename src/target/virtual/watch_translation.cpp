@@ -1,0 +1,86 @@
+#include "target/virtual/watch_translation.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/error.h"
+#include "target/virtual/descriptions.h"
+
+namespace wavestep::target {
+namespace {
+
+/// How many of one lane's bytes lie below an offset in its wave's interleaved private memory.
+uint64_t lane_bytes_below(uint64_t offset, unsigned lane, unsigned lane_count) {
+  const uint64_t row = uint64_t{4} * lane_count, first = uint64_t{4} * lane;
+  return offset / row * 4 + std::clamp(offset % row, first, first + 4) - first;
+}
+
+}  // namespace
+
+std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
+                                        std::span<const Watch> watches) {
+  std::vector<vgpu::Watch> list;
+  for (const Watch& watch : watches) {
+    const uint64_t begin = watch.address.offset;
+    const uint64_t end = begin + std::min(watch.size, UINT64_MAX - begin);
+    vgpu::Watch placed{.id = static_cast<uint64_t>(watch.id),
+                       .space = watch.address.space,
+                       .range = {begin, end},
+                       .owner = static_cast<uint64_t>(watch.wave),
+                       .lane = watch.lane,
+                       .reads = watch.reads,
+                       .writes = watch.writes};
+    invariant(placed.space != AddressSpace::Generic, "a watch's address has been resolved");
+    const vgpu::Workgroup* const workgroup = device->find_workgroup(placed.owner);
+    if (workgroup != nullptr && placed.space == AddressSpace::Local) placed.owner = workgroup->id();
+    if (workgroup == nullptr || placed.space != AddressSpace::PrivateWave) {
+      list.push_back(placed);
+      continue;
+    }
+    const unsigned lanes = workgroup->place.lane_count;
+    placed.space = AddressSpace::PrivateLane;
+    for (placed.lane = 0; placed.lane < lanes; ++placed.lane) {
+      placed.range = {lane_bytes_below(begin, placed.lane, lanes),
+                      lane_bytes_below(end, placed.lane, lanes)};
+      list.push_back(placed);
+    }
+  }
+  return list;
+}
+
+uint64_t host_address_in(vgpu::MemoryMap& memory, uint64_t address) {
+  const std::optional<vgpu::Mapping> mapping = memory.mapping_at(address);
+  if (!mapping || mapping->client_address == 0) return address;
+  return address - mapping->window.range.begin + mapping->client_address;
+}
+
+TransferStop describe(const vgpu::WatchEvents::Transfer& transfer, vgpu::MemoryMap& memory) {
+  TransferStop stop{
+      .queue = QueueId{transfer.queue}, .accesses = describe(transfer.hits), .address = UINT64_MAX};
+  if (transfer.dispatch != nullptr) stop.dispatch = describe(*transfer.dispatch);
+  for (const vgpu::WatchHit& hit : transfer.hits) {
+    stop.address = std::min(stop.address, host_address_in(memory, hit.address));
+  }
+  return stop;
+}
+
+bool is_code_upload(const vgpu::WatchEvents::Transfer& transfer, vgpu::MemoryMap& memory,
+                    std::span<const CodeObject> loaded) {
+  // The loader copies with a kernel of ROCr's, which unlike HIP's is in system memory.
+  if (transfer.dispatch == nullptr) return false;
+  const std::optional<vgpu::Mapping> copier = memory.mapping_at(transfer.dispatch->launch.entry());
+  if (!copier || copier->is_vram) return false;
+  return std::ranges::all_of(transfer.hits, [&](const vgpu::WatchHit& hit) {
+    const std::optional<vgpu::Mapping> mapping = memory.mapping_at(hit.address);
+    Elf64_Ehdr header{};
+    if (!mapping || memory.read(mapping->window.range.begin, writable_bytes_of(header)) == 0) {
+      return false;
+    }
+    return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU &&
+           std::ranges::count(loaded, mapping->window.range.begin, &CodeObject::load_bias) == 0;
+  });
+}
+
+}  // namespace wavestep::target
