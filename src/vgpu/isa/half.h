@@ -45,4 +45,20 @@ struct Half {
   }
 };
 
+/// The upper half of a float.
+struct BrainFloat {
+  uint16_t bits;
+
+  BrainFloat() = default;
+
+  /// Always rounds to nearest even.
+  BrainFloat(float value) {
+    constexpr uint32_t kQuiet = 0x400000;
+    const auto raw = std::bit_cast<uint32_t>(value);
+    bits = (std::isnan(value) ? raw | kQuiet : raw + 0x7fff + (raw >> 16 & 1)) >> 16;
+  }
+
+  operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+};
+
 }  // namespace wavestep::vgpu

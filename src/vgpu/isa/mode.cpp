@@ -1,37 +1,37 @@
 #include "vgpu/isa/mode.h"
 
-#include <pmmintrin.h>
+#include <optional>
+#include <utility>
 
-#include "vgpu/isa/execution.h"
+#include "vgpu/isa/exceptions.h"
+#include "vgpu/isa/float_mode.h"
+#include "vgpu/isa/modifiers.h"
 
 namespace wavestep::vgpu {
 namespace {
 
-/// The SSE control bits that make the host round and flush as `mode` asks.
-unsigned host_float_control(uint32_t mode, Kind kind) {
-  constexpr std::array<unsigned, 4> kRounding = {_MM_ROUND_NEAREST, _MM_ROUND_UP, _MM_ROUND_DOWN,
-                                                 _MM_ROUND_TOWARD_ZERO};
-  const bool single = kind == Kind::Float || kind == Kind::PackedFloat;
-  const unsigned denormals = denormal_mode(mode, kind);
-  return _MM_MASK_MASK | kRounding[mode >> (single ? 0 : 2) & 3] |
-         ((denormals & 1) != 0 ? 0 : _MM_DENORMALS_ZERO_ON) |
-         ((denormals & 2) != 0 ? 0 : _MM_FLUSH_ZERO_ON);
+/// Runs an instruction with `Around` between its modifiers and its operation's handler.
+template <void (*Around)(Execution&, const Instruction&, Handler)>
+void interpose(Execution& x, Instruction in) {
+  struct Interposed : Operation {
+    Handler original;
+  };
+  Interposed operation{*in.operation, in.operation->handler};
+  operation.handler = [](Execution& x, const Instruction& plain) {
+    Around(x, plain, static_cast<const Interposed*>(plain.operation)->original);
+  };
+  in.operation = &operation;
+  handler_for(in)(x, in);
 }
 
-void execute_in_float_mode(Execution& x, const Instruction& in) {
-  const Type type =
-      in.operation->result.is_float() ? in.operation->result : in.operation->sources[0];
-  if (!type.is_float()) return in.handler(x, in);
-  const unsigned usual = _mm_getcsr();
-  _mm_setcsr(host_float_control(x.wave->mode, type.kind));
-  in.handler(x, in);
-  _mm_setcsr(usual);
+bool indexes_registers(const WaveState& wave) {
+  return (wave.mode & kModeGprIndex) != 0 && !wave.arch->is_rdna();
 }
 
 /// Adds the index in M0 to the operands that M0 names. As on hardware, a source that is then out of
-/// range reads v0, and such a result is dropped.
-Instruction with_indexed_registers(const WaveState& wave, Instruction in) {
-  constexpr unsigned kFirstEnable = 12, kDroppedResult = 8;
+/// range reads v0, and with such a destination the instruction does nothing.
+std::optional<Instruction> with_indexed_registers(const WaveState& wave, Instruction in) {
+  constexpr unsigned kFirstEnable = 12;
   const uint32_t m0 = wave.scalars[kM0];
   const unsigned step = m0 & 0xff;
   const auto enabled = [&](unsigned operand) { return (m0 >> (kFirstEnable + operand) & 1) != 0; };
@@ -42,35 +42,69 @@ Instruction with_indexed_registers(const WaveState& wave, Instruction in) {
     if (source.value + in.operation->sources[index].dwords > wave.vgpr_count) source.value = 0;
   }
   if (in.destination.file == File::Vector && enabled(3)) {
-    if (in.destination.index + step + in.operation->result.dwords <= wave.vgpr_count) {
-      in.destination.index += step;
-    } else {
-      in.destination = {File::Temporary, kDroppedResult};
-    }
+    if (in.destination.index + step + in.operation->result.dwords > wave.vgpr_count) return {};
+    in.destination.index += step;
   }
   return in;
+}
+
+void examine(Execution& x, Instruction in) {
+  if (!heeds_float_mode(*in.operation)) return;
+  in.output = {};
+  interpose<raise_exceptions>(x, in);
+}
+
+/// An instruction that has stopped the wave once completes when the wave is resumed.
+bool traps(Execution& x, const Instruction& in) {
+  WaveState& wave = *x.wave;
+  if (std::exchange(wave.trapped_at, 0) == in.address) return false;
+  if (in.dual) {
+    examine(x, in.dual->first);
+    if (x.flow != Flow::Stop) examine(x, in.dual->second);
+  } else {
+    examine(x, in);
+  }
+  if (x.flow == Flow::Stop) wave.trapped_at = in.address;
+  return x.flow == Flow::Stop;
+}
+
+void execute_one(Execution& x, const Instruction& in) {
+  if (!heeds_float_mode(*in.operation) || !needs_float_mode(*in.operation, x.wave->mode)) {
+    return handler_for(in)(x, in);
+  }
+  interpose<execute_in_float_mode>(x, in);
+}
+
+void execute_both(Execution& x, Instruction in) {
+  auto halves = std::make_shared<DualIssue>(*in.dual);
+  halves->first.handler = halves->second.handler = execute_one;
+  in.dual = std::move(halves);
+  in.handler(x, in);
+}
+
+void execute_vector_alu(Execution& x, const Instruction& in) {
+  if ((x.wave->mode & kModeDx10Clamp) == 0 && traps(x, in)) return;
+  in.dual ? execute_both(x, in) : execute_one(x, in);
 }
 
 }  // namespace
 
 void adopt_mode(Execution& x) {
-  const WaveState& wave = *x.wave;
-  const bool usual = ((wave.mode ^ kDefaultMode) & (kModeFloat | kModeGprIndex)) == 0;
+  constexpr uint32_t kAffectsResults =
+      kModeRounding | kModeDenormals | kModeDx10Clamp | kModeSaturates | kModeGprIndex;
+  WaveState& wave = *x.wave;
+  const bool usual = ((wave.mode ^ kDefaultMode) & kAffectsResults) == 0;
   x.vgpr_limit = usual ? wave.vgpr_count : 0;
   x.agpr_limit = usual ? wave.agpr_count : 0;
+  if ((wave.mode & kModeDx10Clamp) != 0) wave.trapped_at = 0;
 }
 
 void execute_carefully(Execution& x, const Instruction& in) {
   const WaveState& wave = *x.wave;
-  if (in.vgprs > wave.vgpr_count || in.agprs > wave.agpr_count) {
-    x.stop(StopReason::IllegalInstruction);
-  } else if (!in.vector_alu || in.operation->has(Matrix)) {
-    in.handler(x, in);
-  } else if ((wave.mode & kModeGprIndex) != 0) {
-    execute_in_float_mode(x, with_indexed_registers(wave, in));
-  } else {
-    execute_in_float_mode(x, in);
-  }
+  if (in.vgprs > wave.vgpr_count || in.agprs > wave.agpr_count) return stop_as_illegal(x, in);
+  if (!in.dual && (!in.vector_alu || in.operation->has(Matrix))) return in.handler(x, in);
+  if (!indexes_registers(wave)) return execute_vector_alu(x, in);
+  if (const auto indexed = with_indexed_registers(wave, in)) execute_vector_alu(x, *indexed);
 }
 
 }  // namespace wavestep::vgpu

@@ -7,12 +7,24 @@
 namespace wavestep::vgpu {
 
 // Fields of the MODE register.
-constexpr uint32_t kModeFloat = 0xff;  ///< Rounding and denormals.
-constexpr uint32_t kModeDx10Clamp = 1 << 8, kModeIeee = 1 << 9, kModeGprIndex = 1 << 27;
+constexpr uint32_t kModeRounding = 0xf, kModeDenormals = 0xf0;
+constexpr uint32_t kModeDx10Clamp = 1 << 8;  ///< Also suppresses arithmetic exceptions.
+constexpr uint32_t kModeIeee = 1 << 9;
+constexpr unsigned kModeFirstException = 12;
+constexpr uint32_t kModeSaturates = 1 << 23;  ///< FP16_OVFL
+constexpr uint32_t kModeGprIndex = 1 << 27;
+
+constexpr bool is_single(Kind kind) { return kind == Kind::Float || kind == Kind::PackedFloat; }
 
 /// The two denormal bits that govern a type: 1 keeps them in sources, 2 in results.
 constexpr unsigned denormal_mode(uint32_t mode, Kind kind) {
-  return mode >> (kind == Kind::Float || kind == Kind::PackedFloat ? 4 : 6) & 3;
+  return mode >> (is_single(kind) ? 4 : 6) & 3;
+}
+constexpr bool keeps_denormal_sources(uint32_t mode, Kind kind) {
+  return (denormal_mode(mode, kind) & 1) != 0;
+}
+constexpr bool keeps_denormal_results(uint32_t mode, Kind kind) {
+  return (denormal_mode(mode, kind) & 2) != 0;
 }
 
 /// Call when the wave or its MODE has changed.

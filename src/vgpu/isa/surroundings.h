@@ -6,6 +6,7 @@
 
 #include "support/address.h"
 #include "support/bytes.h"
+#include "vgpu/isa/global_wave_sync.h"
 #include "vgpu/isa/wave_state.h"
 
 // What waves need from the device around them.
@@ -16,11 +17,6 @@ namespace wavestep::vgpu {
 constexpr uint64_t kApertureSize = uint64_t{1} << 32;
 constexpr AddressRange kLocalAperture{uint64_t{1} << 48, (uint64_t{1} << 48) + kApertureSize};
 constexpr AddressRange kPrivateAperture{uint64_t{2} << 48, (uint64_t{2} << 48) + kApertureSize};
-
-/// Where a lane's byte lies in its wave's private memory: lanes are interleaved every four bytes.
-constexpr uint64_t swizzle_private(uint64_t offset, unsigned lane) {
-  return (offset / 4 * kLanes + lane) * 4 + offset % 4;
-}
 
 /// A stretch of global memory that is mapped in one piece.
 struct Window {
@@ -53,7 +49,7 @@ class GlobalMemory {
 };
 
 /// The only way, memory apart, in which a wave learns of the outside world or signals to it.
-/// Called from every worker thread at once.
+/// Each GPU has one, which is called from every worker thread at once.
 class Gate {
  public:
   virtual ~Gate() = default;
@@ -62,6 +58,11 @@ class Gate {
   virtual uint64_t real_time_clock() = 0;  ///< s_memrealtime
   /// s_sendmsg with MSG_INTERRUPT. Device libraries put an event's id in M0.
   virtual void interrupt(uint32_t m0) = 0;
+
+  GlobalWaveSync& wave_sync() { return wave_sync_; }
+
+ private:
+  GlobalWaveSync wave_sync_;
 };
 
 }  // namespace wavestep::vgpu

@@ -103,6 +103,21 @@ const VectorCase kVectorCases[] = {
     {"v_dot2_u32_u16 v8, v2, v4, v6 clamp", {0xffffffff, 0xffffffff, 0}, 0xffffffff},
     {"v_sub_u32 v8, v2, v4 clamp", {1, 2}, 0},
     {"v_add_i32 v8, v2, v4 clamp", {0x7fffffff, 2}, 0x7fffffff},
+    {"v_add_co_u32 v8, vcc, v2, v4 clamp", {0xfffffffe, 2}, 0xffffffff, 0, true},
+    {"v_mad_i64_i32 v[8:9], s[0:1], v2, v4, v[6:7] clamp", {0xffffffff, 2, 1ULL << 63}, 1ULL << 63},
+    {"v_qsad_pk_u16_u8 v[8:9], v[2:3], v4, v[6:7]",
+     {0x07060504030201, 0x04030201, 1},
+     0x000c000800040001},
+    {"v_mqsad_u32_u8 v[8:11], v[2:3], v4, v[12:15]", {0x0907, 0x01}, 0x800000006},
+    {"v_lshlrev_b32 v1, 3, v0 | ds_write_b64 v1, v[2:3] | ds_wrxchg2_rtn_b32 v[8:9], v1, v4, v8 "
+     "offset1:1 | ds_read_b32 v9, v1 offset:4",
+     {0x100000002, 3},
+     0x700000002,
+     7},
+    {"v_lshlrev_b32 v1, 3, v0 | ds_write_b64 v1, v[2:3] | ds_condxchg32_rtn_b64 v[8:9], v1, v[4:5] "
+     "| ds_read_b64 v[8:9], v1",
+     {0x100000002, 0x8000000500000006},
+     0x500000002},
     {"v_add_u16 v8, v2, v4", {0x1ffff, 2}, 1, 0xabcd0000},
     {"v_mad_u16 v8, v2, v4, v6 op_sel:[1,0,0,1]", {0x30000, 4, 5}, 0x11abcd, 0xffffabcd},
     {"v_pk_sub_i16 v8, v2, v4 op_sel:[0,1] op_sel_hi:[1,0]", {0x50007, 0x10002}, 0x30006},
@@ -138,6 +153,13 @@ const VectorCase kVectorCases[] = {
     {"v_rndne_f32 v8, v2", {bits(-2.5F)}, bits(-2.0F)},
     {"v_fract_f32 v8, v2", {bits(-1e-30F)}, 0x3f7fffff},
     {"v_sin_f32 v8, v2", {bits(0.75F)}, bits(-1.0F)},
+    {"v_sin_f32 v8, v2", {1}, 6},
+    {"v_cubesc_f32 v8, v2, v4, v6 | v_cubeid_f32 v9, v2, v4, v6",
+     {bits(-3.0F), bits(1.0F), bits(2.0F)},
+     uint64_t{bits(1.0F)} << 32 | bits(2.0F)},
+    {"v_dot2_f32_f16 v8, v2, v4, v6",
+     {kHalfTwo << 16 | 0x3ff, kHalfThree << 16 | kHalfOne},
+     bits(6.0F)},
     {"v_trig_preop_f64 v[8:9], v[2:3], 0", {bits(1.0)}, 0x3fe45f306dc9c882},
     {"v_cvt_pkrtz_f16_f32 v8, v2, v4", {bits(1.0009F), bits(1e9F)}, 0x7bff3c00},
     {"v_pk_fma_f16 v8, v2, v4, 1.0 op_sel_hi:[1,1,0] neg_hi:[1,0,0]",
@@ -156,15 +178,64 @@ const VectorCase kVectorCases[] = {
      bits(1.0F) + 1},
     {"v_mul_f32 v8, 0.5, v2", {0x800000}, 0x400000},
     {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0 | v_mul_f32 v8, 0.5, v2", {0x800000}, 0},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 2 | v_max_f32 v8, v2, v2",
+     {0x80000001},
+     0x80000000},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0 | v_cmp_class_f32 vcc, v2, v4",
+     {1, 1 << 7},
+     0,
+     0,
+     true},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0 | v_cvt_f64_f32 v[8:9], v2", {1}, 0},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 6, 2), 1 | v_mul_f64 v[8:9], 0.5, v[2:3]",
+     {1ULL << 52},
+     0},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 6, 2), 2 | v_pk_add_f16 v8, v2, v4",
+     {0x4000001, 0x10400},
+     0x4000400},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 1 | v_cvt_f32_f64 v8, v[2:3] | v_cvt_f16_f32 "
+     "v9, v8",
+     {bits(1.0) + 1},
+     (kHalfOne + 1) << 32 | (bits(1.0F) + 1)},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 3 | v_fma_f16 v8, v2, v2, v4",
+     {kHalfOne, 0x8001},
+     kHalfOne - 1},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1 | v_pk_add_f16 v8, v2, v2",
+     {0x7c00f800},
+     0x7c00fbff},
     {"s_setreg_imm32_b32 hwreg(HW_REG_MODE), 0 | v_add_f32 v8, v2, v2 mul:4",
      {bits(1.0F)},
      bits(8.0F)},
 };
 
-TEST(Arithmetic, VectorResultsReachOnlyActiveLanes) {
-  for (const VectorCase& test : kVectorCases) {
+const VectorCase kCdna3Cases[] = {
+    {"v_lshl_add_u64 v[8:9], v[2:3], 2, v[4:5]", {0x40000001, 3}, 0x100000007},
+    {"v_cvt_f32_fp8 v8, v2", {0x7f}, bits(240.0F)},
+    {"v_cvt_f32_bf8_sdwa v8, v2 src0_sel:BYTE_2", {0x810000}, bits(-0x1p-17F)},
+    {"v_cvt_pk_f32_fp8_sdwa v[8:9], v2 src0_sel:WORD_1", {0x80400000}, kNan << 32 | bits(1.0F)},
+    // A tie each way, then the ends of the range.
+    {"v_cvt_pk_fp8_f32 v8, v2, -v4", {bits(1.0625F), bits(1.1875F)}, 0x1234c240, 0x12345678},
+    {"v_cvt_pk_fp8_f32 v8, v2, v4 op_sel:[0,0,1]",
+     {bits(-0x1p-11F), bits(0x1.000002p-11F)},
+     0x01000000},
+    {"v_cvt_pk_bf8_f32 v8, v2, v4", {bits(57344.0F), bits(65536.0F)}, 0x807f},
+    {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1 | v_cvt_pk_fp8_f32 v8, v2, v4",
+     {bits(-1e9F), kNan},
+     0x80ff},
+    {"v_cvt_sr_fp8_f32 v8, v2, v4 op_sel:[0,0,0,1]",
+     {bits(1.03125F), 0xbfffffff},
+     0x11401111,
+     0x11111111},
+    {"v_cvt_sr_fp8_f32 v8, v2, v4 op_sel:[0,0,1,0]", {bits(1.03125F), 0xc0000000}, 0x4100},
+    {"v_lshlrev_b32 v1, 2, v0 | ds_write_b32 v1, v2 | ds_pk_add_bf16 v1, v4 | ds_read_b32 v8, v1",
+     {0x3f803f80, 0x40003b80},
+     0x40403f80},
+};
+
+void expect_results(std::string_view target, std::span<const VectorCase> cases) {
+  for (const VectorCase& test : cases) {
     for (const LaneMask exec : {kAllLanes, LaneMask{0x80ff00010000ff06}}) {
-      Bench bench;
+      Bench bench(target);
       for (unsigned lane = 0; lane < kLanes; ++lane) {
         for (unsigned i = 0; i < 3; ++i) set_pair(bench.wave, 2 + 2 * i, lane, test.sources[i]);
         set_pair(bench.wave, 8, lane, test.before);
@@ -178,6 +249,11 @@ TEST(Arithmetic, VectorResultsReachOnlyActiveLanes) {
       }
     }
   }
+}
+
+TEST(Arithmetic, VectorResultsReachOnlyActiveLanes) {
+  expect_results("gfx90a", kVectorCases);
+  expect_results("gfx942", kCdna3Cases);
 }
 
 TEST(Arithmetic, LanesExchangeValues) {
@@ -198,6 +274,10 @@ TEST(Arithmetic, LanesExchangeValues) {
        [](unsigned n) { return n; }},
       {"s_mov_b64 exec, 48 | v_readfirstlane_b32 s0, v0 | v_writelane_b32 v8, s0, 9",
        [](unsigned n) { return n == 9 ? 4U : 99; }},
+      {"s_mov_b32 m0, 8 | ds_write_addtid_b32 v0 | ds_read_addtid_b32 v8 offset:4",
+       [](unsigned n) { return (n + 1) % 64; }},
+      {"s_mov_b64 exec, 14 | ds_append v8 | ds_append v8 | ds_consume v8 | ds_consume v8",
+       [](unsigned n) { return n >= 1 && n <= 3 ? 3U : 99; }},
       {"v_cmpx_gt_u32 vcc, 5, v0 | v_mov_b32 v8, 1", [](unsigned n) { return n < 5 ? 1U : 99; }},
   };
   for (const auto& [text, expected] : cases) {
@@ -289,23 +369,6 @@ TEST(Arithmetic, HalvesRoundToNearestEven) {
     ASSERT_EQ(Half(std::nextafter(middle, 1e9)).bits, low + 1);
   }
   EXPECT_EQ(Half(1e300).bits, Half::kInfinity);
-}
-
-TEST(Arithmetic, MatrixProductHasTheDocumentedLayout) {
-  const auto a = [](unsigned i, unsigned k) { return static_cast<float>(i + 20 * k); };
-  const auto b = [](unsigned k, unsigned j) { return static_cast<float>(3 * j + k * k); };
-  Bench bench;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    bench.wave.vgpr(2)[lane] = bits(a(lane % 16, lane / 16));
-    bench.wave.vgpr(3)[lane] = bits(b(lane / 16, lane % 16));
-  }
-  ASSERT_EQ(bench.run("v_mfma_f32_16x16x4f32 a[4:7], v2, v3, 1.0").reason, StopReason::Ended);
-  for (unsigned cell = 0; cell < 256; ++cell) {
-    const unsigned i = cell / 16, j = cell % 16;
-    float sum = 1;
-    for (unsigned k = 0; k < 4; ++k) sum += a(i, k) * b(k, j);
-    ASSERT_EQ(bench.wave.agpr(4 + i % 4)[i / 4 * 16 + j], bits(sum)) << i << ", " << j;
-  }
 }
 
 }  // namespace

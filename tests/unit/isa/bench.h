@@ -19,7 +19,10 @@ class Bench : public GlobalMemory, public Gate {
   static constexpr uint64_t kSeam = uint64_t{1} << 32;
   static constexpr unsigned kPrivateBytesPerLane = 64;
 
-  Bench() {
+  /// The wave has the target's usual size unless `lanes` says otherwise.
+  explicit Bench(std::string_view target = "gfx90a", unsigned lanes = 0)
+      : arch(*find_arch(target)), llvm_(std::string(target), lanes != 0 ? lanes : arch.wave_size) {
+    wave.assign(arch, lanes != 0 ? lanes : arch.wave_size);
     for (const uint64_t begin :
          {kCode, kData, kReadOnly, kIndirect, kPrivate, kSeam - kRegionSize, kSeam}) {
       regions_.push_back({{begin, begin + kRegionSize}, Bytes(kRegionSize)});
@@ -29,11 +32,11 @@ class Bench : public GlobalMemory, public Gate {
 
   /// v0 is the lane's number, and s[96:99] describes the private memory.
   void reset_wave() {
-    wave.reset(64, 64);
+    wave.reset(64, arch.has_agprs ? 64 : 0);
     wave.pc = kCode;
     wave.set_exec(kAllLanes);
     for (unsigned lane = 0; lane < kLanes; ++lane) wave.vgpr(0)[lane] = lane;
-    wave.private_memory = {kPrivate, kPrivate + kLanes * kPrivateBytesPerLane};
+    wave.private_memory = {kPrivate, kPrivate + wave.lane_count * kPrivateBytesPerLane};
     wave.set_pair(kFlatScratch, kPrivate);
     wave.set_pair(96, kPrivate | uint64_t{1} << 63);
     wave.set_pair(98, uint64_t{0xe00000} << 32 | 0xffffffff);
@@ -46,7 +49,7 @@ class Bench : public GlobalMemory, public Gate {
   /// A bar ends a line, where it has a space on both sides.
   void load(std::string text) {
     for (size_t bar = 0; (bar = text.find(" | ")) != std::string::npos;) text[bar + 1] = '\n';
-    load(assemble(text + "\ns_endpgm\n"));
+    load(llvm_.assemble(text + "\ns_endpgm\n"));
   }
 
   RunResult resume(uint64_t budget = 100000, FirstBreakpoint first = FirstBreakpoint::Stop) {
@@ -81,9 +84,10 @@ class Bench : public GlobalMemory, public Gate {
   uint64_t real_time_clock() override { return 222; }
   void interrupt(uint32_t m0) override { interrupts.push_back(m0); }
 
+  const Arch& arch;
   WaveState wave;
   Bytes lds = Bytes(1024);
-  CodeCache code{*find_arch("gfx90a"), *this};
+  CodeCache code{arch, *this};
   std::vector<uint32_t> interrupts;
 
  private:
@@ -98,6 +102,7 @@ class Bench : public GlobalMemory, public Gate {
     return &region->bytes.at(address - region->range.begin);
   }
 
+  LlvmOracle llvm_;
   std::vector<Region> regions_;
   Interpreter interpreter_{*this, code, *this};
 };

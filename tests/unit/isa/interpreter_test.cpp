@@ -7,8 +7,6 @@
 
 #include "support/error.h"
 #include "unit/isa/bench.h"
-#include "vgpu/isa/decoder.h"
-#include "vgpu/isa/execution.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -61,7 +59,7 @@ TEST_F(Wave, StopsLeaveThePcWhereTheySay) {
   EXPECT_EQ(trap.executed, 0);
   EXPECT_EQ(wave.pc, kCode + 8);
 
-  EXPECT_EQ(run("s_nop 0 | ds_gws_barrier v0 gds").reason, UnimplementedInstruction);
+  EXPECT_EQ(run("s_nop 0 | image_load v0, v0, s[0:7]").reason, UnimplementedInstruction);
   EXPECT_EQ(wave.pc, kCode + 4);
   EXPECT_EQ(run(".long 0xffffffff").reason, IllegalInstruction);
   EXPECT_EQ(run("v_mov_b32 v64, 0").reason, IllegalInstruction);
@@ -117,6 +115,31 @@ TEST_F(Wave, ClocksAndInterruptsGoThroughTheGate) {
   EXPECT_EQ(interrupts, std::vector<uint32_t>{5});
 }
 
+TEST_F(Wave, AGlobalBarrierHoldsWavesUntilTheLastComes) {
+  run("v_mov_b32 v2, 1 | ds_gws_init v2 gds");
+  load("again: | ds_gws_barrier v2 gds | s_add_u32 s0, s0, 1 | s_branch again");
+  wave.pc = kCode;
+  WaveState other = wave;
+  for (unsigned round = 0; round < 3; ++round) {
+    for (int attempt = 0; attempt < 2; ++attempt) EXPECT_EQ(resume().reason, Yield);
+    EXPECT_EQ(wave.pc, kCode);
+    EXPECT_EQ(wave.scalars[0], round);
+    std::swap(wave, other);
+  }
+}
+
+TEST_F(Wave, AGlobalSemaphoreAdmitsAsManyAsItWasGiven) {
+  EXPECT_EQ(run("v_mov_b32 v2, 2 | ds_gws_sema_br v2 offset:3 gds | ds_gws_sema_v offset:3 gds | "
+                "s_mov_b32 m0, 0x30000 | again: | ds_gws_sema_p gds | s_add_u32 s0, s0, 1 | "
+                "s_branch again")
+                .reason,
+            Yield);
+  EXPECT_EQ(wave.scalars[0], 3);
+  wave_sync().release_all(3);
+  resume();
+  EXPECT_EQ(wave.scalars[0], 4);
+}
+
 TEST_F(Wave, RegistersGoByDwarfNumber) {
   wave.write_register(amdgpu::sgpr(70), bytes_of(uint32_t{9}));
   EXPECT_EQ(wave.scalars[70], 9);
@@ -155,7 +178,7 @@ TEST_F(Wave, OneFlatAccessMayReachEverySpace) {
   point_lane(2, kPrivateAperture.begin + 8);
   EXPECT_EQ(run("flat_store_dword v[2:3], v0").reason, Ended);
   EXPECT_EQ(lds[8], std::byte{1});
-  EXPECT_EQ(dword(kPrivate + swizzle_private(8, 2)), 2);
+  EXPECT_EQ(dword(kPrivate + swizzle_private(8, 2, kLanes)), 2);
   EXPECT_EQ(dword(kData + 12), 3);
 }
 
@@ -246,65 +269,6 @@ TEST_F(Wave, AtomicsHoldAgainstOtherThreads) {
   resume(1 + 2 * 20000);
   other.join();
   EXPECT_EQ(dword(kData), 200000 + 20000 * kLanes);
-}
-
-struct OpcodeField {
-  uint64_t prefix;
-  unsigned shift;
-  unsigned count;
-  std::vector<uint64_t> operands = {0};  ///< LLVM takes an opcode only with operands that suit it.
-};
-
-TEST(Decoder, AgreesWithLlvmOnEveryOpcode) {
-  constexpr uint64_t kV0 = 256, kThreeVgprs = (kV0 | kV0 << 9 | kV0 << 18) << 32,
-                     kPacked = 3ULL << 59 | 1 << 14;
-  const OpcodeField fields[] = {
-      {0x80000000, 23, 96, {0, 0xff}},
-      {0xb0000000, 23, 29},
-      {0xbe800000, 8, 256, {0, 0xff}},
-      {0xbf000000, 16, 128, {0, 0xff}},
-      {0xbf800000, 16, 128},
-      {0xc0000000, 18, 256},
-      {0x00000000, 25, 62, {kV0, 0xff, 0xf9, 0xfa}},
-      {0x7e000000, 9, 256, {0, kV0, 0xff, 0xf9, 0xfa}},
-      {0x7c000000, 17, 256, {kV0, 0xff}},
-      {0xd0000000, 16, 896, {0, kV0 << 32, kThreeVgprs}},
-      {0xd3800000, 16, 128, {kThreeVgprs, kPacked | kV0 << 32, kPacked | (kV0 | kV0 << 9) << 32}},
-      {0xd8000000, 17, 256, {0, 1 << 16}},
-      {0xdc000000, 18, 128, {0, 1 << 14, 2 << 14}},
-      {0xe0000000, 18, 128},
-      {0xe8000000, 15, 16},
-      {0xf0001100, 18, 128},
-  };
-  std::set<std::string> known, lacking;
-  for (const OpcodeField& field : fields) {
-    for (uint64_t opcode = 0; opcode < field.count; ++opcode) {
-      for (const uint64_t operands : field.operands) {
-        const uint64_t bits = field.prefix | opcode << field.shift | operands;
-        const std::optional<Disassembly> theirs = disassemble(bytes_of(bits));
-        if (!theirs) continue;
-        const Instruction ours =
-            decode(*find_arch("gfx90a"), std::bit_cast<std::array<uint32_t, 2>>(bits));
-        ASSERT_NE(ours.operation, nullptr) << theirs->mnemonic;
-        EXPECT_EQ(ours.operation->name, theirs->mnemonic);
-        known.insert(theirs->mnemonic);
-        if (ours.operation->handler == nullptr) {
-          EXPECT_EQ(ours.handler, stop_as_unimplemented) << theirs->mnemonic;
-          lacking.insert(theirs->mnemonic);
-        } else {
-          EXPECT_EQ(4 * ours.dwords, theirs->size) << theirs->mnemonic;
-          if (operands == field.operands[0] && operands != 0) {
-            EXPECT_NE(ours.handler, stop_as_illegal) << theirs->mnemonic;
-          }
-        }
-      }
-    }
-  }
-  std::string names;
-  for (const std::string& name : lacking) names += name + " ";
-  // The figures in docs/instruction-set.md.
-  EXPECT_EQ(known.size(), 1134);
-  EXPECT_EQ(lacking.size(), 136) << names;
 }
 
 TEST_F(Wave, RandomBitsHarmNothingAndFailWithoutEffect) {

@@ -38,13 +38,15 @@ const llvm::Target& find_target(const llvm::Triple& triple) {
 }
 
 struct Tools {
+  std::string processor;
+  std::string features;
   llvm::Triple triple{"amdgcn-amd-amdhsa"};
   const llvm::Target& target = find_target(triple);
   llvm::MCTargetOptions options;
   Owned<llvm::MCRegisterInfo> registers{target.createMCRegInfo(triple)};
   Owned<llvm::MCAsmInfo> syntax{target.createMCAsmInfo(*registers, triple, options)};
   Owned<llvm::MCInstrInfo> instructions{target.createMCInstrInfo()};
-  Owned<llvm::MCSubtargetInfo> chip{target.createMCSubtargetInfo(triple, "gfx90a", "")};
+  Owned<llvm::MCSubtargetInfo> chip{target.createMCSubtargetInfo(triple, processor, features)};
   llvm::SourceMgr sources;
   llvm::MCContext context{triple, syntax.get(), registers.get(), chip.get(), &sources};
 };
@@ -62,8 +64,25 @@ Bytes text_section(llvm::StringRef image) {
 
 }  // namespace
 
-Bytes assemble(const std::string& text) {
+struct LlvmOracle::Disassembler {
   Tools tools;
+  Owned<llvm::MCDisassembler> decoder{
+      tools.target.createMCDisassembler(*tools.chip, tools.context)};
+  Owned<llvm::MCInstPrinter> printer{tools.target.createMCInstPrinter(
+      tools.triple, 0, *tools.syntax, *tools.instructions, *tools.registers)};
+};
+
+LlvmOracle::LlvmOracle(std::string target, unsigned lanes)
+    : target_(std::move(target)), features_(strfmt("+wavefrontsize{}", lanes)) {}
+
+LlvmOracle::~LlvmOracle() = default;
+
+Bytes LlvmOracle::assemble(const std::string& text) const {
+  Tools tools{target_, features_};
+  std::string complaint;
+  tools.context.setDiagnosticHandler([&](const llvm::SMDiagnostic& diagnostic, auto&&...) {
+    complaint = diagnostic.getMessage();
+  });
   const llvm::Target& target = tools.target;
   tools.sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   const Owned<llvm::MCObjectFileInfo> file(target.createMCObjectFileInfo(tools.context, true));
@@ -83,21 +102,17 @@ Bytes assemble(const std::string& text) {
   const Owned<llvm::MCTargetAsmParser> target_parser(
       target.createMCAsmParser(*tools.chip, *parser, *tools.instructions, tools.options));
   parser->setTargetParser(*target_parser);
-  if (parser->Run(false)) fail("Cannot assemble: {}", text);
+  if (parser->Run(false)) fail("Cannot assemble ({}): {}", complaint, text);
   return text_section(image);
 }
 
-std::optional<Disassembly> disassemble(ByteView code) {
-  static Tools tools;
-  static const Owned<llvm::MCDisassembler> disassembler(
-      tools.target.createMCDisassembler(*tools.chip, tools.context));
-  static const Owned<llvm::MCInstPrinter> printer(tools.target.createMCInstPrinter(
-      tools.triple, 0, *tools.syntax, *tools.instructions, *tools.registers));
-
+std::optional<Disassembly> LlvmOracle::disassemble(ByteView code) {
+  if (!disassembler_) disassembler_.reset(new Disassembler{{target_, features_}});
+  const auto& [tools, decoder, printer] = *disassembler_;
   llvm::MCInst instruction;
   uint64_t size = 0;
   const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
-  if (disassembler->getInstruction(instruction, size, bytes, 0, llvm::nulls()) !=
+  if (decoder->getInstruction(instruction, size, bytes, 0, llvm::nulls()) !=
       llvm::MCDisassembler::Success) {
     return std::nullopt;
   }
@@ -105,8 +120,8 @@ std::optional<Disassembly> disassemble(ByteView code) {
   llvm::raw_string_ostream out(text);
   printer->printInst(&instruction, 0, "", *tools.chip, out);
   llvm::StringRef mnemonic = llvm::StringRef(text).trim().split(' ').first;
-  for (const char* suffix : {"_e32", "_e64", "_sdwa", "_dpp"}) mnemonic.consume_back(suffix);
-  return Disassembly{mnemonic.str(), size};
+  for (const char* suffix : {"_sdwa", "_dpp", "_e32", "_e64"}) mnemonic.consume_back(suffix);
+  return Disassembly{mnemonic.str(), llvm::StringRef(text).trim().str(), size};
 }
 
 }  // namespace wavestep::vgpu

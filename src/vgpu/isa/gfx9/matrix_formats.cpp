@@ -6,7 +6,7 @@ void decode_matrix(Builder& b) {
   const Operation& operation = b.operation();
   const Codes codes = long_form_codes(b);
   const auto file = [&](unsigned bit) { return b.bit(bit) ? File::Accumulator : File::Vector; };
-  const std::array files = {file(59), file(60), file(15)};
+  const std::array files = {file(59), file(60), operation.has(Sparse) ? File::Vector : file(15)};
   for (unsigned index = 0; index < 3; ++index) {
     const unsigned code = codes.sources[index];
     if (code >= kFirstVgprCode) {
@@ -18,7 +18,7 @@ void decode_matrix(Builder& b) {
       b.mark_illegal();
     }
   }
-  b.in.destination = b.row_destination(files[2], codes.destination, operation.result);
+  b.in.destination = b.row_destination(file(15), codes.destination, operation.result);
   b.in.offset = static_cast<int32_t>(b.field(14, 8) | b.field(63, 61) << 7);  // CBSZ, ABID, BLGP
 }
 

@@ -19,8 +19,8 @@ constexpr std::string_view kFormatted =
     "load_format_d16_xyzw store_format_d16_x store_format_d16_xy store_format_d16_xyz "
     "store_format_d16_xyzw";
 
-/// Every instruction of gfx90a, implemented or not.
-constexpr OpcodeRun kRuns[] = {
+/// What gfx90a and gfx942 have in common.
+constexpr OpcodeRun kShared[] = {
     {Sop2, 0, "s_",
      "add_u32 sub_u32 add_i32 sub_i32 addc_u32 subb_u32 min_i32 min_u32 max_i32 max_u32 "
      "cselect_b32 cselect_b64 and_b32 and_b64 or_b32 or_b64 xor_b32 xor_b64 andn2_b32 andn2_b64 "
@@ -99,7 +99,7 @@ constexpr OpcodeRun kRuns[] = {
     {Vop3, 256, "v_",
      "cndmask_b32 add_f32 sub_f32 subrev_f32 fmac_f64 mul_f32 mul_i32_i24 mul_hi_i32_i24 "
      "mul_u32_u24 mul_hi_u32_u24 min_f32 max_f32 min_i32 max_i32 min_u32 max_u32 lshrrev_b32 "
-     "ashrrev_i32 lshlrev_b32 and_b32 or_b32 xor_b32 mac_f32 madmk_f32 madak_f32 add_co_u32 "
+     "ashrrev_i32 lshlrev_b32 and_b32 or_b32 xor_b32 - - - add_co_u32 "
      "sub_co_u32 subrev_co_u32 addc_co_u32 subb_co_u32 subbrev_co_u32 add_f16 sub_f16 subrev_f16 "
      "mul_f16 mac_f16 madmk_f16 madak_f16 add_u16 sub_u16 subrev_u16 mul_lo_u16 lshlrev_b16 "
      "lshrrev_b16 ashrrev_i16 max_f16 min_f16 max_u16 max_i16 min_u16 min_i16 ldexp_f16 add_u32 "
@@ -121,8 +121,8 @@ constexpr OpcodeRun kRuns[] = {
      "frexp_mant_f16 frexp_exp_i16_f16 floor_f16 ceil_f16 trunc_f16 rndne_f16 fract_f16 sin_f16 "
      "cos_f16 exp_legacy_f32 log_legacy_f32 cvt_norm_i16_f16 cvt_norm_u16_f16 sat_pk_u8_i16"},
     {Vop3, 401, "v_", "swap_b32 accvgpr_mov_b32"},
-    {Vop3, 448, "v_",
-     "mad_legacy_f32 mad_f32 mad_i32_i24 mad_u32_u24 cubeid_f32 cubesc_f32 cubetc_f32 cubema_f32 "
+    {Vop3, 450, "v_",
+     "mad_i32_i24 mad_u32_u24 cubeid_f32 cubesc_f32 cubetc_f32 cubema_f32 "
      "bfe_u32 bfe_i32 bfi_b32 fma_f32 fma_f64 lerp_u8 alignbit_b32 alignbyte_b32 min3_f32 "
      "min3_i32 min3_u32 max3_f32 max3_i32 max3_u32 med3_f32 med3_i32 med3_u32 sad_u8 sad_hi_u8 "
      "sad_u16 sad_u32 cvt_pk_u8_f32 div_fixup_f32 div_fixup_f64 div_scale_f32 div_scale_f64 "
@@ -147,19 +147,7 @@ constexpr OpcodeRun kRuns[] = {
     {Vop3p, 32, "v_", "fma_mix_f32 fma_mixlo_f16 fma_mixhi_f16 dot2_f32_f16"},
     {Vop3p, 38, "v_", "dot2_i32_i16 dot2_u32_u16 dot4_i32_i8 dot4_u32_u8 dot8_i32_i4 dot8_u32_u4"},
     {Vop3p, 48, "v_", "pk_fma_f32 pk_mul_f32 pk_add_f32 pk_mov_b32"},
-    {Vop3p, 64, "v_", "mfma_f32_32x32x1f32 mfma_f32_16x16x1f32 mfma_f32_4x4x1f32"},
-    {Vop3p, 68, "v_", "mfma_f32_32x32x2f32 mfma_f32_16x16x4f32"},
-    {Vop3p, 72, "v_", "mfma_f32_32x32x4f16 mfma_f32_16x16x4f16 mfma_f32_4x4x4f16"},
-    {Vop3p, 76, "v_", "mfma_f32_32x32x8f16 mfma_f32_16x16x16f16"},
-    {Vop3p, 80, "v_", "mfma_i32_32x32x4i8 mfma_i32_16x16x4i8 mfma_i32_4x4x4i8"},
-    {Vop3p, 84, "v_", "mfma_i32_32x32x8i8 mfma_i32_16x16x16i8"},
     {Vop3p, 88, "v_", "accvgpr_read_b32 accvgpr_write_b32"},
-    {Vop3p, 99, "v_",
-     "mfma_f32_32x32x4bf16_1k mfma_f32_16x16x4bf16_1k mfma_f32_4x4x4bf16_1k "
-     "mfma_f32_32x32x8bf16_1k mfma_f32_16x16x16bf16_1k mfma_f32_32x32x2bf16 mfma_f32_16x16x2bf16"},
-    {Vop3p, 107, "v_",
-     "mfma_f32_4x4x2bf16 mfma_f32_32x32x4bf16 mfma_f32_16x16x8bf16 mfma_f64_16x16x4f64 "
-     "mfma_f64_4x4x4f64"},
 
     {Ds, 0, "ds_",
      "add_u32 sub_u32 rsub_u32 inc_u32 dec_u32 min_i32 max_i32 min_u32 max_u32 and_b32 or_b32 "
@@ -203,14 +191,34 @@ constexpr OpcodeRun kRuns[] = {
 
     {Mubuf, 0, "buffer_", kFormatted},
     {Mubuf, 16, "buffer_", kLoadsAndStores},
-    {Mubuf, 38, "buffer_", "load_format_d16_hi_x store_format_d16_hi_x wbl2 invl2"},
-    {Mubuf, 62, "buffer_", "wbinvl1 wbinvl1_vol"},
+    {Mubuf, 38, "buffer_", "load_format_d16_hi_x store_format_d16_hi_x wbl2"},
     {Mubuf, 64, "buffer_atomic_", kAtomics},
     {Mubuf, 77, "buffer_",
      "atomic_add_f32 atomic_pk_add_f16 atomic_add_f64 atomic_min_f64 atomic_max_f64"},
     {Mubuf, 96, "buffer_atomic_", kAtomics, "_x2"},
 
     {Mtbuf, 0, "tbuffer_", kFormatted},
+};
+
+constexpr OpcodeRun kCdna2[] = {
+    {Vop3, 278, "v_", "mac_f32 madmk_f32 madak_f32"},
+    {Vop3, 448, "v_", "mad_legacy_f32 mad_f32"},
+
+    {Vop3p, 64, "v_", "mfma_f32_32x32x1f32 mfma_f32_16x16x1f32 mfma_f32_4x4x1f32"},
+    {Vop3p, 68, "v_", "mfma_f32_32x32x2f32 mfma_f32_16x16x4f32"},
+    {Vop3p, 72, "v_", "mfma_f32_32x32x4f16 mfma_f32_16x16x4f16 mfma_f32_4x4x4f16"},
+    {Vop3p, 76, "v_", "mfma_f32_32x32x8f16 mfma_f32_16x16x16f16"},
+    {Vop3p, 80, "v_", "mfma_i32_32x32x4i8 mfma_i32_16x16x4i8 mfma_i32_4x4x4i8"},
+    {Vop3p, 84, "v_", "mfma_i32_32x32x8i8 mfma_i32_16x16x16i8"},
+    {Vop3p, 99, "v_",
+     "mfma_f32_32x32x4bf16_1k mfma_f32_16x16x4bf16_1k mfma_f32_4x4x4bf16_1k "
+     "mfma_f32_32x32x8bf16_1k mfma_f32_16x16x16bf16_1k mfma_f32_32x32x2bf16 mfma_f32_16x16x2bf16"},
+    {Vop3p, 107, "v_",
+     "mfma_f32_4x4x2bf16 mfma_f32_32x32x4bf16 mfma_f32_16x16x8bf16 mfma_f64_16x16x4f64 "
+     "mfma_f64_4x4x4f64"},
+
+    {Mubuf, 41, "buffer_", "invl2"},
+    {Mubuf, 61, "buffer_", "store_lds_dword wbinvl1 wbinvl1_vol"},
 
     {Mimg, 0, "image_", "load load_mip load_pck load_pck_sgn load_mip_pck load_mip_pck_sgn"},
     {Mimg, 8, "image_", "store store_mip store_pck store_mip_pck"},
@@ -221,11 +229,49 @@ constexpr OpcodeRun kRuns[] = {
     {Mimg, 32, "image_", "sample"},
 };
 
+constexpr std::string_view kLoadsToLds = "ubyte sbyte ushort sshort dword";
+constexpr std::string_view kByteFloatPairs = "bf8_bf8 bf8_fp8 fp8_bf8 fp8_fp8";
+
+constexpr OpcodeRun kCdna3[] = {
+    {Vop3, 279, "v_", "fmamk_f32 fmaak_f32"},
+    {Vop3, 376, "v_", "mov_b64"},
+    {Vop3, 404, "v_cvt_", "f32_fp8 f32_bf8 pk_f32_fp8 pk_f32_bf8"},
+    {Vop3, 520, "v_", "lshl_add_u64"},
+    {Vop3, 674, "v_cvt_", "pk_fp8 pk_bf8 sr_fp8 sr_bf8", "_f32"},
+
+    {Vop3p, 62, "v_mfma_f32_", "16x16x8 32x32x4", "_xf32"},
+    {Vop3p, 64, "v_mfma_f32_", "32x32x1_2b 16x16x1_4b 4x4x1_16b - 32x32x2 16x16x4", "_f32"},
+    {Vop3p, 72, "v_mfma_f32_", "32x32x4_2b 16x16x4_4b 4x4x4_16b - 32x32x8 16x16x16", "_f16"},
+    {Vop3p, 80, "v_mfma_i32_", "32x32x4_2b 16x16x4_4b 4x4x4_16b - - - 32x32x16 16x16x32", "_i8"},
+    {Vop3p, 93, "v_mfma_f32_", "32x32x4_2b 16x16x4_4b 4x4x4_16b 32x32x8 16x16x16", "_bf16"},
+    {Vop3p, 98, "v_smfmac_f32_", "16x16x32 - 32x32x16", "_f16"},
+    {Vop3p, 102, "v_smfmac_f32_", "16x16x32 - 32x32x16", "_bf16"},
+    {Vop3p, 106, "v_smfmac_i32_", "16x16x64 - 32x32x32", "_i8"},
+    {Vop3p, 110, "v_mfma_f64_", "16x16x4 4x4x4_4b", "_f64"},
+    {Vop3p, 112, "v_mfma_f32_16x16x32_", kByteFloatPairs},
+    {Vop3p, 116, "v_mfma_f32_32x32x16_", kByteFloatPairs},
+    {Vop3p, 120, "v_smfmac_f32_16x16x64_", kByteFloatPairs},
+    {Vop3p, 124, "v_smfmac_f32_32x32x32_", kByteFloatPairs},
+
+    {Ds, 23, "ds_pk_add_", "f16 bf16"},
+    {Ds, 183, "ds_pk_add_rtn_", "f16 bf16"},
+    {Flat, 77, "flat_atomic_", "add_f32 pk_add_f16"},
+    {Flat, 82, "flat_atomic_", "pk_add_bf16"},
+    {Scratch, 38, "scratch_load_lds_", kLoadsToLds},
+    {Global, 38, "global_load_lds_", kLoadsToLds},
+    {Global, 82, "global_atomic_", "pk_add_bf16"},
+    {Mubuf, 41, "buffer_", "inv"},
+};
+
 }  // namespace
 
-const OpcodeTable& opcodes(Encoding /*encoding*/) {
-  static const OpcodeTable table{kRuns};
-  return table;
+const OpcodeTable& opcodes(Encoding encoding) {
+  if (encoding == Encoding::Cdna3) {
+    static const OpcodeTable cdna3{kShared, kCdna3};
+    return cdna3;
+  }
+  static const OpcodeTable cdna2{kShared, kCdna2};
+  return cdna2;
 }
 
 }  // namespace wavestep::vgpu::gfx9

@@ -1,6 +1,7 @@
 // The steps from which compilers build an exact division, and the argument reduction of sin and
 // cos.
 
+#include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/floats.h"
 #include "vgpu/isa/ops/lanewise.h"
 
@@ -22,7 +23,10 @@ template <class T>
 Scaled<T> scale_for_division(T value, T denominator, T numerator) {
   constexpr int kHugeRatio = sizeof(T) == 4 ? 96 : 768, kTinyExponent = sizeof(T) == 4 ? 23 : 53;
   constexpr T kLeast = std::numeric_limits<T>::min();
-  if (numerator == 0 || denominator == 0) return {std::numeric_limits<T>::quiet_NaN()};
+  // v_div_fixup supplies these quotients, and a NaN gets there without raising an exception.
+  if (numerator == 0 || denominator == 0 || std::isinf(numerator) || std::isinf(denominator)) {
+    return {std::numeric_limits<T>::quiet_NaN()};
+  }
   if (exponent_of(numerator) - exponent_of(denominator) >= kHugeRatio) {
     return {value == denominator ? value * kScale<T> : value, true};
   }
@@ -47,7 +51,7 @@ void div_scale(Execution& x, const Instruction& in) {
     changed |= LaneMask{scaled.quotient_changes} << lane;
   }
   results.commit(x, in);
-  x.wave->set_pair(in.scalar, changed & x.exec());
+  x.wave->set_mask(in.scalar, changed & x.exec());
 }
 
 /// a * b + c, scaled back and rounded only once even where the result is denormal.
@@ -64,7 +68,7 @@ T fuse_and_unscale(T a, T b, T c) {
 template <class T>
 void div_fmas(Execution& x, const Instruction& in) {
   const LaneSources sources(x, in);
-  const LaneMask scaled = x.wave->pair(kVcc);
+  const LaneMask scaled = x.wave->mask(kVcc);
   LaneResults results;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     const T a = sources.get<T>(0, lane), b = sources.get<T>(1, lane), c = sources.get<T>(2, lane);

@@ -16,7 +16,10 @@ void add_vector_core(Catalogue& catalogue);
 void add_vector_integer(Catalogue& catalogue);
 void add_vector_float(Catalogue& catalogue);
 void add_division(Catalogue& catalogue);
+void add_reductions(Catalogue& catalogue);
+void add_byte_floats(Catalogue& catalogue);
 void add_matrix(Catalogue& catalogue);
 void add_data_share(Catalogue& catalogue);
+void add_wave_sync(Catalogue& catalogue);
 
 }  // namespace wavestep::vgpu

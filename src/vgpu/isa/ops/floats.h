@@ -8,6 +8,8 @@ template <class T>
 constexpr unsigned kFractionBits = sizeof(T) == 2   ? 10
                                    : sizeof(T) == 4 ? 23
                                                     : 52;
+template <>
+inline constexpr unsigned kFractionBits<BrainFloat> = 7;
 template <class T>
 constexpr BitsOf<T> kSignBit = BitsOf<T>{1} << (kWidth<T> - 1);
 template <class T>

@@ -111,6 +111,11 @@ struct Exchange {
 };
 
 template <class T>
+struct AddPairs {
+  Packed<T> operator()(Packed<T> a, Packed<T> b) const { return {a.low + b.low, a.high + b.high}; }
+};
+
+template <class T>
 struct Increment {
   T operator()(T old, T limit) const { return old >= limit ? 0 : old + 1; }
 };

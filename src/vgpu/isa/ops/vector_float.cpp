@@ -1,5 +1,7 @@
 #include <numbers>
 
+#include "vgpu/isa/exceptions.h"
+#include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/floats.h"
 #include "vgpu/isa/ops/lanewise.h"
 
@@ -40,10 +42,11 @@ struct Normalise {
   }
 };
 
-template <class To, class From>
-struct NormaliseTwo {
-  Packed<To> operator()(From a, From b) const {
-    return {Normalise<To, From>{}(a), Normalise<To, From>{}(b)};
+template <class Conversion, class Types = SignatureOf<Conversion>>
+struct ConvertTwo {
+  using From = typename Types::template Argument<0>;
+  Packed<typename Types::Result> operator()(From a, From b) const {
+    return {Conversion{}(a), Conversion{}(b)};
   }
 };
 
@@ -53,10 +56,10 @@ Half toward_zero(float a) {
   return result;
 }
 
-u32 insert_byte(float a, u32 index, u32 bytes) {
+constexpr auto kInsertByte = [](float a, u32 index, u32 bytes) {
   const unsigned shift = 8 * (index & 3);
   return (bytes & ~(0xffU << shift)) | u32{ToInteger<u8, float>{}(std::nearbyint(a))} << shift;
-}
+};
 
 /// To the nearest even whole number, whatever the rounding mode.
 template <class T>
@@ -93,6 +96,7 @@ struct FrexpExponent {
 /// The argument is in turns, so it can be reduced exactly.
 double sin_turns(double turns) {
   double part = std::remainder(turns, 1.0);
+  if (part == 0 && turns != 0) return 0;
   if (std::abs(part) > 0.25) part = std::copysign(0.5, part) - part;
   return std::sin(2 * std::numbers::pi * part);
 }
@@ -104,11 +108,11 @@ double reciprocal_root(double a) { return 1 / std::sqrt(a); }
 double exp_base_2(double a) { return std::exp2(a); }
 double log_base_2(double a) { return std::log2(a); }
 
-/// The transcendental unit, which knows no single-precision denormals.
-template <class T, double (*Function)(double)>
+/// The transcendental unit. Only its sine and cosine know single-precision denormals.
+template <class T, double (*Function)(double), bool Flushes = std::is_same_v<T, float>>
 struct Approximate {
   T operator()(T a) const {
-    if constexpr (std::is_same_v<T, float>) return flushed(static_cast<T>(Function(flushed(a))));
+    if constexpr (Flushes) return flushed(static_cast<T>(Function(flushed(a))));
     return static_cast<T>(Function(a));
   }
 };
@@ -132,13 +136,45 @@ struct Median {
 /// Zero times anything is zero.
 float legacy_product(float a, float b) { return a == 0 || b == 0 ? 0 : a * b; }
 
+constexpr auto kFuseLegacy = [](float a, float b, float c) {
+  return a == 0 || b == 0 ? c : std::fma(a, b, c);
+};
+
+/// The specular term of fixed-function lighting, as a logarithm.
+float lighting_product(float a, float b, float c) {
+  constexpr float kLowest = std::numeric_limits<float>::lowest();
+  return b > kLowest && c > 0 ? legacy_product(a, b) : kLowest;
+}
+
+/// Where a direction meets a cube map.
+struct CubePlace {
+  float face;
+  float s;
+  float t;
+  float twice_major_axis;
+};
+
+CubePlace cube_place(float x, float y, float z) {
+  if (std::abs(z) >= std::abs(x) && std::abs(z) >= std::abs(y)) {
+    return z < 0 ? CubePlace{5, -x, -y, 2 * z} : CubePlace{4, x, -y, 2 * z};
+  }
+  if (std::abs(y) >= std::abs(x)) {
+    return y < 0 ? CubePlace{3, x, -z, 2 * y} : CubePlace{2, x, z, 2 * y};
+  }
+  return x < 0 ? CubePlace{1, z, -y, 2 * x} : CubePlace{0, -z, -y, 2 * x};
+}
+
+template <float CubePlace::* Part>
+struct Cube {
+  float operator()(float x, float y, float z) const { return cube_place(x, y, z).*Part; }
+};
+
 constexpr auto kAddHalves = [](Half a, Half b) { return Half(double{a} + b); };
 constexpr auto kMultiplyHalves = [](Half a, Half b) { return Half(a * b); };
 constexpr auto kFuseHalves = [](Half a, Half b, Half c) { return Half(double{a} * b + c); };
 constexpr auto kFuseToHalf = [](float a, float b, float c) { return Half(std::fma(a, b, c)); };
-constexpr auto kDotHalves = [](Packed<Half> a, Packed<Half> b, float c) {
-  return static_cast<float>(double{a.low} * b.low + double{a.high} * b.high + c);
-};
+
+void clear_exceptions(Execution& x, const Instruction&) { x.wave->trap_status &= ~kAllCauses; }
 
 constexpr Operation kConversions[] = {
     lanewise("v_cvt_i32_f64", ToInteger<i32, double>{}),
@@ -147,6 +183,8 @@ constexpr Operation kConversions[] = {
     lanewise("v_cvt_u32_f32", ToInteger<u32, float>{}),
     lanewise("v_cvt_i16_f16", ToInteger<i16, Half>{}),
     lanewise("v_cvt_u16_f16", ToInteger<u16, Half>{}),
+    lanewise("v_cvt_pk_i16_f32", ConvertTwo<ToInteger<i16, float>>{}),
+    lanewise("v_cvt_pk_u16_f32", ConvertTwo<ToInteger<u16, float>>{}),
     lanewise("v_cvt_rpi_i32_f32",
              [](float a) { return ToInteger<i32, double>{}(std::floor(a + 0.5)); }),
     lanewise("v_cvt_flr_i32_f32", [](float a) { return ToInteger<i32, float>{}(std::floor(a)); }),
@@ -166,16 +204,16 @@ constexpr Operation kConversions[] = {
     lanewise("v_cvt_f32_ubyte3", FromByte<3>{}),
     lanewise("v_cvt_off_f32_i4",
              [](u32 a) { return static_cast<float>(static_cast<i32>(a << 28) >> 28) / 16; }),
-    lanewise("v_cvt_pk_u8_f32",
-             [](float a, u32 index, u32 bytes) { return insert_byte(a, index, bytes); }),
+    lanewise("v_cvt_pk_u8_f32", kInsertByte),
+    lanewise("v_cvt_pkaccum_u8_f32", kInsertByte, Accumulates),
     lanewise("v_cvt_pkrtz_f16_f32",
              [](float a, float b) { return Packed{toward_zero(a), toward_zero(b)}; }),
     lanewise("v_cvt_norm_i16_f16", Normalise<i16, Half>{}),
     lanewise("v_cvt_norm_u16_f16", Normalise<u16, Half>{}),
-    lanewise("v_cvt_pknorm_i16_f32", NormaliseTwo<i16, float>{}),
-    lanewise("v_cvt_pknorm_u16_f32", NormaliseTwo<u16, float>{}),
-    lanewise("v_cvt_pknorm_i16_f16", NormaliseTwo<i16, Half>{}),
-    lanewise("v_cvt_pknorm_u16_f16", NormaliseTwo<u16, Half>{}),
+    lanewise("v_cvt_pknorm_i16_f32", ConvertTwo<Normalise<i16, float>>{}),
+    lanewise("v_cvt_pknorm_u16_f32", ConvertTwo<Normalise<u16, float>>{}),
+    lanewise("v_cvt_pknorm_i16_f16", ConvertTwo<Normalise<i16, Half>>{}),
+    lanewise("v_cvt_pknorm_u16_f16", ConvertTwo<Normalise<u16, Half>>{}),
     lanewise("v_pack_b32_f16", [](Half a, Half b) { return Packed{a, b}; }),
     lanewise("v_frexp_exp_i32_f64", FrexpExponent<i32, double>{}),
     lanewise("v_frexp_exp_i32_f32", FrexpExponent<i32, float>{}),
@@ -183,6 +221,7 @@ constexpr Operation kConversions[] = {
 };
 
 constexpr Operation kArithmetic[] = {
+    {"v_clrexcp", clear_exceptions, kNone, {}, Unmodified},
     lanewise("v_ldexp_f64", [](double a, i32 n) { return std::ldexp(a, n); }),
     lanewise("v_ldexp_f32", [](float a, i32 n) { return std::ldexp(a, n); }),
     lanewise("v_ldexp_f16", [](Half a, i16 n) { return Half(std::ldexp(double{a}, n)); }),
@@ -194,12 +233,22 @@ constexpr Operation kArithmetic[] = {
              [](float a, float b, float c) {
                return Mad<float>{}(legacy_product(flushed(a), flushed(b)), 1, c);
              }),
+    lanewise("v_fma_dx9_zero_f32", kFuseLegacy),
+    lanewise("v_fmac_dx9_zero_f32", kFuseLegacy, Accumulates),
+    lanewise("v_mullit_f32", [](float a, float b, float c) { return lighting_product(a, b, c); }),
+    lanewise("v_cubeid_f32", Cube<&CubePlace::face>{}),
+    lanewise("v_cubesc_f32", Cube<&CubePlace::s>{}),
+    lanewise("v_cubetc_f32", Cube<&CubePlace::t>{}),
+    lanewise("v_cubema_f32", Cube<&CubePlace::twice_major_axis>{}),
 
     lanewise("v_add_f16", kAddHalves),
     lanewise("v_sub_f16", [](Half a, Half b) { return Half(double{a} - b); }),
     lanewise("v_subrev_f16", [](Half a, Half b) { return Half(double{b} - a); }),
     lanewise("v_mul_f16", kMultiplyHalves),
     lanewise("v_fma_f16", kFuseHalves, KeepsHalf),
+    lanewise("v_fmac_f16", kFuseHalves, Accumulates),
+    lanewise("v_fmaak_f16", kFuseHalves, LiteralAddend),
+    lanewise("v_fmamk_f16", kFuseHalves, LiteralFactor),
     lanewise("v_fma_legacy_f16", kFuseHalves),
     lanewise("v_mad_legacy_f16", Mad<Half>{}),
     lanewise("v_fma_mixlo_f16", kFuseToHalf, MixesPrecision | KeepsHalf),
@@ -210,8 +259,6 @@ constexpr Operation kArithmetic[] = {
     packed("v_pk_fmac_f16", kFuseHalves, Accumulates),
     packed("v_pk_min_f16", MinNum<Half>{}),
     packed("v_pk_max_f16", MaxNum<Half>{}),
-    lanewise("v_dot2_f32_f16", kDotHalves),
-    lanewise("v_dot2c_f32_f16", kDotHalves, Accumulates),
 };
 
 template <class T>
@@ -231,11 +278,16 @@ constexpr Operation kEveryPrecision[] = {
 
 template <class T, unsigned Traits = sizeof(T) == 2 ? KeepsHalf : 0>
 constexpr Operation kHalfAndSingle[] = {
-    lanewise("exp", Approximate<T, exp_base_2>{}),  lanewise("log", Approximate<T, log_base_2>{}),
-    lanewise("sin", Approximate<T, sin_turns>{}),   lanewise("cos", Approximate<T, cos_turns>{}),
-    lanewise("min3", OfThree<MinNum<T>>{}, Traits), lanewise("max3", OfThree<MaxNum<T>>{}, Traits),
-    lanewise("med3", Median<T>{}, Traits),          lanewise("mad", Mad<T>{}, Traits),
-    lanewise("mac", Mad<T>{}, Accumulates),         lanewise("madak", Mad<T>{}, LiteralAddend),
+    lanewise("exp", Approximate<T, exp_base_2>{}),
+    lanewise("log", Approximate<T, log_base_2>{}),
+    lanewise("sin", Approximate<T, sin_turns, false>{}),
+    lanewise("cos", Approximate<T, cos_turns, false>{}),
+    lanewise("min3", OfThree<MinNum<T>>{}, Traits),
+    lanewise("max3", OfThree<MaxNum<T>>{}, Traits),
+    lanewise("med3", Median<T>{}, Traits),
+    lanewise("mad", Mad<T>{}, Traits),
+    lanewise("mac", Mad<T>{}, Accumulates),
+    lanewise("madak", Mad<T>{}, LiteralAddend),
     lanewise("madmk", Mad<T>{}, LiteralFactor),
 };
 

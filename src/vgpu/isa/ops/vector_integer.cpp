@@ -1,18 +1,9 @@
+#include "vgpu/isa/ops/families.h"
+#include "vgpu/isa/ops/integers.h"
 #include "vgpu/isa/ops/lanewise.h"
 
 namespace wavestep::vgpu {
 namespace {
-
-template <class T>
-T saturate(i64 exact) {
-  return std::clamp<i64>(exact, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
-}
-
-/// Narrows an exact result: it wraps, or with the clamp bit it saturates.
-template <class T, bool Saturates>
-T narrow(i64 exact) {
-  return Saturates ? saturate<T>(exact) : static_cast<T>(exact);
-}
 
 template <class T, bool Saturates>
 struct Add {
@@ -32,38 +23,6 @@ struct Subrev {
 template <class T, bool Saturates, class Factor = T>
 struct Mad {
   T operator()(Factor a, Factor b, T c) const { return narrow<T, Saturates>(i64{a} * b + c); }
-};
-
-/// Element `index` of a dword that is divided into elements of `Bits` bits.
-template <class T, unsigned Bits>
-i64 element(u32 packed, unsigned index) {
-  return static_cast<T>(packed << (32 - Bits * (index + 1))) >> (32 - Bits);
-}
-
-template <class T, unsigned Bits, bool Saturates>
-struct Dot {
-  // Only 16-bit elements can be picked by op_sel.
-  using Operand = std::conditional_t<Bits == 16, Packed<u16>, u32>;
-
-  T operator()(Operand a, Operand b, T c) const {
-    i64 sum = c;
-    for (unsigned i = 0; i < 32 / Bits; ++i)
-      sum += element<T, Bits>(to_bits(a), i) * element<T, Bits>(to_bits(b), i);
-    return narrow<T, Saturates>(sum);
-  }
-};
-
-/// The sum of absolute differences. A masked one leaves out the elements that are zero in `b`.
-template <unsigned Bits, bool Saturates, unsigned Shift = 0, bool Masked = false>
-struct Sad {
-  u32 operator()(u32 a, u32 b, u32 c) const {
-    i64 sum = 0;
-    for (unsigned i = 0; i < 32 / Bits; ++i) {
-      const i64 reference = element<u32, Bits>(b, i);
-      if (!Masked || reference != 0) sum += std::abs(element<u32, Bits>(a, i) - reference);
-    }
-    return narrow<u32, Saturates>((sum << Shift) + c);
-  }
 };
 
 template <class T>
@@ -112,6 +71,44 @@ u32 lerp(u32 a, u32 b, u32 rounding) {
   return result;
 }
 
+/// With the clamp bit, a sum that would carry or borrow saturates. The mask is as it always is.
+template <bool Subtracts, bool Reversed>
+void saturate_with_carry(Execution& x, const Instruction& in) {
+  const Row &a = x.read(in, Reversed ? 1 : 0), &b = x.read(in, Reversed ? 0 : 1);
+  const LaneMask carries_in = in.operation->has(ReadsMask) ? x.scalar_pair(in.sources[2]) : 0;
+  Row result;
+  LaneMask carries = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const i64 step = i64{b[lane]} + has_lane(carries_in, lane);
+    const i64 exact = Subtracts ? a[lane] - step : a[lane] + step;
+    result[lane] = saturate<u32>(exact);
+    carries |= LaneMask{result[lane] != exact} << lane;
+  }
+  x.write(in, result);
+  x.wave->set_mask(in.scalar, carries & x.exec());
+}
+
+template <class T, class Factor>
+void saturate_wide_mad(Execution& x, const Instruction& in) {
+  const LaneSources sources(x, in);
+  LaneResults results;
+  LaneMask top_bits = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const T product = T{sources.get<Factor>(0, lane)} * sources.get<Factor>(1, lane);
+    T sum = 0;
+    const bool overflows = __builtin_add_overflow(product, sources.get<T>(2, lane), &sum);
+    using Limits = std::numeric_limits<T>;
+    if (overflows) sum = std::cmp_less(product, 0) ? Limits::min() : Limits::max();
+    results.set(lane, sum);
+    top_bits |= LaneMask{std::is_signed_v<T> ? std::cmp_less(sum, 0) : overflows} << lane;
+  }
+  results.commit(x, in);
+  x.wave->set_mask(in.scalar, top_bits & x.exec());
+}
+
+constexpr Type kI64 = kTypeOf<i64>;
+constexpr unsigned kCarriesIn = WritesMask | ReadsMask;
+
 constexpr auto kMultiply16 = [](u16 a, u16 b) -> u16 { return u32{a} * b; };
 
 constexpr Operation kOperations[] = {
@@ -147,16 +144,32 @@ constexpr Operation kOperations[] = {
     lanewise("v_sat_pk_u8_i16",
              [](Packed<i16> a) -> u16 { return saturate<u8>(a.low) | saturate<u8>(a.high) << 8; }),
 
-    lanewise("v_dot2c_i32_i16", Dot<i32, 16, false>{}, Accumulates),
-    lanewise("v_dot4c_i32_i8", Dot<i32, 8, false>{}, Accumulates),
-    lanewise("v_dot8c_i32_i4", Dot<i32, 4, false>{}, Accumulates),
-
     // These wrap in vector_core.cpp.
     lanewise("v_add_u32 clamp", Add<u32, true>{}),
     lanewise("v_sub_u32 clamp", Sub<u32, true>{}),
     lanewise("v_subrev_u32 clamp", Subrev<u32, true>{}),
     lanewise("v_add_i32 clamp", Add<i32, true>{}),
     lanewise("v_sub_i32 clamp", Sub<i32, true>{}),
+    {"v_add_co_u32 clamp", saturate_with_carry<false, false>, kB32, {kB32, kB32}, WritesMask},
+    {"v_sub_co_u32 clamp", saturate_with_carry<true, false>, kB32, {kB32, kB32}, WritesMask},
+    {"v_subrev_co_u32 clamp", saturate_with_carry<true, true>, kB32, {kB32, kB32}, WritesMask},
+    {"v_addc_co_u32 clamp",
+     saturate_with_carry<false, false>,
+     kB32,
+     {kB32, kB32, kB64},
+     kCarriesIn},
+    {"v_subb_co_u32 clamp", saturate_with_carry<true, false>, kB32, {kB32, kB32, kB64}, kCarriesIn},
+    {"v_subbrev_co_u32 clamp",
+     saturate_with_carry<true, true>,
+     kB32,
+     {kB32, kB32, kB64},
+     kCarriesIn},
+    {"v_mad_u64_u32 clamp", saturate_wide_mad<u64, u32>, kB64, {kB32, kB32, kB64}, WritesMask},
+    {"v_mad_i64_i32 clamp", saturate_wide_mad<i64, i32>, kI64, {kB32, kB32, kI64}, WritesMask},
+    lanewise("v_mul_u32_u24 clamp",
+             [](u32 a, u32 b) { return saturate<u32>(product_24<u32>(a, b)); }),
+    lanewise("v_mul_i32_i24 clamp",
+             [](u32 a, u32 b) { return saturate<i32>(product_24<i32>(a, b)); }),
     lanewise("v_mad_u32_u24 clamp",
              [](u32 a, u32 b, u32 c) { return saturate<u32>(product_24<u32>(a, b) + c); }),
     lanewise("v_mad_i32_i24 clamp",
@@ -182,17 +195,6 @@ constexpr Operation kWrappingOrSaturating[] = {
     packed("v_pk_sub_i16", Sub<i16, Saturates>{}),
     packed("v_pk_mad_u16", Mad<u16, Saturates>{}),
     packed("v_pk_mad_i16", Mad<i16, Saturates>{}),
-    lanewise("v_dot2_i32_i16", Dot<i32, 16, Saturates>{}),
-    lanewise("v_dot2_u32_u16", Dot<u32, 16, Saturates>{}),
-    lanewise("v_dot4_i32_i8", Dot<i32, 8, Saturates>{}),
-    lanewise("v_dot4_u32_u8", Dot<u32, 8, Saturates>{}),
-    lanewise("v_dot8_i32_i4", Dot<i32, 4, Saturates>{}),
-    lanewise("v_dot8_u32_u4", Dot<u32, 4, Saturates>{}),
-    lanewise("v_sad_u8", Sad<8, Saturates>{}),
-    lanewise("v_sad_hi_u8", Sad<8, Saturates, 16>{}),
-    lanewise("v_sad_u16", Sad<16, Saturates>{}),
-    lanewise("v_sad_u32", Sad<32, Saturates>{}),
-    lanewise("v_msad_u8", Sad<8, Saturates, 0, true>{}),
 };
 
 template <class T, unsigned Traits = sizeof(T) == 2 ? KeepsHalf : 0>
