@@ -82,8 +82,8 @@ bool LoadedRuntime::knows(std::string_view processor) const {
 
 std::optional<std::string> LoadedRuntime::lack_for(const std::string& gpu,
                                                    const symbols::EmbeddedCodeObject* code) const {
-  const std::string runtime = version_ ? strfmt("HIP {}.{}", version_->first, version_->second)
-                                       : "its ROCm runtime";
+  const std::string runtime =
+      version_ ? strfmt("HIP {}.{}", version_->first, version_->second) : "its ROCm runtime";
   const std::string processor = gpu.substr(0, gpu.find(':'));
   if (!knows(processor)) {
     return strfmt("{} is too old for {}; use a newer runtime, or gfx90a.", runtime, processor);

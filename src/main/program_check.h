@@ -20,8 +20,9 @@ struct CheckedProgram {
 CheckedProgram check_program(const std::string& name,
                              const std::optional<std::string>& architecture = {});
 
-/// Picks a GPU likewise for a process that has loaded its libraries. Also throws if its ROCm runtime
-/// is too old for that GPU or for the code, of which the runtime itself would say nothing useful.
+/// Picks a GPU likewise for a process that has loaded its libraries. Also throws if its ROCm
+/// runtime is too old for that GPU or for the code, of which the runtime itself would say nothing
+/// useful.
 std::string check_process(pid_t process, const std::optional<std::string>& architecture);
 
 }  // namespace wavestep

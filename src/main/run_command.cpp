@@ -54,8 +54,7 @@ int run_to_end(const RunOptions& options) {
   invariant(!options.command.empty(), "there is a program to run");
   const CheckedProgram checked = check_program(options.command.front(), options.gpu.architecture);
   Reporter reporter;
-  const vgpu::Driver driver({checked.architecture, options.gpu.small_bar, options.gpu.threads},
-                            reporter);
+  const vgpu::Driver driver(options.gpu.for_driver(checked.architecture), reporter);
 
   ChildOptions child_options{.path = checked.path,
                              .arguments = options.command,

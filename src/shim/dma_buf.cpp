@@ -41,7 +41,8 @@ int export_dma_buf(const Session& session, wire::ExportDmaBufArguments& request)
 }
 
 int describe_dma_buf(kfd_ioctl_get_dmabuf_info_args& request) {
-  const std::optional<wire::SharedBuffer> buffer = read_dma_buf(static_cast<int>(request.dmabuf_fd));
+  const std::optional<wire::SharedBuffer> buffer =
+      read_dma_buf(static_cast<int>(request.dmabuf_fd));
   if (!buffer) return EINVAL;
   request.size = buffer->size;
   request.metadata_size = 0;
@@ -51,7 +52,8 @@ int describe_dma_buf(kfd_ioctl_get_dmabuf_info_args& request) {
 }
 
 int import_dma_buf(const Session& session, kfd_ioctl_import_dmabuf_args& request) {
-  const std::optional<wire::SharedBuffer> buffer = read_dma_buf(static_cast<int>(request.dmabuf_fd));
+  const std::optional<wire::SharedBuffer> buffer =
+      read_dma_buf(static_cast<int>(request.dmabuf_fd));
   if (!buffer) return EINVAL;
   wire::IpcImportArguments import{
       .va_addr = request.va_addr, .share_handle = {buffer->name}, .gpu_id = request.gpu_id};

@@ -1,4 +1,5 @@
-// Requests to /dev/kfd. Those that use events or descriptors are served here, the rest by the driver.
+// Requests to /dev/kfd. Those that use events or descriptors are served here, the rest by the
+// driver.
 
 #include <sys/ioctl.h>
 

@@ -14,6 +14,26 @@ WAVESTEP = BUILD / "bin" / "wavestep"
 CACHE = BUILD / "tests" / os.environ.get("WAVESTEP_TEST_CACHE", "programs")
 ARCH = os.environ.get("WAVESTEP_TEST_ARCH", "gfx90a")
 TIMEOUT = 240
+# Whether to run the long tests too.
+ALL = os.environ.get("WAVESTEP_TEST_ALL") == "1"
+# gfx1100 has waves of either size.
+WAVE_SIZE = int(os.environ.get("WAVESTEP_TEST_WAVE_SIZE", 32 if ARCH.startswith("gfx11") else 64))
+# The prefix of another ROCm runtime than the compiler's own.
+ROCM = os.environ.get("WAVESTEP_TEST_ROCM")
+
+
+def hip_version():
+    header = Path(ROCM or "/usr", "include", "hip", "hip_version.h").read_text()
+    return tuple(int(re.search(rf"HIP_VERSION_{part} (\d+)", header)[1])
+                 for part in ("MAJOR", "MINOR"))
+
+
+HIP_VERSION = hip_version()
+
+
+def runtime_flags():
+    """What any compiler needs to build with the runtime under test."""
+    return [f"-I{ROCM}/include", f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"] if ROCM else []
 
 
 def compile_once(source, command):
@@ -35,8 +55,9 @@ def compile_once(source, command):
 
 
 def hip(source, opt="-O0", *flags, debug=True, arch=ARCH):
-    return compile_once(source, ["hipcc", "-std=c++17", opt, f"--offload-arch={arch}",
-                                 *(["-g"] if debug else []), *flags])
+    wide = ["-mwavefrontsize64"] if arch.startswith("gfx11") and WAVE_SIZE == 64 else []
+    return compile_once(source, ["hipcc", "-std=c++17", opt, f"--offload-arch={arch}", *wide,
+                                 *runtime_flags(), *(["-g"] if debug else []), *flags])
 
 
 def host(source, opt="-O0", *flags, compiler="g++"):

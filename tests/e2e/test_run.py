@@ -13,7 +13,7 @@ import pytest
 
 from harness import ARCH, BUILD, TIMEOUT, WAVESTEP, at, hip, wavestep
 
-FEATURES = "runtime_features.hip"
+FEATURES = "runtime/everyday.hip"
 SHIM = Path("lib", "wavestep", "libwavestep-shim.so")
 both_levels = pytest.mark.parametrize("opt", ["-O0", "-O2"])
 
@@ -26,8 +26,6 @@ RESULTS = {
     "watch_managed": "word is 72",
 }
 
-# Kernels can wait for each other only while each stream has a hardware queue to itself, so that
-# comes first: HIP shares four queues among all streams.
 WORKING = ["spinning", "large_copies", "copies_2d", "registered", "memset", "events", "fork",
            "many_launches", "three_dimensions", "memory_limit", "managed_property", "debug_trap"]
 

@@ -27,7 +27,7 @@ class HostGate : public Gate {
   /// The device has changed a signal. If `event` is not zero, it is to be set.
   virtual void signal_changed(uint32_t event) = 0;
   /// Tells the runtime, which ends the process.
-  virtual void memory_fault(uint64_t address, bool read_only, unsigned gpu = 0) = 0;
+  virtual void memory_fault(uint64_t address, bool read_only, unsigned gpu) = 0;
 };
 
 }  // namespace wavestep::vgpu

@@ -52,8 +52,9 @@ std::optional<Mapping> MemoryMap::resolve(uint64_t address) {
   const auto above = by_end_.upper_bound(address);
   if (above != by_end_.end() && above->second.window.range.contains(address)) return above->second;
   if (!has_xnack_ || !kUserSpace.contains(address)) return std::nullopt;
-  const AddressRange gap{above != by_end_.begin() ? std::prev(above)->first : kUserSpace.begin,
-                         above != by_end_.end() ? above->second.window.range.begin : kUserSpace.end};
+  const AddressRange gap{
+      above != by_end_.begin() ? std::prev(above)->first : kUserSpace.begin,
+      above != by_end_.end() ? above->second.window.range.begin : kUserSpace.end};
   return Mapping{.window = {.range = gap, .writable = true}, .client_address = gap.begin};
 }
 

@@ -8,7 +8,13 @@ namespace wavestep::vgpu {
 
 bool Allocation::set_users(Device& device, GpuSet gpus) {
   if (users.any() && gpus.none()) device.unmap(mapping.window.range.begin);
-  if (users.none() && gpus.any() && !device.machine().memory.map(mapping)) return false;
+  if (users.none() && gpus.any()) {
+    if (!device.machine().memory.map(mapping)) return false;
+    if (Device::Access state = device.access(); state->has_watches()) {
+      state.pause();
+      state->place_watches();
+    }
+  }
   users = gpus;
   return true;
 }

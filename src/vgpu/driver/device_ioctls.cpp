@@ -32,7 +32,8 @@ int get_apertures(Process& process, kfd_ioctl_get_process_apertures_new_args& re
 }
 
 int get_clocks(Process& process, kfd_ioctl_get_clock_counters_args& clocks) {
-  clocks.gpu_clock_counter = process.model.find_gpu(clocks.gpu_id) ? process.gate.real_time_clock() : 0;
+  clocks.gpu_clock_counter =
+      process.model.find_gpu(clocks.gpu_id) ? process.gate.real_time_clock() : 0;
   clocks.cpu_clock_counter = clocks.system_clock_counter = ProcessGate::system_clock();
   clocks.system_clock_freq = std::nano::den;
   return 0;

@@ -43,8 +43,6 @@ class Driver {
   /// Cuts off any process that is still connected.
   ~Driver();
 
-  /// What a process gets unless `architecture_for` says otherwise.
-  const Arch& arch() const { return *model_.arch; }
   unsigned gpus() const { return model_.gpus; }
   void prepare_environment(Environment& environment) const;
 

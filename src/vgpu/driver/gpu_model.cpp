@@ -73,39 +73,40 @@ std::string gpu_node(const GpuModel& model, unsigned gpu) {
   const unsigned simds_per_unit = arch.is_rdna() ? 2 : 4;
   const unsigned waves_per_unit = kMaxResidentWaves / kComputeUnits;
   constexpr uint64_t kWideDoorbells = 2 << 12, kSramEcc = 1 << 26, kDebugFirmware = 1 << 29;
-  return properties({{"cpu_cores_count", 0},
-                     {"simd_count", kComputeUnits * simds_per_unit},
-                     {"mem_banks_count", 1},
-                     {"caches_count", 2},
-                     {"io_links_count", 1},
-                     {"simd_id_base", first_simd_id(gpu)},
-                     {"max_waves_per_simd", waves_per_unit / simds_per_unit},
-                     {"lds_size_in_kb", arch.lds_size / 1024},
-                     {"num_gws", 64},
-                     {"wave_front_size", arch.wave_size},
-                     {"array_count", 1},
-                     {"simd_arrays_per_engine", 1},
-                     {"cu_per_simd_array", kComputeUnits},
-                     {"simd_per_cu", simds_per_unit},
-                     {"max_slots_scratch_cu", waves_per_unit},
-                     {"gfx_target_version", arch.version},
-                     {"vendor_id", 0x1002},
-                     {"device_id", device_id_of(arch)},
-                     {"location_id", pci_bus_of(gpu) << 8},
-                     {"domain", 0},
-                     {"drm_render_minor", wire::kRenderMinor + gpu},
-                     {"hive_id", 0},
-                     {"num_sdma_engines", 2},
-                     {"num_sdma_xgmi_engines", 0},
-                     {"num_sdma_queues_per_engine", 8},
-                     {"num_cp_queues", 24},
-                     {"max_engine_clk_fcompute", kShaderMegahertz},
-                     {"local_mem_size", 0},
-                     {"fw_version", 100},
-                     {"capability", kWideDoorbells | (model.sramecc ? kSramEcc : 0) | kDebugFirmware},
-                     {"sdma_fw_version", 20},
-                     {"unique_id", 1 + gpu},
-                     {"num_xcc", 1}});
+  return properties(
+      {{"cpu_cores_count", 0},
+       {"simd_count", kComputeUnits * simds_per_unit},
+       {"mem_banks_count", 1},
+       {"caches_count", 2},
+       {"io_links_count", 1},
+       {"simd_id_base", first_simd_id(gpu)},
+       {"max_waves_per_simd", waves_per_unit / simds_per_unit},
+       {"lds_size_in_kb", arch.lds_size / 1024},
+       {"num_gws", 64},
+       {"wave_front_size", arch.wave_size},
+       {"array_count", 1},
+       {"simd_arrays_per_engine", 1},
+       {"cu_per_simd_array", kComputeUnits},
+       {"simd_per_cu", simds_per_unit},
+       {"max_slots_scratch_cu", waves_per_unit},
+       {"gfx_target_version", arch.version},
+       {"vendor_id", 0x1002},
+       {"device_id", device_id_of(arch)},
+       {"location_id", pci_bus_of(gpu) << 8},
+       {"domain", 0},
+       {"drm_render_minor", wire::kRenderMinor + gpu},
+       {"hive_id", 0},
+       {"num_sdma_engines", 2},
+       {"num_sdma_xgmi_engines", 0},
+       {"num_sdma_queues_per_engine", 8},
+       {"num_cp_queues", 24},
+       {"max_engine_clk_fcompute", kShaderMegahertz},
+       {"local_mem_size", 0},
+       {"fw_version", 100},
+       {"capability", kWideDoorbells | (model.sramecc ? kSramEcc : 0) | kDebugFirmware},
+       {"sdma_fw_version", 20},
+       {"unique_id", 1 + gpu},
+       {"num_xcc", 1}});
 }
 
 }  // namespace
@@ -116,13 +117,15 @@ uint64_t system_memory_size() {
 
 GpuModel::GpuModel(std::string_view target_id, bool has_small_bar, unsigned count)
     : small_bar(has_small_bar), gpus(count) {
-  if (gpus == 0 || gpus > wire::kMaxGpus) fail("There can be 1 to {} virtual GPUs.", wire::kMaxGpus);
+  if (gpus == 0 || gpus > wire::kMaxGpus)
+    fail("There can be 1 to {} virtual GPUs.", wire::kMaxGpus);
   const TargetId id = TargetId::parse(target_id).value_or(TargetId{});
   arch = find_arch(id.processor);
   if (arch == nullptr) {
     std::vector<std::string_view> names;
     for (const Arch& known : supported_archs()) names.push_back(known.name);
-    fail("Unsupported architecture \"{}\"; the virtual GPU can be {}.", target_id, join(names, ", "));
+    fail("Unsupported architecture \"{}\"; the virtual GPU can be {}.", target_id,
+         join(names, ", "));
   }
   if (arch->is_rdna() && (id.sramecc || id.xnack)) {
     fail("Unsupported architecture \"{}\"; {} has neither feature.", target_id, arch->name);
@@ -160,7 +163,7 @@ Sysfs GpuModel::describe_topology() const {
     add_to_node("gpu_id", strfmt("{}\n", gpu_id_of(gpu)));
     add_to_node("properties", gpu_node(*this, gpu));
     add_to_node("mem_banks/0/properties",
-        memory_bank(small_bar ? Heap::PrivateVram : Heap::PublicVram, kVramSize, 4096));
+                memory_bank(small_bar ? Heap::PrivateVram : Heap::PublicVram, kVramSize, 4096));
     add_to_node("io_links/0/properties", pcie_link(node, 0));
     add_to_node("caches/0/properties", data_cache(gpu, 1, 16));
     add_to_node("caches/1/properties", data_cache(gpu, 2, 8192));

@@ -10,16 +10,14 @@
 
 namespace wavestep::vgpu {
 
-constexpr uint32_t kGpuId = 4660;
-constexpr unsigned kPciBus = 3;
 constexpr uint64_t kShaderMegahertz = 1700;
 constexpr uint64_t kVramSize = uint64_t{16} << 30;
 /// Where the runtime may place GPU memory.
 constexpr uint64_t kLowestGpuAddress = uint64_t{1} << 24, kGpuAddressLimit = uint64_t{1} << 47;
 
 // GPUs are numbered from 0.
-constexpr uint32_t gpu_id_of(unsigned gpu) { return kGpuId + gpu; }
-constexpr unsigned pci_bus_of(unsigned gpu) { return kPciBus + gpu; }
+constexpr uint32_t gpu_id_of(unsigned gpu) { return 4660 + gpu; }
+constexpr unsigned pci_bus_of(unsigned gpu) { return 3 + gpu; }
 
 uint64_t system_memory_size();
 

@@ -30,7 +30,7 @@ int create_queue(Process& process, kfd_ioctl_create_queue_args& request) {
                             .read_pointer = request.read_pointer_address,
                             .write_pointer = request.write_pointer_address,
                             .context_save_area = request.ctx_save_restore_address,
- .gpu = *gpu});
+                            .gpu = *gpu});
   if (!id) return EFAULT;
   request.queue_id = *id;
   request.doorbell_offset = MemoryFile::kDoorbells.begin + *id * sizeof(uint64_t);

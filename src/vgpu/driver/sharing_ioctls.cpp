@@ -14,13 +14,13 @@ int export_buffer(Process& process, wire::SharedBuffer& request) {
   const Allocation* const allocation = process.allocations.find(request.name);
   if (allocation == nullptr || !allocation->block) return EINVAL;
   const MemoryFile::Block& block = *allocation->block;
-  request = {.name = process.file->share(allocation->block),
-             .mmap_offset = block.offset(),
-             .size = block.size(),
-             .gpu_id = gpu_id_of(block.gpu()),
-             .flags = static_cast<uint32_t>(allocation->mapping.is_vram
-                                                ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM
-                                                : KFD_IOC_ALLOC_MEM_FLAGS_GTT)};
+  request = {
+      .name = process.file->share(allocation->block),
+      .mmap_offset = block.offset(),
+      .size = block.size(),
+      .gpu_id = gpu_id_of(block.gpu()),
+      .flags = static_cast<uint32_t>(allocation->mapping.is_vram ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM
+                                                                 : KFD_IOC_ALLOC_MEM_FLAGS_GTT)};
   return 0;
 }
 

@@ -164,12 +164,12 @@ TEST_F(Client, MemoryCostsNothingUntilTouchedAndComesBackAsZeros) {
   const uint64_t address = map(kVramSize, kVram);
   *memory.find<int>(address) = 7;
   EXPECT_LT(bytes_in_use(), 8 << 20);
-  EXPECT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU,
-                  kfd_ioctl_alloc_memory_of_gpu_args{.size = 1, .gpu_id = gpu_id_of(0), .flags = kVram}),
-            ENOMEM);
   EXPECT_EQ(
-      ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{last_handle}),
-      0);
+      ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU,
+            kfd_ioctl_alloc_memory_of_gpu_args{.size = 1, .gpu_id = gpu_id_of(0), .flags = kVram}),
+      ENOMEM);
+  EXPECT_EQ(ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{last_handle}),
+            0);
   EXPECT_EQ(memory.find<int>(address), nullptr);
   EXPECT_EQ(*memory.find<int>(map(kPageSize, kVram)), 0);
 }
@@ -195,10 +195,12 @@ TEST_F(Client, BadArgumentsAreRefused) {
         Allocate{.va_addr = 1, .size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt},
         Allocate{.size = 1, .gpu_id = 0, .flags = kGtt},
         Allocate{.size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt | kVram},
-        Allocate{.size = 1 << 20, .gpu_id = gpu_id_of(0), .flags = KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL}}) {
+        Allocate{
+            .size = 1 << 20, .gpu_id = gpu_id_of(0), .flags = KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL}}) {
     EXPECT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, request), EINVAL);
   }
-  Allocate overlapping{.va_addr = map(kPageSize, kGtt), .size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt};
+  Allocate overlapping{
+      .va_addr = map(kPageSize, kGtt), .size = 1, .gpu_id = gpu_id_of(0), .flags = kGtt};
   ASSERT_EQ(ioctl(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, overlapping), 0);
   EXPECT_EQ(change_users(AMDKFD_IOC_MAP_MEMORY_TO_GPU, overlapping.handle), EINVAL);
   EXPECT_EQ(ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args{99}), EINVAL);

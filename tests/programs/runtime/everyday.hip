@@ -1,62 +1,14 @@
-// One feature of the runtime for each argument. A feature that works prints "NAME ok".
+// What most programs ask of the runtime, and the ways in which their kernels fail.
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cassert>
 #include <csignal>
-#include <map>
-#include <numeric>
-#include <string>
-#include <vector>
 
-#include "check.h"
-
-#define REQUIRE(condition)                                     \
-  do {                                                         \
-    if (!(condition)) {                                        \
-      std::printf("line %d: %s\n", __LINE__, #condition);      \
-      std::exit(3);                                            \
-    }                                                          \
-  } while (0)
-
-template <class T>
-T* managed(size_t count) {
-  T* memory = nullptr;
-  CHECK(hipMallocManaged(&memory, count * sizeof(T)));
-  std::fill_n(memory, count, T{});
-  return memory;
-}
-
-template <class T>
-T* on_device(size_t count) {
-  T* memory = nullptr;
-  CHECK(hipMalloc(&memory, count * sizeof(T)));
-  return memory;
-}
-
-template <class T>
-std::vector<T> download(const T* device, size_t count) {
-  std::vector<T> host(count);
-  CHECK(hipMemcpy(host.data(), device, count * sizeof(T), hipMemcpyDeviceToHost));
-  return host;
-}
-
-std::vector<int> ramp(size_t count) {
-  std::vector<int> values(count);
-  std::iota(values.begin(), values.end(), 0);
-  return values;
-}
-
-hipStream_t new_stream() {
-  hipStream_t stream;
-  CHECK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
-  return stream;
-}
+#include "features.h"
 
 __global__ void greet(int from) { printf("hello %d from thread %d\n", from, int(threadIdx.x)); }
-
-__global__ void add(int* data, int amount) { data[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
 
 __global__ void insist(int value) { assert(value == 1); }
 
@@ -258,7 +210,7 @@ void never_ending() {
 }
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> features = {
+  return run_features(argc, argv, {
       {"printf", printing},
       {"printf_streams", printing_from_streams},
       {"large_copies", large_copies},
@@ -279,10 +231,5 @@ int main(int argc, char** argv) {
       {"fault", [] { store_at<<<64, 64>>>(reinterpret_cast<int*>(0x123450000)); }},
       {"illegal", [] { illegal<<<1, 1>>>(); }},
       {"missing", [] { sample_image<<<64, 64>>>(); }},
-  };
-  for (int i = 1; i < argc; ++i) {
-    features.at(argv[i])();
-    CHECK(hipDeviceSynchronize());
-    std::printf("%s ok\n", argv[i]);
-  }
+  });
 }
