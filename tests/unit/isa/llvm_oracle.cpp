@@ -17,6 +17,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -108,17 +109,21 @@ Bytes LlvmOracle::assemble(const std::string& text) const {
 
 std::optional<Disassembly> LlvmOracle::disassemble(ByteView code) {
   if (!disassembler_) disassembler_.reset(new Disassembler{{target_, features_}});
-  const auto& [tools, decoder, printer] = *disassembler_;
-  llvm::MCInst instruction;
-  uint64_t size = 0;
+  const Disassembler& parts = *disassembler_;
   const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
-  if (decoder->getInstruction(instruction, size, bytes, 0, llvm::nulls()) !=
-      llvm::MCDisassembler::Success) {
-    return std::nullopt;
-  }
+  uint64_t size = 0;
   std::string text;
-  llvm::raw_string_ostream out(text);
-  printer->printInst(&instruction, 0, "", *tools.chip, out);
+  // LLVM crashes on an SDWA selector that is out of range.
+  llvm::CrashRecoveryContext::Enable();
+  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] {
+    llvm::MCInst instruction;
+    llvm::raw_string_ostream out(text);
+    if (parts.decoder->getInstruction(instruction, size, bytes, 0, llvm::nulls()) ==
+        llvm::MCDisassembler::Success) {
+      parts.printer->printInst(&instruction, 0, "", *parts.tools.chip, out);
+    }
+  });
+  if (!survived || text.empty()) return std::nullopt;
   llvm::StringRef mnemonic = llvm::StringRef(text).trim().split(' ').first;
   for (const char* suffix : {"_sdwa", "_dpp", "_e32", "_e64"}) mnemonic.consume_back(suffix);
   return Disassembly{mnemonic.str(), llvm::StringRef(text).trim().str(), size};

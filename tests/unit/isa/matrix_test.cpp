@@ -240,6 +240,17 @@ TEST_F(Matrices, Cdna3) {
   for (const Family& family : families) mfma("gfx942", family);
 }
 
+TEST_F(Matrices, Rdna3) {
+  for (const unsigned lanes : {32, 64}) {
+    wmma(lanes, "f32_16x16x16_f16", kF16, kF32);
+    wmma(lanes, "f32_16x16x16_bf16", kBf16, kF32);
+    wmma(lanes, "f16_16x16x16_f16", kF16, kF16, true);
+    wmma(lanes, "bf16_16x16x16_bf16", kBf16, kBf16);
+    wmma(lanes, "i32_16x16x16_iu8", kI8, kI32);
+    wmma(lanes, "i32_16x16x16_iu4", kI4, kI32);
+  }
+}
+
 TEST_F(Matrices, ConstantsSignsAndDenormals) {
   const auto first_sum = [&](std::string_view target, const std::string& text) {
     start(target);

@@ -96,10 +96,6 @@ void wide_sliding_sad(Execution& x, const Instruction& in) {
 constexpr Type kHalves = kTypeOf<Packed<Half>>;
 
 constexpr Operation kOperations[] = {
-    lanewise("v_dot2c_i32_i16", Dot<i32, 16, false>{}, Accumulates),
-    lanewise("v_dot4c_i32_i8", Dot<i32, 8, false>{}, Accumulates),
-    lanewise("v_dot8c_i32_i4", Dot<i32, 4, false>{}, Accumulates),
-
     {"v_dot2_f32_f16", dot_of_halves, kF32, {kHalves, kHalves, kF32}},
     {"v_dot2c_f32_f16", dot_of_halves, kF32, {kHalves, kHalves, kF32}, Accumulates},
     lanewise("v_dot2_f32_bf16", FloatDot<float, BrainFloat, false>{}),
@@ -116,6 +112,9 @@ constexpr Operation kWrappingOrSaturating[] = {
     lanewise("v_dot4_u32_u8", Dot<u32, 8, Saturates>{}),
     lanewise("v_dot8_i32_i4", Dot<i32, 4, Saturates>{}),
     lanewise("v_dot8_u32_u4", Dot<u32, 4, Saturates>{}),
+    lanewise("v_dot2c_i32_i16", Dot<i32, 16, Saturates>{}, Accumulates),
+    lanewise("v_dot4c_i32_i8", Dot<i32, 8, Saturates>{}, Accumulates),
+    lanewise("v_dot8c_i32_i4", Dot<i32, 4, Saturates>{}, Accumulates),
     {"v_dot4_i32_iu8", dot_with_chosen_signs<8, Saturates>, kB32, {kB32, kB32, kB32}, ChoosesSigns},
     {"v_dot8_i32_iu4", dot_with_chosen_signs<4, Saturates>, kB32, {kB32, kB32, kB32}, ChoosesSigns},
     lanewise("v_sad_u8", Sad<8, Saturates>{}),
