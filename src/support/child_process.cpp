@@ -71,18 +71,28 @@ void kill_children() {
   }
 }
 
-[[noreturn]] void keep(pid_t program, int socket, const sigset_t& child_signal) {
-  // A group of its own lets the keeper survive a kill of Wavestep's whole group.
-  setpgid(0, 0);
+[[noreturn]] void keep(pid_t program, int socket, bool relays_interrupts) {
+  // Another group lets the keeper survive a kill of Wavestep's whole group.
+  if (relays_interrupts) setpgid(program, program);
+  setpgid(0, relays_interrupts ? program : 0);
+  const pid_t owner = getppid();
   prctl(PR_SET_NAME, "keeper");
   dup2(socket, 0);
   close_range(1, ~0U, 0);
 
-  const int exits = signalfd(-1, &child_signal, 0);
-  std::array<pollfd, 2> watched{{{.fd = 0, .events = POLLRDHUP}, {.fd = exits, .events = POLLIN}}};
+  sigset_t heard;
+  sigemptyset(&heard);
+  sigaddset(&heard, SIGCHLD);
+  if (relays_interrupts) sigaddset(&heard, SIGINT);
+  const int signals = signalfd(-1, &heard, 0);
+  std::array<pollfd, 2> watched{
+      {{.fd = 0, .events = POLLRDHUP}, {.fd = signals, .events = POLLIN}}};
   while (poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0) {
-    signalfd_siginfo ignored{};
-    if (watched[1].revents == 0 || read(exits, &ignored, sizeof ignored) < 0) continue;
+    signalfd_siginfo signal{};
+    if (watched[1].revents == 0 || read(signals, &signal, sizeof signal) < 0) continue;
+    if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL && getppid() == owner) {
+      kill(owner, SIGINT);
+    }
     int status = 0;
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (ended == program) send_number(0, status);
@@ -154,9 +164,7 @@ ChildProcess::ChildProcess(const ChildOptions& options) {
     const pid_t program = _Fork();
     if (program < 0) _exit(1);
     if (program == 0) become_program(options, argv.data(), envp.data(), far_end.get());
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    keep(program, far_end.get(), signals);
+    keep(program, far_end.get(), options.relays_interrupts);
   }
 
   far_end.reset();
@@ -166,8 +174,17 @@ ChildProcess::ChildProcess(const ChildOptions& options) {
 }
 
 ChildProcess::~ChildProcess() {
-  shutdown(keeper_socket_.get(), SHUT_RDWR);
+  kill_all();
   TEMP_FAILURE_RETRY(waitpid(keeper_, nullptr, 0));
+}
+
+void ChildProcess::kill_all() { shutdown(keeper_socket_.get(), SHUT_RDWR); }
+
+bool ChildProcess::has_keeper() const { return kill(keeper_, 0) == 0; }
+
+bool ChildProcess::has_ended(bool blocks) const {
+  pollfd status{.fd = keeper_socket_.get(), .events = POLLIN};
+  return TEMP_FAILURE_RETRY(poll(&status, 1, blocks ? -1 : 0)) > 0;
 }
 
 int ChildProcess::wait() {

@@ -24,6 +24,9 @@ struct ChildOptions {
   std::vector<std::string> arguments;  ///< Including argv[0].
   Environment environment;
   bool own_process_group = false;
+  /// With a group of its own: a Ctrl-C typed at that group also sends SIGINT to this process, even
+  /// if the program blocks the signal or stands still.
+  bool relays_interrupts = false;
   bool fixed_addresses = false;  ///< Turns address-space randomisation off.
   /// Called with the child's id before it runs anything; a debugger attaches here.
   std::function<void(pid_t)> before_start;
@@ -45,6 +48,13 @@ class ChildProcess {
 
   /// Blocks until the program ends, and gives its status as waitpid(2) would.
   int wait();
+  bool has_ended(bool blocks) const;
+  /// Readable once `wait` would not block.
+  int end_fd() const { return keeper_socket_.get(); }
+
+  /// Starts what destruction does, which is over when the keeper has been reaped.
+  void kill_all();
+  bool has_keeper() const;
 
  private:
   pid_t keeper_ = -1;

@@ -48,16 +48,19 @@ void LoaderWatch::image_started() {
   }
   const std::optional<uint64_t> hook = images.back().address_of("_dl_debug_state");
   const std::optional<uint64_t> rendezvous = images.back().address_of("_r_debug");
-  if (hook && rendezvous) sites_.add_hook(*hook, [=, this] { read_library_list(*rendezvous); });
+  if (hook && rendezvous)
+    sites_.add_hook(*hook, [=, this] { read_library_list(*rendezvous, false); });
 
   if (auto page = open_system_page()) images.push_back(std::move(*page));
   program_.set_host_images({});
   publish(images);
+  if (rendezvous) read_library_list(*rendezvous, true);
 }
 
-void LoaderWatch::read_library_list(uint64_t rendezvous) {
+void LoaderWatch::read_library_list(uint64_t rendezvous, bool may_be_changing) {
   const std::optional<r_debug> debug = process_.read_global<r_debug>(rendezvous);
-  if (!debug || debug->r_state != r_debug::RT_CONSISTENT) return;
+  if (!debug || debug->r_map == nullptr) return;
+  if (!may_be_changing && debug->r_state != r_debug::RT_CONSISTENT) return;
 
   auto next = reinterpret_cast<uint64_t>(debug->r_map);
   std::vector<Image> images{*program_.executable()};
@@ -122,6 +125,7 @@ std::optional<Image> LoaderWatch::open_system_page() {
 }
 
 void LoaderWatch::code_objects_changed(const std::vector<target::CodeObject>& loaded) {
+  if (!loaded.empty()) process_.host().follow(process_.host().pid());
   std::vector<Image> images;
   for (const target::CodeObject& code : loaded) {
     const auto known = std::ranges::find_if(program_.images(), [&](const ImagePtr& image) {
@@ -139,6 +143,8 @@ void LoaderWatch::code_objects_changed(const std::vector<target::CodeObject>& lo
   program_.set_code_objects(images);
   on_change_();
 }
+
+void LoaderWatch::other_process_starts(pid_t process) { process_.host().follow(process); }
 
 std::shared_ptr<Module> LoaderWatch::open_code_object(const std::string& uri) {
   const CodeObjectUri place = CodeObjectUri::parse(uri);

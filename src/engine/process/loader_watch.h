@@ -17,16 +17,17 @@ class LoaderWatch final : public target::GpuClient {
  public:
   LoaderWatch(Process& process, Sites& sites, Observer& observer, std::function<void()> on_change);
 
-  /// The process is at the first instruction of an image: at its start, or after an exec.
+  /// The process has an image that is new to the debugger. It may have been running for long.
   void image_started();
 
   std::optional<uint64_t> find_host_symbol(std::string_view name) override;
   size_t read_host_memory(uint64_t address, ByteSpan out) override;
   void add_host_hook(uint64_t address, std::function<void()> action) override;
   void code_objects_changed(const std::vector<target::CodeObject>& loaded) override;
+  void other_process_starts(pid_t process) override;
 
  private:
-  void read_library_list(uint64_t rendezvous);
+  void read_library_list(uint64_t rendezvous, bool may_be_changing);
   void publish(const std::vector<Image>& images);
   std::optional<Image> open_library(const std::string& path, uint64_t bias);
   std::optional<Image> open_system_page();

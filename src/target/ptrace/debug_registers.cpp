@@ -41,6 +41,15 @@ std::vector<HostWatch> DebugRegisters::assign(std::span<const HostWatch> watches
   return rest;
 }
 
+std::vector<HostWatch> DebugRegisters::lend(std::span<const HostWatch> watches) {
+  std::vector<HostWatch> all(watches.begin(), watches.end());
+  all.insert(all.end(), watches_.begin(), watches_.end());
+  std::vector<HostWatch> rest = assign(all);
+  std::erase_if(rest,
+                [&](const HostWatch& left) { return std::ranges::count(watches, left) == 0; });
+  return rest;
+}
+
 bool DebugRegisters::take(const HostWatch& watch, bool sees_reads) {
   std::vector<Slot> slots = slots_;
   for (uint64_t at = watch.range.begin; at < watch.range.end;) {

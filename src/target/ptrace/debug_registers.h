@@ -13,6 +13,8 @@ class DebugRegisters {
  public:
   /// Takes the watches that fit whole, and gives back the rest.
   std::vector<HostWatch> assign(std::span<const HostWatch> watches);
+  /// Likewise, but the watches that it has stay as far as there is room after these.
+  std::vector<HostWatch> lend(std::span<const HostWatch> watches);
   bool empty() const { return slots_.empty(); }
 
   /// Programs a halted thread. False if the kernel refuses.

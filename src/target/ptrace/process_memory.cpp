@@ -1,17 +1,18 @@
 #include "target/ptrace/process_memory.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 #include <ranges>
 
 #include "support/error.h"
+#include "target/ptrace/proc_files.h"
 
 namespace wavestep::target {
 namespace {
 
 constexpr std::byte kInt3{0xcc};
-constexpr size_t kPageSize = 4096;
 
 // Unlike process_vm_writev, this file can write to read-only code.
 UniqueFd open_memory(pid_t process) {
@@ -53,7 +54,8 @@ size_t ProcessMemory::read(uint64_t address, ByteSpan out) const {
 size_t ProcessMemory::write(uint64_t address, ByteView data) {
   Bytes patched(data.begin(), data.end());
   for (auto& [at, trap] : within(traps_, {address, address + data.size()})) {
-    trap.original = std::exchange(patched[at - address], kInt3);
+    trap.original = patched[at - address];
+    if (!lifted_.contains(at)) patched[at - address] = kInt3;
   }
   return put(file_, address, patched);
 }
@@ -62,7 +64,7 @@ void ProcessMemory::plant(uint64_t address) {
   if (!has_trap(address)) {
     Trap trap;
     if (read(address, writable_bytes_of(trap.original)) == 0 ||
-        put(file_, address, bytes_of(kInt3)) == 0) {
+        put(file_, address, bytes_of(lifted_.contains(address) ? trap.original : kInt3)) == 0) {
       fail_to_access({address});
     }
     traps_.emplace(address, trap);
@@ -90,16 +92,49 @@ bool ProcessMemory::had_trap(uint64_t address) const {
 }
 
 void ProcessMemory::lift(AddressRange range) {
+  lifted_ = range;
   for (const auto& [at, trap] : within(traps_, range)) put(file_, at, bytes_of(trap.original));
 }
 
-void ProcessMemory::replant(AddressRange range) {
-  for (const auto& [at, trap] : within(traps_, range)) put(file_, at, bytes_of(kInt3));
+void ProcessMemory::replant() {
+  for (const auto& [at, trap] : within(traps_, std::exchange(lifted_, {})))
+    put(file_, at, bytes_of(kInt3));
 }
 
 void ProcessMemory::clean_copy(pid_t child) const {
   const UniqueFd copy = open_memory(child);
   for (const auto& [at, trap] : traps_) put(copy, at, bytes_of(trap.original));
+  // The fork may have come before a removal that we made before hearing of it.
+  for (const uint64_t at : removed_) {
+    std::byte code{};
+    if (pread(copy.get(), &code, 1, at) == 1 && code == kInt3 &&
+        read(at, writable_bytes_of(code)) == 1) {
+      put(copy, at, bytes_of(code));
+    }
+  }
+}
+
+std::optional<uint64_t> ProcessMemory::system_call_site() {
+  const auto is_site = [&](uint64_t address) {
+    uint16_t code = 0;  // Through the file, so as to see traps.
+    return pread(file_.get(), &code, sizeof code, address) > 0 && code == kSystemCallInstruction;
+  };
+  if (system_call_site_ && is_site(*system_call_site_)) return system_call_site_;
+
+  // From the top, where the vDSO and the dynamic linker are: both stay, and both make calls.
+  const std::vector<Mapping> mappings = mappings_of(thread_, false);
+  for (auto mapping = mappings.rbegin(); mapping != mappings.rend(); ++mapping) {
+    if (mapping->protection != (PROT_READ | PROT_EXEC)) continue;
+    Bytes code(mapping->range.size());
+    code.resize(read(mapping->range.begin, code));
+    for (size_t at = 0; at + 1 < code.size(); ++at) {
+      if (to_unsigned(ByteView(code).subspan(at, 2)) == kSystemCallInstruction &&
+          is_site(mapping->range.begin + at)) {
+        return system_call_site_ = mapping->range.begin + at;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace wavestep::target

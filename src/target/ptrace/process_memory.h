@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <optional>
 #include <unordered_set>
 
 #include "support/address.h"
@@ -10,6 +11,14 @@
 #include "support/unique_fd.h"
 
 namespace wavestep::target {
+
+constexpr uint64_t kPageSize = 4096;
+constexpr uint16_t kSystemCallInstruction = 0x050f;
+constexpr AddressRange kEverywhere{0, ~uint64_t{0}};
+
+inline bool overlap(AddressRange one, AddressRange other) {
+  return std::max(one.begin, other.begin) < std::min(one.end, other.end);
+}
 
 /// A traced process's memory, with the `int3` traps that are planted in it and hidden from readers.
 class ProcessMemory {
@@ -30,11 +39,14 @@ class ProcessMemory {
   /// Whether an `int3` that was hit here was one of ours, removed since.
   bool had_trap(uint64_t address) const;
 
-  /// Shows the process the real instructions in `range`, until `replant`.
+  /// Shows the process the real instructions in `range`, even under new traps, until `replant`.
   void lift(AddressRange range);
-  void replant(AddressRange range);
+  void replant();
   /// Takes the traps out of a forked child's copy of the memory.
   void clean_copy(pid_t child) const;
+
+  /// Some `syscall` instruction that a thread can be sent to while the others run.
+  std::optional<uint64_t> system_call_site();
 
  private:
   struct Trap {
@@ -46,6 +58,8 @@ class ProcessMemory {
   UniqueFd file_;
   std::map<uint64_t, Trap> traps_;
   std::unordered_set<uint64_t> removed_;
+  AddressRange lifted_;
+  std::optional<uint64_t> system_call_site_;
 };
 
 }  // namespace wavestep::target

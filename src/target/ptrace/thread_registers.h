@@ -31,6 +31,14 @@ class ThreadRegisters {
   /// Whether the kernel will start a system call again when the thread resumes.
   bool in_interrupted_system_call();
 
+  /// A few calls fail with EINTR at any stop. This has them start again unless a handler runs.
+  void repeat_abandoned_wait();
+
+  /// PKRU, which holds two bits for each protection key.
+  uint32_t key_rights() const;
+  /// Changes the bits in `mask`.
+  void set_key_rights(uint32_t mask, uint32_t rights) const;
+
   /// Writes changes back and forgets the rest; the thread is about to move.
   void flush();
 

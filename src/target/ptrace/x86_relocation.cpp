@@ -68,16 +68,24 @@ struct Shape {
   size_t relative_operand = 0;  ///< Where a pc-relative displacement lies, if not zero.
 };
 
-std::optional<Shape> measure(ByteView code) {
-  std::array<uint8_t, 2 * kLongestX86Instruction> bytes{};
-  std::memcpy(bytes.data(), code.data(), std::min(code.size(), kLongestX86Instruction));
+/// An instruction, padded with zeros and read as far as its opcode.
+struct Prefixed {
+  explicit Prefixed(ByteView code) {
+    std::copy_n(code.begin(), std::min(code.size(), kLongestX86Instruction),
+                writable_bytes_of(bytes).begin());
+    for (; is_prefix(bytes[at]); ++at) narrow |= bytes[at] == 0x66;
+    wide = (bytes[at] & 0xf8) == 0x48;
+    if ((bytes[at] & 0xf0) == 0x40) ++at;
+  }
 
+  std::array<uint8_t, 2 * kLongestX86Instruction> bytes{};
   size_t at = 0;
   bool narrow = false;
-  for (; is_prefix(bytes[at]); ++at) narrow |= bytes[at] == 0x66;
-  const bool wide = (bytes[at] & 0xf8) == 0x48;
-  if ((bytes[at] & 0xf0) == 0x40) ++at;
+  bool wide = false;
+};
 
+std::optional<Shape> measure(ByteView code) {
+  auto [bytes, at, narrow, wide] = Prefixed(code);
   const uint8_t opcode = bytes[at++];
   char form = opcode == 0x0f ? kTwoByteOpcodes[bytes[at++]] : kOneByteOpcodes[opcode];
   if (form == 'g') form = form_in_group(opcode, bytes[at] >> 3 & 7);
@@ -116,6 +124,16 @@ std::optional<Bytes> relocate_instruction(ByteView code, uint64_t from, uint64_t
     std::memcpy(&copy[shape->relative_operand], &displacement, sizeof displacement);
   }
   return copy;
+}
+
+std::optional<StringInstruction> as_string_instruction(ByteView code) {
+  constexpr uint8_t kMovs = 0xa4;
+  constexpr uint8_t kStos = 0xaa;
+  const auto [bytes, at, narrow, wide] = Prefixed(code);
+  const uint8_t operation = bytes[at] & ~1;  // The low bit is set unless it moves bytes.
+  if (operation != kMovs && operation != kStos) return std::nullopt;
+  const size_t word_size = wide ? 8 : narrow ? 2 : 4;
+  return StringInstruction{at + 1, operation == bytes[at] ? 1 : word_size, operation == kMovs};
 }
 
 }  // namespace wavestep::target

@@ -1,63 +1,20 @@
 #include <dlfcn.h>
-#include <gtest/gtest.h>
-#include <poll.h>
 
-#include <deque>
 #include <thread>
 
+#include "host_fixture.h"
 #include "symbols/disassembler.h"
-#include "symbols/module.h"
 #include "target/private_stop.h"
-#include "target/ptrace/launch.h"
 #include "target/ptrace/x86_relocation.h"
 
 namespace wavestep::target {
 namespace {
 
-using Kind = HostEvent::Kind;
-
-class PrivateStopTest : public testing::Test {
+class PrivateStopTest : public HostTest {
  protected:
-  PrivateStopTest() {
-    reserve_child_signal();
-    host = launch_traced({.path = DEBUGGEE, .arguments = {DEBUGGEE}}, 1);
-    main = host->pid();
-  }
+  PrivateStopTest() { launch("count"); }
 
-  uint64_t address_of(const char* name) const { return program->find_symbol(name)->address; }
-  uint64_t pc(pid_t thread) const { return to_unsigned(*host->read_register(thread, x86::kRip)); }
-
-  long count() const {
-    long value = 0;
-    host->read_memory(address_of("count"), writable_bytes_of(value));
-    return value;
-  }
-
-  void collect() {
-    for (const HostEvent& event : host->poll()) {
-      if (event.kind != Kind::ThreadStarted && event.kind != Kind::ThreadExited)
-        events.push_back(event);
-    }
-  }
-
-  HostEvent next_event() {
-    for (collect(); events.empty(); collect()) {
-      pollfd source{host->event_fd(), POLLIN};
-      poll(&source, 1, -1);
-    }
-    const HostEvent event = events.front();
-    events.pop_front();
-    return event;
-  }
-
-  void run_to_blocking_call() {
-    host->resume(main, Motion::to({address_of("blocking_call")}), 0);
-    ASSERT_EQ(next_event().kind, Kind::Arrived);
-  }
-
-  void expect_counting() {
-    for (const long before = count(); count() == before;) collect();
-  }
+  void run_to_blocking_call() { run_to("blocking_call"); }
 
   void expect_no_counting() const {
     const long before = count();
@@ -66,17 +23,12 @@ class PrivateStopTest : public testing::Test {
   }
 
   void expect_clean_exit() {
-    host->write_memory(address_of("is_released"), bytes_of(true));
-    const HostEvent end = next_event();
-    EXPECT_EQ(end.kind, Kind::Exited);
-    EXPECT_EQ(end.code, 0);
+    release_program();
+    expect_exit(0);
   }
-
-  std::shared_ptr<symbols::Module> program = symbols::Module::open(DEBUGGEE);
-  std::unique_ptr<Host> host;
-  pid_t main = 0;
-  std::deque<HostEvent> events;
 };
+
+using RunControlTest = PrivateStopTest;
 
 TEST_F(PrivateStopTest, HaltsARunningProcessAndLeavesNoTrace) {
   host->resume(main, Motion::run(), 0);
@@ -141,8 +93,47 @@ TEST_F(PrivateStopTest, NeitherLosesNorRepeatsAHit) {
     ASSERT_GE(count(), hits - 1);
     host->resume(event.thread, Motion::run(), 0);
     if (++hits % 3 == 0) const PrivateStop stop(*host);
-    if (hits == 600) host->write_memory(address_of("is_released"), bytes_of(true));
+    if (hits == 600) release_program();
   }
+}
+
+TEST_F(RunControlTest, StopsOneThreadAndKeepsItsMotion) {
+  run_to_blocking_call();
+  host->resume(main, Motion::instruction(), 0);
+  // Unless the machine is so slow that the nap is over.
+  if (host->stop(main)) {
+    EXPECT_FALSE(host->stop(main));
+    expect_counting();
+    EXPECT_TRUE(host->is_halted(main));
+    host->carry_on(main, 0);
+  }
+  EXPECT_EQ(next_event().kind, Kind::Arrived);
+  EXPECT_EQ(pc(main), address_of("blocking_call") + 2);
+}
+
+TEST_F(RunControlTest, ConfinementKeepsNewThreadsStill) {
+  host->confine(main);
+  run_to_blocking_call();
+  EXPECT_EQ(host->threads().size(), 3U);
+  EXPECT_EQ(count(), 0);
+  host->confine(0);
+  host->resume(main, Motion::run(), 0);
+  EXPECT_TRUE(host->is_halted(main));
+  expect_no_counting();
+  host->confine(std::nullopt);
+  expect_counting();
+  expect_clean_exit();
+}
+
+TEST_F(RunControlTest, GivesASignalToAThreadThatWasOnlyHalted) {
+  run_to_blocking_call();
+  host->resume(main, Motion::run(), 0);
+  expect_counting();
+  ASSERT_TRUE(host->stop(main));
+  host->carry_on(main, SIGUSR2);
+  const HostEvent end = next_event();
+  EXPECT_EQ(end.kind, Kind::Killed);
+  EXPECT_EQ(end.code, SIGUSR2);
 }
 
 TEST(X86Relocation, AgreesWithLlvmOnTheCLibrary) {
