@@ -20,20 +20,13 @@ ALL = os.environ.get("WAVESTEP_TEST_ALL") == "1"
 WAVE_SIZE = int(os.environ.get("WAVESTEP_TEST_WAVE_SIZE", 32 if ARCH.startswith("gfx11") else 64))
 # The prefix of another ROCm runtime than the compiler's own.
 ROCM = os.environ.get("WAVESTEP_TEST_ROCM")
-
-
-def hip_version():
-    header = Path(ROCM or "/usr", "include", "hip", "hip_version.h").read_text()
-    return tuple(int(re.search(rf"HIP_VERSION_{part} (\d+)", header)[1])
-                 for part in ("MAJOR", "MINOR"))
-
-
-HIP_VERSION = hip_version()
+HIP_VERSION = tuple(map(int, (Path(ROCM, "lib") if ROCM else Path("/usr/lib/x86_64-linux-gnu"))
+                        .joinpath("libamdhip64.so").resolve().name.split(".")[2:4]))
 
 
 def runtime_flags():
-    """What any compiler needs to build with the runtime under test."""
-    return [f"-I{ROCM}/include", f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"] if ROCM else []
+    """What any compiler needs to link with the runtime under test."""
+    return [f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"] if ROCM else []
 
 
 def compile_once(source, command):

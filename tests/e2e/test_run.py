@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCH, BUILD, TIMEOUT, WAVESTEP, at, hip, wavestep
+from harness import ARCH, BUILD, HIP_VERSION, TIMEOUT, WAVESTEP, at, hip, wavestep
 
 FEATURES = "runtime/everyday.hip"
+ADVANCED = "runtime/advanced.hip"
 SHIM = Path("lib", "wavestep", "libwavestep-shim.so")
 both_levels = pytest.mark.parametrize("opt", ["-O0", "-O2"])
 
@@ -62,13 +63,31 @@ def test_workloads_agree_with_the_host():
 
 
 def test_rocminfo_lists_the_gpu():
-    run("rocminfo").expect(f"Name:{{{{ +}}}}{ARCH}", "Wavestep virtual GPU")
+    run(f"--arch={ARCH}", "--gpus=2", "rocminfo").expect(
+        *[f"Name:{{{{ +}}}}{ARCH}", "Wavestep virtual GPU"] * 2)
 
 
 @pytest.mark.parametrize("opt, flags", [("-O0", []), ("-O2", []), ("-O2", ["--small-bar"]),
                                         ("-O2", ["--gpu-threads=1"])])
 def test_runtime_features(opt, flags):
     run(*flags, hip(FEATURES, opt), *WORKING).expect(*(f"{name} ok" for name in WORKING))
+
+
+@pytest.mark.parametrize("flags, extra", [(["--gpus=3"], ["peer_access", "cooperative"]),
+                                          (["--gpus=2", "--small-bar"], [])])
+def test_advanced_features(flags, extra):
+    # HIP 5.2 loops for ever when a stream is destroyed after hipFreeAsync, so that comes late.
+    features = [*extra, "copies_3d", "registered_atomics", "device_heap", "many_streams",
+                "special_streams", "stream_values", "kinds_of_memory", "ipc", "gpus",
+                *(["virtual_memory"] if HIP_VERSION >= (6, 0) else []), "reset", "stream_ordered"]
+    transcript = run(*flags, hip(ADVANCED, "-O2"), *features)
+    transcript.expect(*(f"{name} ok" for name in features)).lacks("wavestep:")
+    transcript.expect(f"{flags[0][-1]} GPUs")
+
+
+def test_fault_names_its_gpu():
+    run("--gpus=2", hip(ADVANCED, "-O2"), "fault_on_second", status=-signal.SIGABRT).expect(
+        "Memory access fault by GPU node-2")
 
 
 def test_signals_may_interrupt_anything():
@@ -134,14 +153,15 @@ def test_unknown_ioctl_is_named_once_and_fails():
     script = """
 import errno, fcntl, os
 kfd = os.open("/dev/kfd", os.O_RDWR)
-for _ in range(2):
+for command in 0xc0084b22, 0xc0084b22, 0xc0084b7f:
     try:
-        fcntl.ioctl(kfd, 0xc0084b7f, bytes(8))
+        fcntl.ioctl(kfd, command, bytes(8))
     except OSError as error:
-        print(errno.errorcode[error.errno])
+        print(errno.errorcode[error.errno], flush=True)
 """
     assert run(sys.executable, "-c", script).text.splitlines() == [
-        "wavestep: the virtual GPU's driver lacks KFD ioctl 0x7f.", "EINVAL", "EINVAL"]
+        "wavestep: the virtual GPU's driver lacks KFD ioctl AMDKFD_IOC_CRIU_OP.", "EINVAL", "EINVAL",
+        "wavestep: the virtual GPU's driver lacks KFD ioctl 0x7f.", "EINVAL"]
 
 
 CONNECT = """
@@ -197,6 +217,7 @@ def test_control_c_reaches_the_program_once():
     os.close(terminal)
 
 
+@pytest.mark.skipif(not shutil.which("cmake"), reason="installing takes CMake")
 def test_installed_tree_works_when_moved(tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path / "first"], check=True)
     moved = Path(shutil.move(tmp_path / "first", tmp_path / "a space: and a colon"))

@@ -80,7 +80,8 @@ std::optional<DispatchPacket> AqlQueue::advance() {
       return DispatchPacket{.fields = std::bit_cast<hsa_kernel_dispatch_packet_t>(*current_),
                             .index = read_index_,
                             .address = layout_.ring + slot() * sizeof(Packet),
-                            .queue_address = queue_address_of(layout_)};
+                            .queue_address = queue_address_of(layout_),
+                            .gpu = layout_.gpu};
     }
     if (!try_packet() || failed_) break;
     finish_packet();

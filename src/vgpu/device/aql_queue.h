@@ -19,6 +19,7 @@ struct DispatchPacket {
   uint64_t index = 0;
   uint64_t address = 0;
   uint64_t queue_address = 0;  ///< Of the amd_queue_t.
+  unsigned gpu = 0;
 };
 
 /// The packet processor of one HSA queue. It takes a packet as soon as its header is valid, as HSA

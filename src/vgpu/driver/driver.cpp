@@ -108,6 +108,8 @@ void Driver::prepare_environment(Environment& environment) const {
   environment["HSA_USERPTR_FOR_PAGED_MEM"] = '0';
   // Streams that share a queue run one after the other, and HIP would make only four.
   environment.try_emplace("GPU_MAX_HW_QUEUES", "32");
+  // Memory that the host sees coherently is all that there is, but ROCm 5 offers it only over XGMI.
+  environment.try_emplace("HSA_FORCE_FINE_GRAIN_PCIE", "1");
 }
 
 void Driver::accept_connections() {
