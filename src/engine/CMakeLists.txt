@@ -1,3 +1,3 @@
 wavestep_layer(engine
-  DEPENDS support symbols values target
-  FOLDERS program process stack inspect launches conditions breakpoints control)
+  DEPENDS support wire symbols values target
+  FOLDERS program process stack inspect launches conditions watch breakpoints control)

@@ -7,9 +7,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <mutex>
 
-#include "main/missing_instruction.h"
 #include "main/program_check.h"
+#include "main/untraced_fault.h"
 #include "support/child_process.h"
 #include "support/error.h"
 #include "vgpu/driver/driver.h"
@@ -19,9 +20,11 @@ namespace {
 
 class Reporter final : public vgpu::DriverObserver {
   vgpu::WaveListener listener_for(vgpu::Process& process) override {
-    return {.on_exception = [&process](const vgpu::WaveEvent& event, vgpu::WaveHandle) {
-      if (event.kind != vgpu::WaveEventKind::UnimplementedInstruction) return;
-      std::fprintf(stderr, "wavestep: %s\n", describe_missing_instruction(process, event).c_str());
+    // The runtime ends the process at the first, so that one is the cause.
+    const auto first = std::make_shared<std::once_flag>();
+    return {.on_exception = [&process, first](const vgpu::WaveEvent& event, vgpu::WaveHandle wave) {
+      std::call_once(
+          *first, [&] { std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr); });
     }};
   }
 };

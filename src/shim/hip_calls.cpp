@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
+#include <utility>
 
 #include "shim/interpose.h"
 #include "shim/logged_call.h"
@@ -11,20 +13,46 @@ namespace wavestep::shim {
 namespace {
 
 using wire::CallKind;
-using wire::HipCall;
 
 // A row spells a function's parameters with these types. Each is passed as HIP's own type is, and
 // says what the parameter means to the log.
 
-enum class Subject : uint64_t {};
-enum class Source : uint64_t {};
-enum class Stream : uint64_t {};
-enum class Size : uint64_t {};
-enum class Count16 : uint64_t {};  ///< Of 16-bit elements.
-enum class Count32 : uint64_t {};
-struct Result {
-  const uint64_t* pointer;  ///< Where the function puts the address of what it allocates.
+template <uint64_t Operands::* Field>
+struct In {
+  uint64_t value;
 };
+/// Where the function puts what it makes.
+template <uint64_t Operands::* Field>
+struct Out {
+  const uint64_t* pointer;
+};
+/// A factor of the size in bytes.
+template <uint64_t Unit>
+struct Count {
+  uint64_t value;
+};
+/// The host's stand-in for a device variable.
+template <uint64_t Operands::* Field>
+struct Variable {
+  uint64_t value;
+};
+
+using Subject = In<&Operands::subject>;
+using Source = In<&Operands::source>;
+using Stream = In<&Operands::stream>;
+using Graph = In<&Operands::graph>;
+using Instance = In<&Operands::instance>;
+using Node = In<&Operands::node>;
+using Parameters = In<&Operands::parameters>;
+using Result = Out<&Operands::subject>;
+using NewGraph = Out<&Operands::destination_graph>;
+using NewInstance = Out<&Operands::instance>;
+using ToVariable = Variable<&Operands::subject>;
+using FromVariable = Variable<&Operands::source>;
+using Size = Count<1>;
+using Word = uint64_t;  ///< Any other integer or pointer.
+
+enum class Enabled : unsigned {};
 struct Dim3 {
   uint32_t x, y, z;
 };
@@ -35,21 +63,67 @@ struct PitchedPointer {
   uint64_t pointer;
   size_t pitch, width, height;
 };
-using Word = uint64_t;  ///< Any other integer or pointer.
+/// hipMemcpy3DParms.
+struct Copy3D {
+  struct Side {
+    uint64_t array, x, y, z;
+    PitchedPointer memory;
 
-void note(HipCall& call, Subject subject) { call.subject = static_cast<uint64_t>(subject); }
-void note(HipCall& call, PitchedPointer subject) { call.subject = subject.pointer; }
-void note(HipCall& call, Source source) { call.source = static_cast<uint64_t>(source); }
-void note(HipCall& call, Stream stream) { call.stream = static_cast<uint64_t>(stream); }
-void note(HipCall& call, Size size) { call.size = static_cast<uint64_t>(size); }
-void note(HipCall& call, Count16 count) { call.size = 2 * static_cast<uint64_t>(count); }
-void note(HipCall& call, Count32 count) { call.size = 4 * static_cast<uint64_t>(count); }
-void note(HipCall&, auto) {}
+    uint64_t start() const {
+      return array != 0 ? 0 : memory.pointer + x + (y + z * memory.height) * memory.pitch;
+    }
+  };
+  Side from, to;
+  Extent extent;
+};
+/// Where an allocation puts the length of its rows, a factor of its size.
+struct Pitch {
+  const size_t* pointer;
+};
+/// The shape of an allocation whose width HIP rounds up.
+struct Slices : Extent {};
 
-void note_result(const LoggedCall& call, Result result) {
-  if (result.pointer != nullptr) call.set_subject(*result.pointer);
+void multiply(Operands& call, uint64_t factor) {
+  call.size = std::exchange(call.has_size, true) ? factor * call.size : factor;
 }
-void note_result(const LoggedCall&, auto) {}
+
+template <auto Field>
+void note(Operands& call, In<Field> operand) {
+  call.*Field = operand.value;
+}
+template <auto Field>
+void note(Operands& call, Variable<Field> operand) {
+  call.*Field = operand.value;
+  call.has_variable = true;
+}
+template <uint64_t Unit>
+void note(Operands& call, Count<Unit> count) {
+  multiply(call, Unit * count.value);
+}
+void note(Operands& call, Enabled flag) { call.is_enabled = flag != Enabled{}; }
+void note(Operands& call, PitchedPointer subject) { call.subject = subject.pointer; }
+void note(Operands& call, Extent box) { multiply(call, box.width * box.height * box.depth); }
+void note(Operands& call, Slices box) { multiply(call, box.height * box.depth); }
+void note(Operands&, auto) {}
+
+// Pointers are followed only after HIP has accepted them.
+template <auto Field>
+void note_result(Operands& call, Out<Field> result) {
+  if (result.pointer != nullptr) call.*Field = *result.pointer;
+}
+void note_result(Operands& call, Pitch pitch) {
+  if (pitch.pointer != nullptr) multiply(call, *pitch.pointer);
+}
+void note_result(Operands& call, PitchedPointer* result) {
+  call.subject = result->pointer;
+  multiply(call, result->pitch);
+}
+void note_result(Operands& call, const Copy3D* copy) {
+  call.subject = copy->to.start();
+  call.source = copy->from.start();
+  note(call, copy->extent);
+}
+void note_result(Operands&, auto) {}
 
 /// A string that can be a template argument.
 template <size_t Length>
@@ -58,21 +132,23 @@ struct Name {
   char text[Length]{};
 };
 
-template <Name Symbol, Name Function, CallKind Kind, class... Parameters>
-int log_hip_call(Parameters... arguments) {
-  static constinit Original<int(Parameters...)> original(Symbol.text);
+template <Name Symbol, Name Function, CallKind Kind, class... Types>
+int log_hip_call(Types... arguments) {
+  static constinit Original<int(Types...)> original(Symbol.text);
   if (original.get() == nullptr) return kHipSymbolNotFound;
+  static_assert(sizeof Function.text <= sizeof wire::CallSite::function);
 
-  HipCall call{.kind = Kind,
-               .return_address = reinterpret_cast<uintptr_t>(__builtin_return_address(0))};
-  static_assert(sizeof Function.text <= sizeof call.function);
-  std::ranges::copy(Function.text, call.function.begin());
-  (note(call, arguments), ...);
+  Operands operands;
+  (note(operands, arguments), ...);
+  if constexpr (std::string_view(Symbol.text).ends_with("_spt")) {
+    constexpr uint64_t kStreamPerThread = 2;
+    if (operands.stream == 0) operands.stream = kStreamPerThread;
+  }
 
-  const LoggedCall logged(call);
+  LoggedCall logged(Function.text, Kind, __builtin_return_address(0), operands);
   const int status = original(arguments...);
-  if (status == 0) (note_result(logged, arguments), ...);
-  logged.finish(status);
+  if (status == 0) (note_result(operands, arguments), ...);
+  logged.finish(status == 0);
   return status;
 }
 
@@ -90,27 +166,28 @@ int log_hip_call(Parameters... arguments) {
 #define HIP_CALLS(function, ...) \
   HIP_CALL(function, __VA_ARGS__) HIP_SYMBOL(function##_spt, function, __VA_ARGS__)
 
-#define SIX_SIZES Word, Word, Word, Word, Word, Word
+#define SIX_WORDS Word, Word, Word, Word, Word, Word
+/// The new node, its graph, and its dependencies.
+#define NEW_NODE Out<&Operands::node>, In<&Operands::destination_graph>, Word, Word
 
 // NOLINTBEGIN(bugprone-reserved-identifier): two of HIP's functions have C++ linkage.
 // clang-format off
-HIP_CALLS(hipLaunchKernel,            Launch, Subject, Dim3, Dim3, Word, Word, Stream)
-HIP_CALLS(hipLaunchCooperativeKernel, Launch, Subject, Dim3, Dim3, Word, Word, Stream)
-HIP_CALL(hipExtLaunchKernel,          Launch, Subject, Dim3, Dim3, Word, Word, Stream, Word, Word, Word)
-HIP_CALL(hipLaunchByPtr,              Launch, Subject)
-HIP_CALL(hipModuleLaunchKernel,       Launch, Subject, SIX_SIZES, Word, Stream, Word, Word)
-HIP_CALL(hipExtModuleLaunchKernel,    Launch, Subject, SIX_SIZES, Word, Stream, Word, Word, Word, Word, Word)
-HIP_CALL(hipHccModuleLaunchKernel,    Launch, Subject, SIX_SIZES, Word, Stream, Word, Word, Word, Word)
-HIP_CALL(hipModuleLaunchCooperativeKernel,            Launch, Subject, SIX_SIZES, Word, Stream, Word)
+HIP_CALLS(hipLaunchKernel,            Launch, Word, Dim3, Dim3, Word, Word, Stream)
+HIP_CALLS(hipLaunchCooperativeKernel, Launch, Word, Dim3, Dim3, Word, Word, Stream)
+HIP_CALL(hipExtLaunchKernel,          Launch, Word, Dim3, Dim3, Word, Word, Stream, Word, Word, Word)
+HIP_CALL(hipLaunchByPtr,              Launch, Word)
+HIP_CALL(hipModuleLaunchKernel,       Launch, Word, SIX_WORDS, Word, Stream, Word, Word)
+HIP_CALL(hipExtModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word, Word)
+HIP_CALL(hipHccModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word)
+HIP_CALL(hipModuleLaunchCooperativeKernel,            Launch, Word, SIX_WORDS, Word, Stream, Word)
 HIP_CALL(hipModuleLaunchCooperativeKernelMultiDevice, Launch, Word, Word, Word)
 HIP_CALL(hipLaunchCooperativeKernelMultiDevice,       Launch, Word, Word, Word)
 HIP_CALL(hipExtLaunchMultiKernelMultiDevice,          Launch, Word, Word, Word)
 HIP_SYMBOL(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
-           hipExtModuleLaunchKernel,  Launch, Subject, SIX_SIZES, Word, Stream, Word, Word, Word, Word, Word)
+           hipExtModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word, Word)
 HIP_SYMBOL(_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_,
-           hipHccModuleLaunchKernel,  Launch, Subject, SIX_SIZES, Word, Stream, Word, Word, Word, Word)
+           hipHccModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word)
 
-HIP_CALLS(hipGraphLaunch,             GraphLaunch, Subject, Stream)
 HIP_CALLS(hipLaunchHostFunc,          HostFunction, Stream, Subject, Word)
 
 HIP_CALLS(hipMemcpy,                  Copy, Subject, Source, Size, Word)
@@ -124,45 +201,94 @@ HIP_CALL(hipMemcpyDtoHAsync,          Copy, Subject, Source, Size, Stream)
 HIP_CALL(hipMemcpyDtoDAsync,          Copy, Subject, Source, Size, Stream)
 HIP_CALL(hipMemcpyPeer,               Copy, Subject, Word, Source, Word, Size)
 HIP_CALL(hipMemcpyPeerAsync,          Copy, Subject, Word, Source, Word, Size, Stream)
-HIP_CALLS(hipMemcpyToSymbol,          Copy, Subject, Source, Size, Word, Word)
-HIP_CALLS(hipMemcpyFromSymbol,        Copy, Subject, Source, Size, Word, Word)
-HIP_CALLS(hipMemcpyToSymbolAsync,     Copy, Subject, Source, Size, Word, Word, Stream)
-HIP_CALLS(hipMemcpyFromSymbolAsync,   Copy, Subject, Source, Size, Word, Word, Stream)
-HIP_CALLS(hipMemcpy2D,                Copy, Subject, Word, Source, Word, Word, Word, Word)
-HIP_CALLS(hipMemcpy2DAsync,           Copy, Subject, Word, Source, Word, Word, Word, Word, Stream)
-HIP_CALLS(hipMemcpy3D,                Copy, Word)
-HIP_CALLS(hipMemcpy3DAsync,           Copy, Word, Stream)
+HIP_CALLS(hipMemcpyToSymbol,          Copy, ToVariable, Source, Size, Word, Word)
+HIP_CALLS(hipMemcpyFromSymbol,        Copy, Subject, FromVariable, Size, Word, Word)
+HIP_CALLS(hipMemcpyToSymbolAsync,     Copy, ToVariable, Source, Size, Word, Word, Stream)
+HIP_CALLS(hipMemcpyFromSymbolAsync,   Copy, Subject, FromVariable, Size, Word, Word, Stream)
+HIP_CALLS(hipMemcpy2D,                Copy, Subject, Word, Source, Word, Size, Size, Word)
+HIP_CALLS(hipMemcpy2DAsync,           Copy, Subject, Word, Source, Word, Size, Size, Word, Stream)
+HIP_CALLS(hipMemcpy3D,                Copy, const Copy3D*)
+HIP_CALLS(hipMemcpy3DAsync,           Copy, const Copy3D*, Stream)
 
 HIP_CALLS(hipMemset,                  Fill, Subject, Word, Size)
 HIP_CALLS(hipMemsetAsync,             Fill, Subject, Word, Size, Stream)
 HIP_CALL(hipMemsetD8,                 Fill, Subject, Word, Size)
-HIP_CALL(hipMemsetD16,                Fill, Subject, Word, Count16)
-HIP_CALL(hipMemsetD32,                Fill, Subject, Word, Count32)
+HIP_CALL(hipMemsetD16,                Fill, Subject, Word, Count<2>)
+HIP_CALL(hipMemsetD32,                Fill, Subject, Word, Count<4>)
 HIP_CALL(hipMemsetD8Async,            Fill, Subject, Word, Size, Stream)
-HIP_CALL(hipMemsetD16Async,           Fill, Subject, Word, Count16, Stream)
-HIP_CALL(hipMemsetD32Async,           Fill, Subject, Word, Count32, Stream)
-HIP_CALLS(hipMemset2D,                Fill, Subject, Word, Word, Word, Word)
-HIP_CALLS(hipMemset2DAsync,           Fill, Subject, Word, Word, Word, Word, Stream)
+HIP_CALL(hipMemsetD16Async,           Fill, Subject, Word, Count<2>, Stream)
+HIP_CALL(hipMemsetD32Async,           Fill, Subject, Word, Count<4>, Stream)
+HIP_CALLS(hipMemset2D,                Fill, Subject, Word, Word, Size, Size)
+HIP_CALLS(hipMemset2DAsync,           Fill, Subject, Word, Word, Size, Size, Stream)
 HIP_CALLS(hipMemset3D,                Fill, PitchedPointer, Word, Extent)
 HIP_CALLS(hipMemset3DAsync,           Fill, PitchedPointer, Word, Extent, Stream)
 
-HIP_CALL(hipMalloc,                   Allocate, Result, Size)
-HIP_CALL(hipMallocManaged,            Allocate, Result, Size, Word)
-HIP_CALL(hipExtMallocWithFlags,       Allocate, Result, Size, Word)
-HIP_CALL(hipMallocAsync,              Allocate, Result, Size, Stream)
-HIP_CALL(hipMallocFromPoolAsync,      Allocate, Result, Size, Word, Stream)
-HIP_CALL(hipMallocPitch,              Allocate, Result, Word, Word, Word)
-HIP_CALL(hipMalloc3D,                 Allocate, Result, Extent)
-HIP_CALL(hipHostMalloc,               Allocate, Result, Size, Word)
-HIP_CALL(hipHostAlloc,                Allocate, Result, Size, Word)
-HIP_CALL(hipMallocHost,               Allocate, Result, Size)
-HIP_CALL(hipHostRegister,             Allocate, Subject, Size, Word)
+HIP_CALL(hipMalloc,                   AllocateDevice, Result, Size)
+HIP_CALL(hipMallocManaged,            AllocateShared, Result, Size, Word)
+HIP_CALL(hipExtMallocWithFlags,       AllocateDevice, Result, Size, Word)
+HIP_CALL(hipMallocAsync,              AllocateDevice, Result, Size, Stream)
+HIP_CALL(hipMallocFromPoolAsync,      AllocateDevice, Result, Size, Word, Stream)
+HIP_CALL(hipMallocPitch,              AllocateDevice, Result, Pitch, Word, Size)
+HIP_CALL(hipMemAllocPitch,            AllocateDevice, Result, Pitch, Word, Size, Word)
+HIP_CALL(hipMalloc3D,                 AllocateDevice, PitchedPointer*, Slices)
+HIP_CALL(hipHostMalloc,               AllocateShared, Result, Size, Word)
+HIP_CALL(hipHostAlloc,                AllocateShared, Result, Size, Word)
+HIP_CALL(hipMallocHost,               AllocateShared, Result, Size)
+HIP_CALL(hipMemAllocHost,             AllocateShared, Result, Size)
+HIP_CALL(hipHostRegister,             AllocateShared, Subject, Size, Word)
 
 HIP_CALL(hipFree,                     Free, Subject)
 HIP_CALL(hipFreeAsync,                Free, Subject, Stream)
 HIP_CALL(hipHostFree,                 Free, Subject)
 HIP_CALL(hipFreeHost,                 Free, Subject)
 HIP_CALL(hipHostUnregister,           Free, Subject)
+
+HIP_CALLS(hipStreamBeginCapture,                    BeginCapture, Word, Word)
+HIP_CALL(hipStreamBeginCaptureToGraph,              BeginCapture, SIX_WORDS)
+HIP_CALL(hipGraphAddKernelNode,                     AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddMemcpyNode,                     AddNode, NEW_NODE, const Copy3D*)
+HIP_CALL(hipGraphAddMemcpyNode1D,                   AddNode, NEW_NODE, Subject, Source, Size, Word)
+HIP_CALL(hipGraphAddMemcpyNodeToSymbol,             AddNode, NEW_NODE, ToVariable, Source, Size, Word, Word)
+HIP_CALL(hipGraphAddMemcpyNodeFromSymbol,           AddNode, NEW_NODE, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphAddMemsetNode,                     AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddHostNode,                       AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddChildGraphNode,                 AddNode, NEW_NODE, Graph)
+HIP_CALL(hipGraphAddEmptyNode,                      AddNode, NEW_NODE)
+HIP_CALL(hipGraphAddEventRecordNode,                AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddEventWaitNode,                  AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddMemAllocNode,                   AddNode, NEW_NODE, Word)
+HIP_CALL(hipGraphAddMemFreeNode,                    AddNode, NEW_NODE, Subject)
+HIP_CALL(hipGraphAddNode,                           AddNode, NEW_NODE, Word)
+HIP_CALL(hipDrvGraphAddMemcpyNode,                  AddNode, NEW_NODE, Word, Word)
+HIP_CALL(hipDrvGraphAddMemsetNode,                  AddNode, NEW_NODE, Word, Word)
+HIP_CALL(hipGraphMemcpyNodeSetParams,               SetNode, Node, const Copy3D*)
+HIP_CALL(hipGraphMemcpyNodeSetParams1D,             SetNode, Node, Subject, Source, Size, Word)
+HIP_CALL(hipGraphMemcpyNodeSetParamsToSymbol,       SetNode, Node, ToVariable, Source, Size, Word, Word)
+HIP_CALL(hipGraphMemcpyNodeSetParamsFromSymbol,     SetNode, Node, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphNodeSetParams,                     SetNode, Node, Word)
+HIP_CALL(hipDrvGraphMemcpyNodeSetParams,            SetNode, Node, Word)
+HIP_CALL(hipGraphDestroyNode,                       DestroyNode, Node)
+HIP_CALL(hipGraphClone,                             CloneGraph, NewGraph, Graph)
+HIP_CALL(hipGraphDestroy,                           DestroyGraph, Graph)
+
+HIP_CALL(hipGraphInstantiate,                       Instantiate, NewInstance, Graph, Word, Word, Word)
+HIP_CALL(hipGraphInstantiateWithFlags,              Instantiate, NewInstance, Graph, Word)
+HIP_CALL(hipGraphInstantiateWithParams,             Instantiate, NewInstance, Graph, Word)
+HIP_CALL(hipGraphExecUpdate,                        UpdateInstance, Instance, Graph, Word, Word)
+HIP_CALL(hipGraphExecChildGraphNodeSetParams,       UpdateInstance, Instance, Node, Graph)
+HIP_CALL(hipGraphExecKernelNodeSetParams,           UpdateNode, Instance, Node, Parameters)
+HIP_CALL(hipGraphExecMemsetNodeSetParams,           UpdateNode, Instance, Node, Parameters)
+HIP_CALL(hipGraphExecHostNodeSetParams,             UpdateNode, Instance, Node, Parameters)
+HIP_CALL(hipGraphExecMemcpyNodeSetParams,           UpdateNode, Instance, Node, const Copy3D*)
+HIP_CALL(hipGraphExecMemcpyNodeSetParams1D,         UpdateNode, Instance, Node, Subject, Source, Size, Word)
+HIP_CALL(hipGraphExecMemcpyNodeSetParamsToSymbol,   UpdateNode, Instance, Node, ToVariable, Source, Size, Word, Word)
+HIP_CALL(hipGraphExecMemcpyNodeSetParamsFromSymbol, UpdateNode, Instance, Node, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphExecNodeSetParams,                 UpdateNode, Instance, Node, Word)
+HIP_CALL(hipDrvGraphExecMemcpyNodeSetParams,        UpdateNode, Instance, Node, Word, Word)
+HIP_CALL(hipDrvGraphExecMemsetNodeSetParams,        UpdateNode, Instance, Node, Word, Word)
+HIP_CALL(hipGraphNodeSetEnabled,                    EnableNode, Instance, Node, Enabled)
+HIP_CALLS(hipGraphLaunch,                           GraphLaunch, Instance, Stream)
+HIP_CALL(hipGraphExecDestroy,                       DestroyInstance, Instance)
 // clang-format on
 // NOLINTEND(bugprone-reserved-identifier)
 

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "wire/bell.h"
-#include "wire/call_log.h"
 #include "wire/event_table.h"
 
 // How the shim and the driver talk. A process connects to a sequenced-packet socket and receives a
@@ -30,7 +29,6 @@ struct ControlBlock {
   Bell signal_changed;   ///< Rung when the GPU or HIP has changed an HSA signal.
   Bell wave_interrupts;  ///< Rung when a wave asks for the host's attention.
   EventTable events;
-  CallLog calls;
 };
 
 struct Welcome {

@@ -1,8 +1,7 @@
 #include "engine/control/wave_signal.h"
 
-#include <csignal>
-
-#include "support/format.h"
+#include "engine/launches/fault_report.h"
+#include "engine/stack/activation.h"
 #include "support/text.h"
 
 namespace wavestep::engine {
@@ -10,33 +9,34 @@ namespace {
 
 using Reason = target::WaveStopReason;
 
-int signal_for(Reason reason) {
-  switch (reason) {
-    case Reason::MemoryFault: return SIGSEGV;
-    case Reason::ApertureViolation: return SIGBUS;
-    case Reason::IllegalInstruction:
-    case Reason::UnimplementedInstruction: return SIGILL;
-    case Reason::Abort: return SIGABRT;
-    default: return SIGTRAP;
+Fault gather_fault(Process& process, const Thread& wave, const target::WaveStop& stop) {
+  constexpr size_t kMaxCallers = 64;  // The user's line is never far out.
+  Fault fault{.process = process.host().pid(),
+              .stop = stop,
+              .wave = wave.wave,
+              .dispatch = process.dispatch_of(wave.wave),
+              .active_lanes = process.active_lanes(wave),
+              .pc = process.pc(wave)};
+  std::vector<std::unique_ptr<Activation>> calls;
+  calls.push_back(std::make_unique<Activation>(process, wave, 0));
+  while (calls.size() <= kMaxCallers && calls.emplace_back(calls.back()->make_caller())) {
+    fault.return_addresses.push_back(calls.back()->pc());
   }
+  if (stop.reason == Reason::UnimplementedInstruction) {
+    if (const auto found = process.instruction_at(fault.pc, wave)) fault.instruction = found->text;
+  }
+  return fault;
 }
 
 }  // namespace
 
 Stop signal_stop(Process& process, const Thread& wave, const target::WaveStop& stop) {
-  Stop result{.reason = Stop::Reason::Signal,
-              .thread = wave,
-              .code = signal_for(stop.reason),
-              .lanes = stop.fault_lanes,
-              .is_exception = stop.reason != Reason::DebugTrap};
-  if (stop.reason == Reason::UnimplementedInstruction) {
-    const auto instruction = process.instruction_at(process.pc(wave), wave);
-    result.detail = strfmt("The virtual GPU does not implement this instruction: {}",
-                           instruction ? trim(instruction->text) : "<unknown>");
-  } else if (stop.fault_address) {
-    result.detail = strfmt("The GPU cannot access address {:#x}.", *stop.fault_address);
-  }
-  return result;
+  return {.reason = Stop::Reason::Signal,
+          .thread = wave,
+          .code = signal_for(stop.reason),
+          .lanes = stop.fault_lanes,
+          .detail = join(report_fault(process.origins(), gather_fault(process, wave, stop)), "\n"),
+          .is_exception = stop.reason != Reason::DebugTrap};
 }
 
 }  // namespace wavestep::engine

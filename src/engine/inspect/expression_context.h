@@ -9,7 +9,7 @@
 namespace wavestep::engine {
 
 /// The program as an expression sees it. Lazy values that it gives last as long as the stack.
-class ExpressionContext final : public values::Context {
+class ExpressionContext : public values::Context {
  public:
   /// With no frame: globals only.
   explicit ExpressionContext(const Surroundings& surroundings);

@@ -1,5 +1,6 @@
 #include "engine/inspect/wave_variables.h"
 
+#include "engine/launches/origins.h"
 #include "support/format.h"
 
 namespace wavestep::engine {
@@ -52,6 +53,13 @@ std::optional<Value> focus_variable(std::string_view name, Process& process, con
   if (name == "_thread" || name == "_gthread") return number(process.known(thread).number);
   if (name == "_lane") return number(lane);
   if (name == "_lane_count") return number(is_wave ? process.geometry_of(wave).used_lanes() : 0);
+  if (name == "_graph_launch" || name == "_graph_node") {
+    if (!is_wave) return number(0);
+    const Origin& origin = process.origins().of(process.dispatch_of(wave));
+    const std::optional<uint64_t> value = name == "_graph_launch" ? origin.launch : origin.node;
+    return value ? number(static_cast<int64_t>(*value))
+                 : Value::unknown(builtin_type(Builtin::Int), values::kUnavailable);
+  }
   if (name == "_wave_id") return is_wave ? types.string(dispatch_position(wave)) : Value();
   if (name == "_dispatch_pos") return types.string(is_wave ? dispatch_position(wave) : "");
   if (name == "_thread_workgroup_pos") {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "engine/launches/origins.h"
 #include "support/error.h"
 
 namespace wavestep::engine {
@@ -16,6 +17,8 @@ constexpr uint64_t kApertureSize = uint64_t{1} << 32;
 Process::Process(Program& program, std::unique_ptr<target::Host> host,
                  std::unique_ptr<target::Gpu> gpu)
     : program_(program), gpu_(std::move(gpu)), host_(std::move(host)) {
+  origins_ = std::make_shared<Origins>(
+      program, [this](uint64_t address, ByteSpan out) { return host_->read_memory(address, out); });
   threads_.add(Thread::of_host(host_->pid()));
 }
 

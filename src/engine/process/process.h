@@ -11,6 +11,8 @@
 
 namespace wavestep::engine {
 
+class Origins;
+
 /// One run of the program: its host and its GPUs behind one set of calls that take any thread.
 class Process {
  public:
@@ -20,6 +22,7 @@ class Process {
   target::Host& host() { return *host_; }
   target::Gpu& gpu() { return *gpu_; }
   ThreadTable& threads() { return threads_; }
+  Origins& origins() { return *origins_; }
 
   /// Brings the table up to date with the waves that exist now.
   void refresh_threads();
@@ -66,6 +69,7 @@ class Process {
   std::unique_ptr<target::Host> host_;
   ThreadTable threads_;
   std::vector<target::Agent> agents_;
+  std::shared_ptr<Origins> origins_;
 };
 
 }  // namespace wavestep::engine

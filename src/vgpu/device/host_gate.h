@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "support/bytes.h"
 #include "vgpu/isa/surroundings.h"
 #include "wire/bell.h"
-#include "wire/call_log.h"
 
 namespace wavestep::vgpu {
 
@@ -20,9 +18,6 @@ class HostGate : public Gate {
   /// The process's own pages, for memory that it has registered. Each gives the bytes moved.
   virtual size_t read_host(uint64_t address, ByteSpan out) = 0;
   virtual size_t write_host(uint64_t address, ByteView data) = 0;
-
-  /// The HIP call that wrote a packet of the queue with this hsa_queue_t::id, if that is known.
-  virtual std::optional<wire::HipCall> writer_of(uint64_t queue, uint64_t packet) = 0;
 
   /// The device has changed a signal. If `event` is not zero, it is to be set.
   virtual void signal_changed(uint32_t event) = 0;

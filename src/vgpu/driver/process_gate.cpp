@@ -55,10 +55,6 @@ size_t ProcessGate::write_host(uint64_t address, ByteView data) {
   return move_all(process_vm_writev, process_, address, data);
 }
 
-std::optional<wire::HipCall> ProcessGate::writer_of(uint64_t queue, uint64_t packet) {
-  return control_.calls.writer_of(queue, packet);
-}
-
 void ProcessGate::signal_changed(uint32_t event) {
   control_.events.raise(event);
   control_.signal_changed.ring();

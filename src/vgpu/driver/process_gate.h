@@ -19,7 +19,6 @@ class ProcessGate final : public HostGate {
   wire::Bell& doorbell() override { return control_.doorbell; }
   size_t read_host(uint64_t address, ByteSpan out) override;
   size_t write_host(uint64_t address, ByteView data) override;
-  std::optional<wire::HipCall> writer_of(uint64_t queue, uint64_t packet) override;
   void signal_changed(uint32_t event) override;
   void memory_fault(uint64_t address, bool read_only, unsigned gpu) override;
 

@@ -136,24 +136,6 @@ TEST_F(Client, EventsResetWhenSeenButAgesTellEveryWaiter) {
   EXPECT_FALSE(events.raise(create_event(KFD_IOC_EVENT_MEMORY)));
 }
 
-TEST_F(Client, CallLogForgetsRatherThanMisleads) {
-  wire::CallLog& log = process.control.calls;
-  const uint64_t outer = log.begin({.stream = 1}), inner = log.begin({.stream = 2});
-  log.add_packets(outer, 3, 10, 1);
-  log.add_packets(inner, 3, 11, 1);
-  log.add_packets(0, 3, 12, 1);
-  log.add_packets(outer, 3, 13, 1);
-  EXPECT_EQ(log.writer_of(3, 11)->stream, 2);
-  EXPECT_EQ(log.writer_of(3, 13)->stream, 1);
-  EXPECT_FALSE(log.writer_of(3, 12));
-  EXPECT_FALSE(log.writer_of(3, 10 + (1 << 20)));
-  EXPECT_FALSE(log.writer_of(3 + 1024, 10));
-  for (uint64_t i = 0; i < wire::CallLog::kCapacity; ++i) log.begin({});
-  log.end(outer, 1);
-  EXPECT_FALSE(log.writer_of(3, 13));
-  EXPECT_FALSE(log.find(outer + wire::CallLog::kCapacity)->has_returned);
-}
-
 TEST_F(Client, MemoryCostsNothingUntilTouchedAndComesBackAsZeros) {
   const auto bytes_in_use = [&] {
     struct stat status{};

@@ -1,0 +1,150 @@
+#include "engine/launches/fault_report.h"
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+
+#include "engine/launches/host_mappings.h"
+#include "engine/launches/places.h"
+#include "engine/launches/regions.h"
+#include "engine/process/wave_geometry.h"
+#include "support/format.h"
+#include "support/text.h"
+
+namespace wavestep::engine {
+namespace {
+
+using Reason = target::WaveStopReason;
+using Lines = std::vector<std::string>;
+
+std::string describe_causes(unsigned causes) {
+  constexpr std::array kNames{
+      "invalid operation", "denormal operand", "division by zero",        "overflow",
+      "underflow",         "inexact result",   "integer division by zero"};
+  std::vector<std::string_view> names;
+  for (size_t bit = 0; bit < kNames.size(); ++bit) {
+    if ((causes >> bit & 1) != 0) names.emplace_back(kNames[bit]);
+  }
+  return names.empty() ? "" : strfmt(" ({})", join(names, ", "));
+}
+
+bool is_bad_jump(const Fault& fault) { return fault.stop.fault_address == fault.pc; }
+
+std::string describe_access(const Fault& fault) {
+  const target::WaveStop& stop = fault.stop;
+  if (!stop.fault_address) return "Invalid memory access";
+  if (is_bad_jump(fault)) return strfmt("Invalid jump to address {:#x}", fault.pc);
+  const char* const access = stop.fault_is_write ? "write to" : "read from";
+  if (stop.fault_is_private_overrun) return strfmt("Invalid {} private memory", access);
+  return strfmt("Invalid {} {}address {:#x}", access, stop.fault_is_read_only ? "read-only " : "",
+                *stop.fault_address);
+}
+
+std::string describe_event(const Fault& fault, std::span<const Place> places) {
+  switch (fault.stop.reason) {
+    case Reason::MemoryFault:
+    case Reason::ApertureViolation: return describe_access(fault);
+    case Reason::IllegalInstruction: return "Illegal instruction";
+    case Reason::UnimplementedInstruction: return "Unimplemented instruction";
+    case Reason::ArithmeticException:
+      return "Arithmetic exception" + describe_causes(fault.stop.arithmetic_causes);
+    case Reason::Abort:
+      return std::ranges::find(places, "__assert_fail", &Place::function) != places.end()
+                 ? "Failed assertion"
+                 : "Abort";
+    case Reason::DebugTrap: return "Debug trap";
+    default: return "Trap";
+  }
+}
+
+std::string describe_work_item(const Fault& fault) {
+  const auto triple = [](const target::Dim3& at) {
+    return strfmt("({},{},{})", at[0], at[1], at[2]);
+  };
+  const std::string block = "block " + triple(fault.wave.workgroup);
+  if (fault.lanes() == 0) return block;
+  const unsigned lane = std::countr_zero(fault.lanes());
+  const int others = std::popcount(fault.lanes()) - 1;
+  return strfmt("{}, thread {}, lane {}{}", block,
+                triple(WaveGeometry(fault.wave, fault.dispatch).position_of(lane)), lane,
+                others == 0 ? "" : strfmt(" (and {} more of its wave)", others));
+}
+
+/// Nothing unless the address is in memory that only the host has.
+std::optional<std::string> describe_host_memory(const Program& program, pid_t process,
+                                                uint64_t address) {
+  const std::vector<HostMapping> mappings = host_mappings(process);
+  const auto mapping = std::ranges::find_if(
+      mappings, [&](const HostMapping& candidate) { return candidate.range.contains(address); });
+  if (mapping == mappings.end() || !mapping->is_readable || mapping->is_shared) return std::nullopt;
+  if (const auto symbol = program.symbol_at(address))
+    return strfmt("the host's `{}'", symbol->name);
+  if (mapping->name == "[stack]") return "the host's stack";
+  return mapping->name == "[heap]" ? "the host's heap" : "host memory";
+}
+
+Lines explain_address(const HipLog& log, const Fault& fault) {
+  constexpr uint64_t kNullPages = 1 << 20;
+  const uint64_t address = *fault.stop.fault_address;
+  if (fault.stop.fault_is_private_overrun) {
+    return {
+        strfmt("The work-item has {} bytes of it: its stack has overflowed, or an index into a "
+               "local array is out of range.",
+               fault.dispatch.private_size)};
+  }
+  if (address == 0) return {"The address is a null pointer."};
+  if (address < kNullPages) return {strfmt("The address is a null pointer plus {}.", address)};
+  if (is_bad_jump(fault)) return {};
+
+  Lines lines;
+  const std::optional<Region> region = nearest_region(log, address);
+  if (region) lines = describe_region(log, *region, address);
+  if (region && region->range.contains(address)) return lines;
+  if (const auto memory = describe_host_memory(log.program(), fault.process, address)) {
+    lines.insert(lines.begin(),
+                 strfmt("The address is in {}, which the GPU can reach only after hipHostRegister.",
+                        *memory));
+  }
+  return lines;
+}
+
+}  // namespace
+
+int signal_for(Reason reason) {
+  switch (reason) {
+    case Reason::MemoryFault: return SIGSEGV;
+    case Reason::ApertureViolation: return SIGBUS;
+    case Reason::IllegalInstruction:
+    case Reason::UnimplementedInstruction: return SIGILL;
+    case Reason::ArithmeticException: return SIGFPE;
+    case Reason::Abort: return SIGABRT;
+    default: return SIGTRAP;
+  }
+}
+
+Lines report_fault(Origins& origins, const Fault& fault) {
+  constexpr uint64_t kTrapSize = 4;
+  const HipLog& log = origins.log();
+  const bool is_past_it = fault.stop.reason == Reason::DebugTrap;
+  const std::vector<Place> places =
+      places_of(log.program(), fault.return_addresses, fault.pc - (is_past_it ? kTrapSize : 0));
+
+  Lines lines{
+      strfmt("{} {}.", describe_event(fault, places), describe_users_place(places)),
+      strfmt("In kernel {}, {}.", function_name(log.program(), fault.dispatch.entry_address),
+             describe_work_item(fault))};
+  if (fault.stop.reason == Reason::UnimplementedInstruction) {
+    lines.push_back(strfmt("The virtual GPU does not implement this instruction: {}",
+                           fault.instruction.empty() ? "<unknown>" : trim(fault.instruction)));
+  }
+  if (fault.stop.fault_address)
+    std::ranges::move(explain_address(log, fault), std::back_inserter(lines));
+
+  const Origin& origin = origins.of(fault.dispatch);
+  if (origin.call)
+    lines.push_back(strfmt("Launched by {}.", describe_site(log, origin.call->site)));
+  if (const auto node = describe_graph_node(log, origin)) lines.push_back(*node + ".");
+  return lines;
+}
+
+}  // namespace wavestep::engine

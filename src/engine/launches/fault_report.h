@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "engine/launches/origins.h"
+
+namespace wavestep::engine {
+
+/// A wave at a trap or an exception, with all that a report needs to know of it.
+struct Fault {
+  pid_t process = 0;
+  target::WaveStop stop;
+  target::Wave wave;
+  target::Dispatch dispatch;
+  LaneMask active_lanes = 0;
+  uint64_t pc = 0;
+  std::vector<uint64_t> return_addresses;  ///< Innermost first.
+  std::string instruction;                 ///< The one at the pc. Empty if there is none.
+
+  /// Those that caused it.
+  LaneMask lanes() const { return stop.fault_lanes != 0 ? stop.fault_lanes : active_lanes; }
+};
+
+/// The signal that ROCgdb shows for it.
+int signal_for(target::WaveStopReason reason);
+
+/// Sentences that say what happened and where, what the address is, and who launched the kernel.
+std::vector<std::string> report_fault(Origins& origins, const Fault& fault);
+
+}  // namespace wavestep::engine

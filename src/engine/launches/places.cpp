@@ -1,0 +1,88 @@
+#include "engine/launches/places.h"
+
+#include <algorithm>
+
+#include "engine/program/hip_headers.h"
+#include "support/format.h"
+
+namespace wavestep::engine {
+namespace {
+
+void add_places(const Program& program, uint64_t address, uint64_t inside,
+                std::vector<Place>& places) {
+  const Image* const image = program.image_at(inside);
+  Place place{.address = address, .image = image};
+  if (image == nullptr) return places.push_back(place);
+
+  if (const auto line = image->line_at(inside); line && line->source.line != 0) {
+    place.source = line->source;
+  }
+  const symbols::ElfSymbol* const symbol = image->symbol_at(inside);
+  const symbols::Scope* const scope = image->module->scope_at(inside - image->bias);
+  if (scope == nullptr) {
+    if (symbol != nullptr)
+      place.function = symbols::demangle_without_parameters(symbol->linkage_name);
+    place.is_users =
+        !image->is_system_library() && !(symbol != nullptr && symbol->is_launch_stub());
+    return places.push_back(place);
+  }
+  for (const symbols::Function* function = scope->function; function != nullptr;
+       function = function->caller) {
+    place.function = function->name;
+    place.is_inlined = function->is_inlined();
+    place.is_users =
+        !image->is_system_library() && !function->is_launch_stub && !is_from_hip_headers(*function);
+    places.push_back(place);
+    place.source = function->call_site;
+  }
+}
+
+}  // namespace
+
+std::vector<Place> places_of(const Program& program, std::span<const uint64_t> return_addresses,
+                             uint64_t pc) {
+  std::vector<Place> places;
+  if (pc != 0) add_places(program, pc, pc, places);
+  for (const uint64_t address : return_addresses) {
+    add_places(program, address, address - 1, places);
+    if (places.back().function == "main" && places.back().image == program.executable()) break;
+  }
+  return places;
+}
+
+std::string describe_users_place(std::span<const Place> places) {
+  if (places.empty()) return "at an unknown place";
+  auto place = std::ranges::find_if(places, [](const Place& candidate) {
+    return candidate.is_users && candidate.source.file != nullptr;
+  });
+  if (place == places.end()) place = std::ranges::find_if(places, &Place::is_users);
+  if (place == places.end()) place = places.begin();
+
+  if (place->source.file != nullptr) {
+    return strfmt("at {}:{}", place->source.file->name, place->source.line);
+  }
+  if (place->image == nullptr) return strfmt("at {:#x}", place->address);
+  const Image& image = *place->image;
+  // An offset stays the same from run to run, and can be looked up in a disassembly.
+  if (const symbols::ElfSymbol* const symbol = image.symbol_at(place->address)) {
+    return strfmt("at {}+{:#x}", place->function, place->address - image.bias - symbol->address);
+  }
+  return strfmt("at {}+{:#x}", image.name.substr(image.name.rfind('/') + 1),
+                place->address - image.bias);
+}
+
+std::string describe_site(const HipLog& log, uint64_t site) {
+  const std::optional<HipLog::Site> found = log.site(site);
+  if (!found) return "an unknown call";
+  return strfmt("{} {}", found->function,
+                describe_users_place(places_of(log.program(), found->return_addresses)));
+}
+
+std::string function_name(const Program& program, uint64_t address) {
+  const Image* const image = program.image_at(address);
+  const symbols::ElfSymbol* const symbol = image != nullptr ? image->symbol_at(address) : nullptr;
+  return symbol != nullptr ? symbols::demangle_without_parameters(symbol->linkage_name)
+                           : strfmt("{:#x}", address);
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/launches/hip_log.h"
+
+// Names for recorded stacks, of which only the code addresses are left.
+
+namespace wavestep::engine {
+
+/// A real call or an inlined one.
+struct Place {
+  uint64_t address = 0;
+  std::string function;  ///< Empty if it has no name.
+  symbols::SourceLine source;
+  const Image* image = nullptr;
+  bool is_inlined = false;
+  bool is_users = false;  ///< Not in a HIP header, a launch stub or a library of the system.
+};
+
+/// Innermost first, and ending with `main`. A `pc` that is not zero comes before the calls.
+std::vector<Place> places_of(const Program& program, std::span<const uint64_t> return_addresses,
+                             uint64_t pc = 0);
+
+/// The innermost place that the user wrote: "at file.hip:27", or "at 0x1234 in main".
+std::string describe_users_place(std::span<const Place> places);
+
+/// "hipMalloc at file.hip:27"
+std::string describe_site(const HipLog& log, uint64_t site);
+
+/// "ns::scale<int>" for the kernel or function that has the address, or else the address.
+std::string function_name(const Program& program, uint64_t address);
+
+}  // namespace wavestep::engine

@@ -1,0 +1,84 @@
+#include "engine/launches/regions.h"
+
+#include <tuple>
+
+#include "engine/launches/places.h"
+#include "support/format.h"
+
+namespace wavestep::engine {
+namespace {
+
+bool is_device_variable(const symbols::ElfSymbol& symbol) {
+  const std::string_view name = symbol.linkage_name;
+  return symbol.kind == symbols::ElfSymbol::Kind::Object && symbol.size != 0 &&
+         !name.ends_with(".kd") && !name.starts_with("__") && !name.starts_with('.') &&
+         name.find("__HIP_Coordinates") == std::string_view::npos &&
+         name.find("__hip_builtin_") == std::string_view::npos;
+}
+
+uint64_t distance(AddressRange range, uint64_t address) {
+  if (range.contains(address)) return 0;
+  return address < range.begin ? range.begin - address : address - range.end + 1;
+}
+
+std::string count_bytes(uint64_t count) {
+  return strfmt("{} byte{}", count, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string Region::title() const {
+  const std::string what =
+      !variable.empty() ? strfmt("device variable `{}'", variable) : "allocation";
+  return strfmt("the {}{}-byte {} at {:#x}", is_freed() ? "freed " : "", range.size(), what,
+                range.begin);
+}
+
+std::optional<Region> nearest_region(const HipLog& log, uint64_t address) {
+  std::optional<Region> best;
+  // Of those that have the address, one that lives comes first, and then the newest.
+  const auto rank = [&](const Region& region) {
+    return std::tuple(distance(region.range, address), region.is_freed(), ~region.allocation.call);
+  };
+  const auto is_better = [&](const Region& region) { return !best || rank(region) < rank(*best); };
+
+  for (const wire::Allocation& allocation : log.allocations()) {
+    const Region region{.range = {allocation.address, allocation.address + allocation.size},
+                        .allocation = allocation};
+    if ((!region.is_freed() || region.range.contains(address)) && is_better(region)) best = region;
+  }
+  for (const ImagePtr& image : log.program().images()) {
+    if (image->role != Image::Role::CodeObject || image->belongs_to_runtime()) continue;
+    for (const symbols::ElfSymbol& symbol : image->module->symbols()) {
+      const Region region{AddressRange{symbol.address, symbol.address + symbol.size} + image->bias};
+      if (!is_device_variable(symbol) || !is_better(region)) continue;
+      best = region;
+      best->variable = symbol.name();
+    }
+  }
+  return best;
+}
+
+std::vector<std::string> describe_region(const HipLog& log, const Region& region,
+                                         uint64_t address) {
+  const auto [begin, end] = region.range;
+  std::vector<std::string> lines;
+  if (address < begin) {
+    lines.push_back(
+        strfmt("The address is {} before {}.", count_bytes(begin - address), region.title()));
+  } else if (address < end) {
+    lines.push_back(strfmt("The address is at offset {} in {}.", address - begin, region.title()));
+  } else {
+    lines.push_back(strfmt("The address is at offset {} from {}, {} past its end.", address - begin,
+                           region.title(), count_bytes(address - end)));
+  }
+  if (region.variable.empty()) {
+    lines.push_back(strfmt("Allocated by {}.", describe_site(log, region.allocation.site)));
+  }
+  if (region.is_freed()) {
+    lines.push_back(strfmt("Freed by {}.", describe_site(log, region.allocation.freed_at)));
+  }
+  return lines;
+}
+
+}  // namespace wavestep::engine

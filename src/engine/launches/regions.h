@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/launches/hip_log.h"
+
+namespace wavestep::engine {
+
+/// An allocation or a device variable.
+struct Region {
+  AddressRange range;
+  std::string variable;  ///< Empty for an allocation.
+  wire::Allocation allocation;
+
+  bool is_freed() const { return allocation.freed_at != 0; }
+  /// "the 400-byte allocation at 0x7f00" or "the 4-byte device variable `counter' at 0x7f00"
+  std::string title() const;
+};
+
+/// The one that has the address, which may be freed, or else the closest that lives.
+std::optional<Region> nearest_region(const HipLog& log, uint64_t address);
+
+/// Sentences on where the address lies in or beside the region, and on who made and freed that.
+std::vector<std::string> describe_region(const HipLog& log, const Region& region, uint64_t address);
+
+}  // namespace wavestep::engine
