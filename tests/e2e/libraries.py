@@ -1,0 +1,54 @@
+"""AMD's libraries on the virtual GPU, for `./dev test-libraries`. This takes long."""
+
+import os
+import re
+import resource
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import ARCH, WAVESTEP, hip, wavestep
+
+ROCRAND = Path("/usr/libexec/rocm/librocrand1-tests")
+# For each of rocRAND's programs.
+CPU_SECONDS = int(os.environ.get("WAVESTEP_TEST_CPU_SECONDS", 1200))
+
+
+@pytest.mark.parametrize("algorithm", [
+    "radix_sort_unsigned", "radix_sort_float", "radix_sort_pairs", "merge_sort", "inclusive_scan",
+    "exclusive_scan", "select", "unique", "histogram_even", "histogram_range"])
+def test_rocprim(algorithm):
+    program = hip("libraries/primitives.hip", "-O2", debug=False)
+    wavestep("run", program, algorithm).expect(f"{algorithm} ok")
+
+
+@pytest.fixture(scope="module")
+def totals():
+    counts = Counter()
+    yield counts
+    print(f"\nrocRAND on {ARCH}: {dict(counts)}")
+
+
+def limit_time():
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+
+
+def output_of(program, *flags):
+    return subprocess.run([WAVESTEP, "run", f"--arch={ARCH}", program, *flags], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          preexec_fn=limit_time).stdout
+
+
+@pytest.mark.skipif(ARCH == "gfx942", reason="Debian builds rocRAND without gfx942")
+@pytest.mark.parametrize("program", sorted(ROCRAND.glob("test_*")), ids=lambda path: path.name[5:])
+def test_rocrand(program, totals):
+    listed = len(re.findall(r"^  (?!DISABLED_)", output_of(program, "--gtest_list_tests"), re.M))
+    text = output_of(program)
+    counts = Counter(re.findall(r"^\[ +(OK|FAILED|SKIPPED) +\] \S+(?:, where .*)? \(\d+ ms\)$",
+                                text, re.M))
+    counts["unfinished"] = listed - counts.total()
+    totals.update(counts)
+    print(f"\n{program.name}: {dict(counts)}", end=" ")
+    assert listed and not counts["FAILED"] and not counts["unfinished"], text[-3000:]
