@@ -1,10 +1,15 @@
 """Compiled code computes on the virtual GPU what it computes on the host."""
 
+import hashlib
+import os
+
 import pytest
 
-from harness import hip, wavestep
+from harness import ALL, CACHE, hip, wavestep
+from random_functions import random_functions
 
 LEVELS = ["-O0", "-O2"]
+SEEDS = range(int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1)))
 
 
 @pytest.mark.parametrize("opt", LEVELS)
@@ -20,3 +25,23 @@ def test_work_items_cooperate(opt):
     run = wavestep("run", hip("isa/together.hip", opt, debug=False))
     assert run.status == 0, run.text
     run.expect("{{^}}0 wrong")
+
+
+def test_matrix_builtins_and_narrow_floats():
+    run = wavestep("run", hip("isa/matrix.hip", "-O2", debug=False))
+    assert run.status == 0, run.text
+    run.expect("products: 0 wrong", "narrow floats: 0 wrong")
+
+
+@pytest.mark.parametrize("opt", LEVELS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_functions_agree_with_the_host(seed, opt):
+    text = random_functions(seed, count=3)
+    # Named for its contents, which the cache of programs does not see.
+    functions = CACHE / f"random-{hashlib.sha256(text.encode()).hexdigest()[:16]}.h"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    functions.write_text(text)
+    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{functions}"',
+                  debug=False)
+    run = wavestep("run", program)
+    assert (run.status, run.text) == (0, "random: 0 wrong\n"), f"seed {seed}:\n{text}\n{run.text}"
