@@ -4,18 +4,22 @@
 find_program(FUZZ_CXX clang++-22 REQUIRED)
 set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
 
+# instrument(OBJECT SOURCE flag...)
+function(instrument object source)
+  add_custom_command(
+    OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND ${FUZZ_CXX} -std=c++20 -g1 -DNDEBUG ${sanitize} "${ARGN}" -MD -MF ${object}.d
+            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests -c ${source} -o ${object})
+endfunction()
+
 # fuzzer(NAME RUNS count SOURCES file... LAYERS layer... [LIBRARIES file...]): layers highest first.
 function(fuzzer name)
   cmake_parse_arguments(arg "" RUNS "SOURCES;LAYERS;LIBRARIES" ${ARGN})
   list(TRANSFORM arg_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/)
   foreach(source IN LISTS arg_SOURCES ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzzer.cpp)
     cmake_path(GET source STEM stem)
-    set(object ${name}_${stem}.o)
-    add_custom_command(
-      OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
-      COMMAND ${FUZZ_CXX} -std=c++20 -g1 -DNDEBUG ${sanitize} -MD -MF ${object}.d
-              -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests -c ${source} -o ${object})
-    list(APPEND objects ${object})
+    instrument(${name}_${stem}.o ${source})
+    list(APPEND objects ${name}_${stem}.o)
   endforeach()
 
   list(TRANSFORM arg_LAYERS REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
@@ -50,6 +54,46 @@ fuzzer(command RUNS 3000
                engine/breakpoints/location_spec.cpp
        LAYERS ui_cli engine target values symbols support
        LIBRARIES ${llvm_library})
+
+# The virtual GPU's fuzzers share one instrumented copy of its layers. That takes minutes to compile,
+# so they are built only when their tests are to run, which is with WAVESTEP_TEST_ALL=1.
+set(vgpu_flags -D_GLIBCXX_ASSERTIONS -isystem ${PROJECT_BINARY_DIR}/src/wire/include)
+foreach(layer vgpu_driver vgpu_device vgpu_isa wire)
+  get_target_property(sources ${layer} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/preload.cpp$")
+  set(definitions $<TARGET_PROPERTY:${layer},COMPILE_DEFINITIONS>)
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/src ${source})
+    string(REPLACE "/" "_" object ${path}.o)
+    instrument(${object} ${source} ${vgpu_flags} -ffp-contract=off
+               "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},$<SEMICOLON>-D>>")
+    list(APPEND instrumented_${layer} ${object})
+  endforeach()
+endforeach()
+
+# vgpu_fuzzer(NAME SECONDS count LAYERS layer...)
+function(vgpu_fuzzer name)
+  cmake_parse_arguments(arg "" SECONDS LAYERS ${ARGN})
+  set(objects ${name}_fuzzer.o)
+  instrument(${objects} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzzer.cpp ${vgpu_flags})
+  foreach(layer IN LISTS arg_LAYERS)
+    list(APPEND objects ${instrumented_${layer}})
+  endforeach()
+  add_custom_command(
+    OUTPUT ${name}_fuzzer DEPENDS ${objects} support
+    COMMAND ${FUZZ_CXX} ${sanitize} ${objects} $<TARGET_FILE:support> $<TARGET_FILE:hwy::hwy>
+            -o ${name}_fuzzer)
+  add_custom_target(fuzz_${name} DEPENDS ${name}_fuzzer)
+
+  add_test(NAME fuzz.${name} COMMAND sh -c "
+    [ \"$WAVESTEP_TEST_ALL\" = 1 ] || { echo 'Slow to build: set WAVESTEP_TEST_ALL=1.'; exit 77; }
+    '${CMAKE_COMMAND}' --build '${PROJECT_BINARY_DIR}' --target fuzz_${name} &&
+    ./${name}_fuzzer -seed=1 -max_len=256 -timeout=60 -verbosity=0 -max_total_time=${arg_SECONDS}")
+  set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=malloc_context_size=0
+                       SKIP_RETURN_CODE 77 RESOURCE_LOCK build_tree TIMEOUT 3000)
+endfunction()
+
+vgpu_fuzzer(machine_code SECONDS 120 LAYERS vgpu_isa)
 
 # Never built. It tells clang-tidy how these files are compiled.
 file(GLOB entries *.cpp)

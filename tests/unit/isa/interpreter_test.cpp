@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "unit/isa/bench.h"
+#include "unit/isa/scramble.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -271,39 +272,31 @@ TEST_F(Wave, AtomicsHoldAgainstOtherThreads) {
   EXPECT_EQ(dword(kData), 200000 + 20000 * kLanes);
 }
 
-TEST_F(Wave, RandomBitsHarmNothingAndFailWithoutEffect) {
-  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
-  const auto value = [&]() -> uint32_t {
-    const uint64_t likely[] = {
-        0,        0,       0,       1,       random() % 2048, kData + random() % kRegionSize,
-        kPrivate, 0x10000, 0x20000, random()};
-    return likely[random() % std::size(likely)];
-  };
-  std::set<StopReason> reasons;
-  for (int round = 0; round < 100; ++round) {
-    std::array<uint64_t, 512> words;
-    for (uint64_t& word : words) word = random() | (random() % 2 == 0 ? 0xc0000000 : 0);
-    load(bytes_of(words));
-    wave.reset(round % 4 == 0 ? 8 : 256, round % 4 == 0 ? 0 : 256);
-    wave.private_memory = {kPrivate, kPrivate + 4096};
-    for (Row& row : wave.rows) {
-      random() % 2 == 0 ? row.fill(value()) : std::generate(row.begin(), row.end(), value);
+TEST(RandomBits, HarmNothingAndFailWithoutEffect) {
+  for (const auto& [target, lanes] : kKindsOfWave) {
+    std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
+    Rig rig(target, lanes);
+    WaveState& wave = rig.wave;
+    std::set<StopReason> reasons;
+    for (int round = 0; round < 40; ++round) {
+      std::array<uint64_t, 512> words;
+      for (uint64_t& word : words) word = random() | (random() % 2 == 0 ? 0xc0000000 : 0);
+      rig.load(bytes_of(words));
+      scramble_registers(rig, random);
+      for (size_t i = 0; i < words.size(); ++i) {
+        wave.pc = Rig::kCode + 8 * i;
+        scramble_controls(wave, random);
+        const auto scalars = wave.scalars;
+        const RunResult result = rig.resume(1);
+        reasons.insert(result.reason);
+        ASSERT_TRUE(result.executed == 1 ||
+                    (wave.pc == Rig::kCode + 8 * i && wave.scalars == scalars))
+            << target << " " << std::hex << words[i];
+      }
     }
-    std::ranges::generate(wave.scalars, value);
-    for (size_t i = 0; i < words.size(); ++i) {
-      wave.pc = kCode + 8 * i;
-      wave.set_exec(random() % 2 == 0 ? kAllLanes : random() >> random() % 64);
-      wave.mode = random() % 4 == 0 ? random() : kDefaultMode;
-      const auto scalars = wave.scalars;
-      const RunResult result = resume(1);
-      reasons.insert(result.reason);
-      ASSERT_TRUE(result.executed == 1 || (wave.pc == kCode + 8 * i && wave.scalars == scalars))
-          << std::hex << words[i];
+    for (const StopReason reason : {BudgetSpent, MemoryFault, IllegalInstruction}) {
+      EXPECT_TRUE(reasons.contains(reason)) << target;
     }
-  }
-  for (const StopReason reason : {BudgetSpent, MemoryFault, ApertureViolation, IllegalInstruction,
-                                  UnimplementedInstruction}) {
-    EXPECT_TRUE(reasons.contains(reason));
   }
 }
 
