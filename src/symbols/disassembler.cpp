@@ -45,6 +45,18 @@ std::string decodable_gpu(std::string_view processor) {
   return std::string(processor);
 }
 
+/// LLVM decodes SDWA's reserved selectors, and then crashes when it prints them.
+bool has_reserved_selector(ByteView code) {
+  if (code.size() < sizeof(uint64_t)) return false;
+  const uint64_t bits = to_unsigned(code.first(sizeof(uint64_t)));
+  const auto is_full = [&](unsigned first, uint64_t mask) {
+    return (bits >> first & mask) == mask;
+  };
+  const bool is_sdwa = (bits & 0x8000'01ff) == 0xf9, compares = (bits >> 25 & 0x3f) == 0x3e;
+  return is_sdwa &&
+         (is_full(48, 7) || is_full(56, 7) || (!compares && (is_full(40, 7) || is_full(43, 3))));
+}
+
 /// GDB gives a size suffix only where no register shows the size.
 std::string_view without_plain_suffix(std::string_view mnemonic, std::string_view operands) {
   static const llvm::Regex always_plain("^(call|ret|jmp|push|pop|leave)q$");
@@ -154,6 +166,7 @@ Disassembler::~Disassembler() = default;
 
 std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address) const {
   const Parts& parts = *parts_;
+  if (parts.is_gpu && has_reserved_selector(code)) return std::nullopt;
   llvm::MCInst decoded;
   uint64_t size = 0;
   const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());

@@ -68,6 +68,7 @@ const std::string& Module::name() const { return parts_->file->name(); }
 ByteView Module::image() const { return parts_->file->image(); }
 Architecture Module::architecture() const { return parts_->file->architecture(); }
 const std::string& Module::processor() const { return parts_->file->processor(); }
+unsigned Module::wave_size() const { return kernels().empty() ? 64 : kernels().front().wave_size; }
 bool Module::is_position_independent() const { return parts_->file->is_position_independent(); }
 uint64_t Module::entry() const { return parts_->file->entry(); }
 std::string Module::interpreter() const { return parts_->file->interpreter(); }

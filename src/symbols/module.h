@@ -98,6 +98,8 @@ class Module {
   Architecture architecture() const;
   /// "x86-64", or a processor such as "gfx90a".
   const std::string& processor() const;
+  /// The lanes of a wave in GPU code. The compiler chooses this for a whole code object.
+  unsigned wave_size() const;
   bool is_position_independent() const;
   uint64_t entry() const;
   std::string interpreter() const;  ///< Empty if there is none.

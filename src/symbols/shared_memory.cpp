@@ -107,8 +107,7 @@ SharedMemory::SharedMemory(const Module& module, DebugInfo& debug)
   }
   if (candidates_.empty() || module.kernels().empty()) return;
   try {
-    disassembler_ =
-        std::make_unique<Disassembler>(module.processor(), module.kernels().front().wave_size);
+    disassembler_ = std::make_unique<Disassembler>(module.processor(), module.wave_size());
   } catch (const Error&) {
     return;  // Nothing can be confirmed in code that cannot be read.
   }

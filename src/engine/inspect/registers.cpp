@@ -119,8 +119,8 @@ std::vector<Register> named_wave_registers(unsigned lanes, TypeFactory& types) {
   return {
       {"m0", amdgpu::kM0, word},
       {"pc", amdgpu::kPc, types.code_pointer()},
-      {"exec", lanes == 32 ? amdgpu::kExec32 : amdgpu::kExec64, mask},
-      {"vcc", lanes == 32 ? amdgpu::kVcc32 : amdgpu::kVcc64, mask},
+      {"exec", amdgpu::exec(lanes), mask},
+      {"vcc", amdgpu::vcc(lanes), mask},
       {"scc", amdgpu::kScc, types.sized_integer(1, false), Group::System},
       {"status", amdgpu::kStatus, types.flags("amdgpu_status", 4, kStatus), Group::System},
       {"mode", amdgpu::kMode, types.flags("amdgpu_mode", 4, kMode), Group::System},

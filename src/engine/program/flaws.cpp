@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "support/format.h"
+#include "support/target_id.h"
 
 namespace wavestep::engine {
 namespace {
@@ -22,8 +23,9 @@ bool has_unreadable_gpu_code(const Program& program) {
   const symbols::Module& host = *program.executable()->module;
   if (!host.section_range(".hip_fatbin")) return false;
   const auto embedded = host.embedded_code_objects();
-  const auto wanted = std::ranges::count(embedded, program.gpu_architecture(),
-                                         &symbols::EmbeddedCodeObject::processor);
+  const auto wanted = std::ranges::count_if(embedded, [&](const symbols::EmbeddedCodeObject& code) {
+    return can_run(program.gpu_architecture(), code.target_id);
+  });
   const auto readable = std::ranges::count_if(program.images(), [](const ImagePtr& image) {
     return image->is_gpu() && !is_cut_short(*image->module);
   });

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "support/error.h"
+#include "support/target_id.h"
 
 namespace wavestep::engine {
 namespace {
@@ -73,8 +74,11 @@ std::optional<uint64_t> Program::find_host_symbol(std::string_view linkage_name)
   return std::nullopt;
 }
 
-const symbols::Disassembler& Program::disassembler(std::string_view processor) const {
-  return disassemblers_.try_emplace(std::string(processor), processor).first->second;
+const symbols::Disassembler& Program::disassembler(std::string_view processor,
+                                                   const Image* image) const {
+  const unsigned lanes = image != nullptr ? image->module->wave_size() : 64;
+  return disassemblers_.try_emplace({std::string(processor), lanes}, processor, lanes)
+      .first->second;
 }
 
 void Program::set_host_images(const std::vector<Image>& images) {
@@ -93,7 +97,7 @@ void Program::find_dormant_images() {
   for (const ImagePtr& host : host_) {
     const auto [entry, is_new] = embedded_.try_emplace(host->module.get());
     for (const symbols::EmbeddedCodeObject& code : host->module->embedded_code_objects()) {
-      if (!is_new || code.processor != gpu_architecture_) continue;
+      if (!is_new || !can_run(gpu_architecture_, code.target_id)) continue;
       const auto open = [&] {
         if (!code.is_compressed) return Module::open(host->name, code.file_offset, code.file_size);
         return Module::from_bytes(host->name, Bytes(code.image.begin(), code.image.end()));

@@ -38,7 +38,9 @@ class Program {
   /// "main" and 4, for an address four bytes into main.
   std::optional<SymbolAtAddress> symbol_at(uint64_t address) const;
   std::optional<uint64_t> find_host_symbol(std::string_view linkage_name) const;
-  const symbols::Disassembler& disassembler(std::string_view processor) const;
+  /// The image that holds the code, if any does, tells how wide its lane masks are.
+  const symbols::Disassembler& disassembler(std::string_view processor,
+                                            const Image* image = nullptr) const;
 
   /// Each replaces all images of its kind. One that was there before keeps its identity.
   void set_host_images(const std::vector<Image>& images);
@@ -68,7 +70,7 @@ class Program {
   std::multimap<std::string, OpenFile> files_;
   std::multimap<size_t, std::shared_ptr<symbols::Module>> modules_by_size_;
   std::map<const symbols::Module*, std::vector<ImagePtr>> embedded_;
-  mutable std::map<std::string, symbols::Disassembler, std::less<>> disassemblers_;
+  mutable std::map<std::pair<std::string, unsigned>, symbols::Disassembler> disassemblers_;
 };
 
 }  // namespace wavestep::engine

@@ -84,8 +84,7 @@ std::optional<Activation::Unwound> Activation::unwind_by_history() {
   result.state.registers = {
       {amdgpu::kStackPointer, Location::of_value(to_bytes(call.stack_pointer))},
       {amdgpu::kFramePointer, Location::of_value(to_bytes(call.frame_pointer))},
-      {lane_count() == 32 ? amdgpu::kExec32 : amdgpu::kExec64,
-       Location::of_value(to_bytes(call.exec))},
+      {amdgpu::exec(lane_count()), Location::of_value(to_bytes(call.exec))},
   };
   return result;
 }

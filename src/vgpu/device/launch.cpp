@@ -205,6 +205,7 @@ void Launch::start_wave(WaveState& wave, const WorkgroupPlace& place, unsigned i
   wave.reset(vgprs_, agprs_);
   wave.pc = first_pc_;
   wave.mode = mode_;
+  wave.gpu = packet_.gpu;
   wave.set_exec(first_lanes(place.work_items() - index * lane_count_));
   wave.vgpr(0) =
       place.size == workgroup_size_ ? work_item_ids_[index] : work_item_ids(place.size, index);

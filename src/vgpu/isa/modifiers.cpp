@@ -5,6 +5,7 @@
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/half.h"
 #include "vgpu/isa/mode.h"
+#include "vgpu/isa/ops/consecutive.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -211,19 +212,22 @@ void execute_modified(Execution& x, const Instruction& in) {
 }
 
 /// The data passes through a temporary, and each lane's dword follows the one before it in LDS.
-void execute_into_lds(Execution& x, const Instruction& in) {
+void execute_with_lds(Execution& x, const Instruction& in) {
   if (x.exec() == 0) return;
-  Instruction plain = in;
-  plain.destination = {File::Temporary, kResultTemporary};
-  in.operation->handler(x, plain);
-  if (x.flow == Flow::Stop) return;
-  Row distances;
-  for (unsigned lane = 0; lane < kLanes; ++lane) distances[lane] = 4 * lane;
-  Addresses addresses;
-  x.moves.survey(distances, nullptr, x.exec(), addresses);
+  Addresses addresses = consecutive_dwords(x);
   addresses.origin += (x.wave->scalars[kM0] & 0xfffc) + in.offset;
-  x.access(Space::Local, addresses,
-           {.direction = Direction::Store, .size = 4, .data = x.rows(plain.destination)});
+
+  Row* data = &x.temporaries[kResultTemporary];
+  Instruction plain = in;
+  if (in.operation->movement.direction == Direction::Load) {
+    plain.destination = {File::Temporary, kResultTemporary};
+    in.operation->handler(x, plain);
+    if (x.flow == Flow::Stop) return;
+    x.access(Space::Local, addresses, {.direction = Direction::Store, .size = 4, .data = data});
+  } else if (x.access(Space::Local, addresses, {.size = 4, .result = data})) {
+    plain.sources[1] = {.value = kResultTemporary, .file = File::Temporary};
+    in.operation->handler(x, plain);
+  }
 }
 
 void execute_with_status(Execution& x, const Instruction& in) {
@@ -244,7 +248,7 @@ Handler handler_for(const Instruction& in) {
     if (source.file == File::Status) return execute_with_status;
     modified = modified || source.is_modified();
   }
-  if (in.to_lds) return execute_into_lds;
+  if (in.to_lds) return execute_with_lds;
   if (!modified) return in.operation->handler;
   return in.operation->has(Unmodified) ? stop_as_illegal : execute_modified;
 }

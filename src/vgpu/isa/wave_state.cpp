@@ -51,6 +51,7 @@ void WaveState::reset(unsigned vgprs, unsigned agprs) {
   mode = kDefaultMode;
   trap_status = 0;
   hardware_id = 0;
+  gpu = 0;
   vgpr_count = std::min(vgprs, amdgpu::kMaxVgprs);
   agpr_count = std::min(agprs, amdgpu::kMaxVgprs);
   if (rows.size() < vgpr_count + agpr_count) rows.resize(vgpr_count + agpr_count);

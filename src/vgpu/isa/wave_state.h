@@ -58,6 +58,7 @@ struct WaveState {
   uint32_t mode = kDefaultMode;
   uint32_t trap_status = 0;
   uint32_t hardware_id = 0;  ///< What s_getreg reads as HW_ID.
+  unsigned gpu = 0;          ///< Which of its process's GPUs the wave is on.
 
   /// Set by `reset`. An instruction that names a register past these counts is illegal.
   unsigned vgpr_count = 0;

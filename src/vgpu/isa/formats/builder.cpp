@@ -38,6 +38,8 @@ uint64_t widen_literal(uint32_t literal, Kind kind) {
 
 }  // namespace
 
+bool is_inline_float(unsigned code) { return code - kFirstFloatCode < kFloats.size(); }
+
 Instruction decode_with(std::span<const Format> formats, const OpcodeTable& opcodes,
                         const Arch& arch, InstructionWords words) {
   for (const Format& format : formats) {
@@ -69,8 +71,7 @@ bool Builder::choose(OpcodeSpace space, unsigned number) {
 }
 
 void Builder::saturate() {
-  if (saturating_ == nullptr) return mark_unimplemented();
-  in.operation = saturating_;
+  if (saturating_ != nullptr) in.operation = saturating_;
 }
 
 Source Builder::source(unsigned code, Type type) {
@@ -86,9 +87,7 @@ Source Builder::constant(unsigned code, Type type) {
   if (const unsigned index = code - kFirstApertureCode; index < kApertureBounds.size()) {
     return constant_of(kApertureBounds[index]);
   }
-  if (const unsigned index = code - kFirstFloatCode; index < kFloats.size()) {
-    return constant_of(float_bits(kFloats[index], type));
-  }
+  if (is_inline_float(code)) return constant_of(float_bits(kFloats[code - kFirstFloatCode], type));
   if (const unsigned index = code - kFirstStatusCode; index < kStatusBits.size()) {
     return {.value = kStatusBits[index], .file = File::Status};
   }

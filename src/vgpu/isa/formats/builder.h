@@ -9,6 +9,8 @@ namespace wavestep::vgpu {
 constexpr unsigned kFirstConstantCode = 128, kDppCode = 250, kLiteralCode = 255,
                    kFirstVgprCode = 256;
 
+bool is_inline_float(unsigned code);
+
 class Builder;
 
 /// One way of laying out an instruction.
@@ -45,7 +47,7 @@ class Builder {
   /// Gives false if there is no handler, and so no operand types to go on.
   bool choose(OpcodeSpace space, unsigned number);
   const Operation& operation() const { return *in.operation; }
-  /// Switches to the operation that saturates.
+  /// Switches to the operation that saturates, if the clamp bit makes a difference to it.
   void saturate();
 
   /// From the code by which ALU instructions name a register or constant. All of these do nothing

@@ -1,3 +1,5 @@
+#include <bit>
+#include <cstring>
 #include <optional>
 
 #include "vgpu/isa/execution.h"
@@ -63,6 +65,39 @@ void setpc(Execution& x, const Instruction& in) {
   }
 }
 
+// Fork and join keep the paths that are yet to run on a stack in the first SGPRs. Each entry is a
+// mask and an address, and MODE has the number of entries.
+constexpr unsigned kForkDepthShift = 29;
+
+void fork_wave(Execution& x, LaneMask condition, uint64_t target, uint64_t next) {
+  WaveState& wave = *x.wave;
+  const LaneMask taken = condition & x.exec(), others = ~condition & x.exec();
+  if (others == 0 || taken == 0) return jump(x, others == 0 ? target : next);
+  const bool waits = std::popcount(others) < std::popcount(taken);  // The smaller part goes first.
+  const unsigned entry = 4 * (wave.mode >> kForkDepthShift);
+  wave.set_pair(entry, waits ? taken : others);
+  wave.set_pair(entry + 2, waits ? target : next);
+  wave.mode += 1U << kForkDepthShift;
+  wave.set_exec(waits ? others : taken);
+  jump(x, waits ? next : target);
+}
+
+void fork_to_register(Execution& x, const Instruction& in) {
+  fork_wave(x, x.scalar_pair(in.sources[0]), x.scalar_pair(in.sources[1]), in.next_address());
+}
+void fork_to_offset(Execution& x, const Instruction& in) {
+  fork_wave(x, x.scalar_pair(in.sources[0]), in.address + in.offset, in.next_address());
+}
+
+void join(Execution& x, const Instruction& in) {
+  WaveState& wave = *x.wave;
+  if (wave.mode >> kForkDepthShift == x.scalar(in.sources[0])) return;
+  wave.mode -= 1U << kForkDepthShift;
+  const unsigned entry = 4 * (wave.mode >> kForkDepthShift);
+  wave.set_exec(wave.pair(entry));
+  jump(x, wave.pair(entry + 2));
+}
+
 void endpgm(Execution& x, const Instruction&) { x.pause(StopReason::Ended); }
 void barrier(Execution& x, const Instruction&) { x.pause(StopReason::Barrier); }
 void sleep(Execution& x, const Instruction&) { x.pause(StopReason::Yield); }
@@ -72,10 +107,25 @@ void trap(Execution& x, const Instruction& in) {
   x.stop(StopReason::Trap);
 }
 
+void setkill(Execution& x, const Instruction& in) {
+  if ((immediate(in) & 1) != 0) endpgm(x, in);
+}
+
 void sendmsg(Execution& x, const Instruction& in) {
-  constexpr unsigned kInterrupt = 1;
-  if ((immediate(in) & 15) != kInterrupt) return stop_as_unimplemented(x, in);
-  x.gate.interrupt(x.wave->scalars[kM0]);
+  constexpr unsigned kInterrupt = 1, kReleaseVgprs = 3;
+  const bool is_rdna = x.wave->arch->is_rdna();
+  const unsigned message = immediate(in) & (is_rdna ? 0xff : 15);
+  if (message == kInterrupt) return x.gate.interrupt(x.wave->scalars[kM0]);
+  // The wave keeps its registers for the debugger.
+  if (!is_rdna || message != kReleaseVgprs) stop_as_unimplemented(x, in);
+}
+
+void sendmsg_rtn(Execution& x, const Instruction& in) {
+  constexpr unsigned kRealTime = 0x83;
+  if (immediate(in) != kRealTime) return stop_as_unimplemented(x, in);
+  const uint64_t time = x.gate.real_time_clock();
+  std::memcpy(&x.wave->scalars[in.destination.index], &time,
+              size_t{4} * in.operation->result.dwords);
 }
 
 void memtime(Execution& x, const Instruction& in) {
@@ -90,7 +140,15 @@ enum class HardwareRegister : uint8_t {
   Status = 2,
   TrapStatus = 3,
   Id = 4,
-  MemoryBases = 15
+  Outstanding = 7,  ///< IB_STS: the counts that s_waitcnt waits for.
+  MemoryBases = 15,
+  Chiplet = 20,  ///< XCC_ID, on CDNA3.
+  // On RDNA.
+  FlatScratchLow = 20,
+  FlatScratchHigh = 21,
+  Id1 = 23,
+  Id2 = 24,
+  Cycles = 29,
 };
 
 /// The operand of s_getreg and s_setreg.
@@ -105,21 +163,37 @@ struct HardwareField {
   uint32_t mask;
 };
 
-std::optional<uint32_t> read_hardware_register(const WaveState& wave, HardwareRegister id) {
+std::optional<uint32_t> read_rdna_register(const Execution& x, HardwareRegister id) {
+  constexpr uint32_t kCyclesMask = 0xfffff;
+  switch (id) {
+    case HardwareRegister::FlatScratchLow: return x.wave->scalars[kFlatScratch];
+    case HardwareRegister::FlatScratchHigh: return x.wave->scalars[kFlatScratch + 1];
+    case HardwareRegister::Id1: return x.wave->hardware_id;
+    case HardwareRegister::Id2: return 0;
+    case HardwareRegister::Cycles: return x.gate.shader_clock() & kCyclesMask;
+    default: return std::nullopt;
+  }
+}
+
+std::optional<uint32_t> read_hardware_register(const Execution& x, HardwareRegister id) {
+  const WaveState& wave = *x.wave;
   switch (id) {
     case HardwareRegister::Mode: return wave.mode;
     case HardwareRegister::Status: return wave.status();
     case HardwareRegister::TrapStatus: return wave.trap_status;
     case HardwareRegister::Id: return wave.hardware_id;
+    case HardwareRegister::Outstanding: return 0;
     case HardwareRegister::MemoryBases:
       return kPrivateAperture.begin >> 48 | kLocalAperture.begin >> 48 << 16;
+    default: break;
   }
-  return std::nullopt;
+  if (wave.arch->encoding == Encoding::Cdna3 && id == HardwareRegister::Chiplet) return 0;
+  return wave.arch->is_rdna() ? read_rdna_register(x, id) : std::nullopt;
 }
 
 void getreg(Execution& x, const Instruction& in) {
   const HardwareField field(immediate(in));
-  const std::optional<uint32_t> value = read_hardware_register(*x.wave, field.id);
+  const std::optional<uint32_t> value = read_hardware_register(x, field.id);
   if (!value) return stop_as_unimplemented(x, in);
   x.wave->scalars[in.destination.index] = *value >> field.offset & field.mask;
 }
@@ -135,6 +209,14 @@ void setreg(Execution& x, const Instruction& in) {
   }
   set_bits(field.id == HardwareRegister::Mode ? x.wave->mode : x.wave->trap_status, field.offset,
            field.mask, x.scalar(in.sources[0]));
+  // RDNA gives this bit to the performance counters.
+  if (x.wave->arch->is_rdna()) x.wave->mode &= ~kModeGprIndex;
+  adopt_mode(x);
+}
+
+template <unsigned Offset>
+void set_float_mode(Execution& x, const Instruction& in) {
+  set_bits(x.wave->mode, Offset, 15, immediate(in));
   adopt_mode(x);
 }
 
@@ -169,16 +251,27 @@ constexpr Operation kControl[] = {
     {"s_setpc_b64", setpc, kNone, {kB64}},
     {"s_swappc_b64", swappc, kB64, {kB64}},
     {"s_call_b64", call, kB64},
+    {"s_cbranch_g_fork", fork_to_register, kNone, {kB64, kB64}},
+    {"s_cbranch_i_fork", fork_to_offset, kNone, {kB64, kB32}},
+    {"s_cbranch_join", join, kNone, {kB32}},
     {"s_endpgm", endpgm},
+    {"s_endpgm_saved", endpgm},
+    {"s_endpgm_ordered_ps_done", endpgm},
+    {"s_setkill", setkill},
+    {"s_code_end", stop_as_illegal},
     {"s_barrier", barrier},
     {"s_sleep", sleep},
     {"s_trap", trap},
     {"s_sendmsg", sendmsg},
+    {"s_sendmsg_rtn_b32", sendmsg_rtn, kB32, {}, Message},
+    {"s_sendmsg_rtn_b64", sendmsg_rtn, kB64, {}, Message},
     {"s_memtime", memtime, kB64},
     {"s_memrealtime", memrealtime, kB64},
     {"s_getreg_b32", getreg, kB32},
     {"s_setreg_b32", setreg, kNone, {kB32, kB32}},
     {"s_setreg_imm32_b32", setreg, kNone, {kB32, kB32}, LiteralValue},
+    {"s_round_mode", set_float_mode<0>},
+    {"s_denorm_mode", set_float_mode<4>},
     {"s_set_gpr_idx_on", set_gpr_idx_on, kNone, {kB32}},
     {"s_set_gpr_idx_off", set_gpr_idx_off},
     {"s_set_gpr_idx_idx", set_gpr_idx_idx, kNone, {kB32}},
@@ -187,11 +280,24 @@ constexpr Operation kControl[] = {
     // Every instruction is complete before the next starts, and there is no timing to tune.
     {"s_nop", do_nothing},
     {"s_waitcnt", do_nothing},
+    {"s_waitcnt_vscnt", do_nothing},
+    {"s_waitcnt_vmcnt", do_nothing},
+    {"s_waitcnt_expcnt", do_nothing},
+    {"s_waitcnt_lgkmcnt", do_nothing},
+    {"s_waitcnt_depctr", do_nothing},
+    {"s_wait_idle", do_nothing},
+    {"s_wait_event", do_nothing},
+    {"s_delay_alu", do_nothing},
+    {"s_clause", do_nothing},
+    {"s_set_inst_prefetch_distance", do_nothing},
+    {"s_version", do_nothing},
     {"s_wakeup", do_nothing},
     {"s_setprio", do_nothing},
     {"s_incperflevel", do_nothing},
     {"s_decperflevel", do_nothing},
     {"s_ttracedata", do_nothing},
+    {"s_ttracedata_imm", do_nothing},
+    {"v_pipeflush", do_nothing, kNone, {}, Unmodified},
     {"v_nop", do_nothing, kNone, {}, Unmodified},
     {"ds_nop", do_nothing},
     // The debug flags that these test are never set.

@@ -10,6 +10,8 @@ void add_scalar_alu(Catalogue& catalogue);
 void add_control(Catalogue& catalogue);
 void add_cross_lane(Catalogue& catalogue);
 void add_memory(Catalogue& catalogue);
+void add_buffer_formats(Catalogue& catalogue);
+void add_rdna_vector(Catalogue& catalogue);
 
 void add_vector_core(Catalogue& catalogue);
 

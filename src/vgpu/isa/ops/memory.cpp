@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "vgpu/isa/ops/buffer.h"
+#include "vgpu/isa/ops/consecutive.h"
 #include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/movements.h"
 
@@ -17,6 +19,13 @@ void flat_or_global(Execution& x, const Instruction& in) {
   x.moves.survey(rows[0], in.has_base ? nullptr : &rows[1], exec, addresses);
   addresses.origin += (in.has_base ? x.wave->pair(in.scalar) : 0) + in.offset;
   move_data(x, in, Segment, addresses, x.wave->pair(kFlatScratch));
+}
+
+void global_by_lane_number(Execution& x, const Instruction& in) {
+  if (x.exec() == 0) return;
+  Addresses addresses = consecutive_dwords(x);
+  addresses.origin += (in.has_base ? x.wave->pair(in.scalar) : 0) + in.offset;
+  move_data(x, in, Space::Global, addresses);
 }
 
 /// `offsets` may be null.
@@ -35,127 +44,42 @@ void scratch(Execution& x, const Instruction& in) {
                in.has_base ? x.wave->scalars[in.scalar] : 0);
 }
 
-/// A buffer resource descriptor, in four SGPRs.
-class Descriptor {
- public:
-  Descriptor(const WaveState& wave, unsigned first) : words_(&wave.scalars[first]) {}
-
-  u64 base() const { return words_[0] | u64{words_[1] & 0xffff} << 32; }
-  u32 stride() const { return words_[1] >> 16 & 0x3fff; }
-  bool swizzled() const { return words_[1] >> 31 != 0; }
-  u32 records() const { return words_[2]; }
-  bool adds_lane() const { return (words_[3] >> 23 & 1) != 0; }
-  /// Interleaves a dword from each of 64 lanes.
-  bool is_private() const {
-    return swizzled() && adds_lane() && stride() == 0 && (words_[3] >> 21 & 3) == 3;
-  }
-
- private:
-  const u32* words_;
-};
-
-/// Where the lanes of an instruction fall in a plain buffer.
-struct BufferLanes {
-  BufferLanes(Execution& x, const Instruction& in, const Descriptor& buffer) {
-    const Movement& movement = in.operation->movement;
-    const u64 scalar_offset = x.scalar(in.sources[2]), dwords = (movement.size + 3) / 4;
-    const bool all_or_nothing = movement.direction == Direction::Atomic;
-    for_each_lane(x.exec(), [&](unsigned lane) {
-      const u32 index =
-          (in.has_index ? x.rows(in.sources[0])[0][lane] : 0) + (buffer.adds_lane() ? lane : 0);
-      const u64 offset =
-          scalar_offset +
-          static_cast<u32>((in.has_offset ? x.rows(in.sources[0])[in.has_index][lane] : 0) +
-                           in.offset);
-      const u64 address = buffer.base() + u64{index} * buffer.stride() + offset;
-      low[lane] = address;
-      high[lane] = address >> 32;
-
-      u64 count = offset < buffer.records() ? (buffer.records() - offset + 3) / 4 : 0;
-      if (buffer.stride() != 0 && in.has_index) count = index < buffer.records() ? dwords : 0;
-      by_dwords_in_range[count >= dwords ? dwords : all_or_nothing ? 0 : count] |= lane_bit(lane);
-    });
-  }
-
-  Row low{};
-  Row high{};
-  std::array<LaneMask, 5> by_dwords_in_range{};
-};
-
-/// Calls `visit` with the addresses of the lanes that move equally much, and with the instruction
-/// cut down to that, until it gives false.
-template <class Visit>
-bool each_group(Execution& x, const Instruction& in, const BufferLanes& lanes, Visit visit) {
-  for (unsigned count = 1; count < lanes.by_dwords_in_range.size(); ++count) {
-    if (lanes.by_dwords_in_range[count] == 0) continue;
-    Addresses addresses;
-    x.moves.survey(lanes.low, &lanes.high, lanes.by_dwords_in_range[count], addresses);
-    Operation operation = *in.operation;
-    operation.movement.size = std::min<unsigned>(operation.movement.size, 4 * count);
-    Instruction shortened = in;
-    shortened.operation = &operation;
-    if (!visit(addresses, shortened)) return false;
-  }
-  return true;
-}
-
-/// Dwords that are out of range read as zero and are not written.
-void linear_buffer(Execution& x, const Instruction& in, const Descriptor& buffer) {
-  const BufferLanes lanes(x, in, buffer);
-  const auto permitted = [&](const Addresses& addresses, const Instruction& part) {
-    const Movement& movement = part.operation->movement;
-    return x.memory.permits(Space::Global, addresses, {movement.direction, movement.size}, 0) ||
-           x.fault();
-  };
-  const auto move = [&](const Addresses& addresses, const Instruction& part) {
-    return move_data(x, part, Space::Global, addresses);
-  };
-  const bool several = std::ranges::count(lanes.by_dwords_in_range, 0) < 4;
-  if ((several && !each_group(x, in, lanes, permitted)) || !each_group(x, in, lanes, move) ||
-      in.destination.file == File::None)
-    return;
-
-  const Part part = in.operation->movement.part;
-  const u32 kept = part == Part::Whole ? 0 : part == Part::LowHalf ? 0xffff0000 : 0xffff;
-  LaneMask beyond = 0;
-  for (unsigned dword = 0; dword < in.operation->result.dwords; ++dword) {
-    beyond |= lanes.by_dwords_in_range[dword];
-    for_each_lane(beyond, [&](unsigned lane) { x.rows(in.destination)[dword][lane] &= kept; });
-  }
-}
-
 void buffer(Execution& x, const Instruction& in) {
-  const Descriptor descriptor(*x.wave, in.scalar);
-  if (descriptor.is_private() && !in.has_index) {
-    move_private(x, in, descriptor.base() + x.scalar(in.sources[2]),
-                 in.has_offset ? x.rows(in.sources[0]) : nullptr, 0);
-  } else if (descriptor.swizzled()) {
-    stop_as_unimplemented(x, in);
-  } else {
-    linear_buffer(x, in, descriptor);
-  }
+  const BufferDescriptor descriptor(*x.wave, in.scalar);
+  if (!descriptor.is_private() || in.has_index) return move_in_buffer(x, in);
+  move_private(x, in, descriptor.base() + x.scalar(in.sources[2]),
+               in.has_offset ? x.rows(in.sources[0]) : nullptr, 0);
 }
 
-u64 scalar_offset(const Execution& x, const Instruction& in) {
-  return i64{in.offset} + x.scalar(in.sources[2]);
+/// Where a scalar instruction's data begins, and how many bytes are in range from there.
+struct ScalarPlace {
+  u64 address;
+  u64 room = UINT64_MAX;
+};
+
+ScalarPlace at_pointer(const Execution& x, const Instruction& in) {
+  return {(x.wave->pair(in.scalar) + in.offset + x.scalar(in.sources[2])) & ~u64{3}};
 }
 
-u64 scalar_address(const Execution& x, const Instruction& in) {
-  return (x.wave->pair(in.scalar) + scalar_offset(x, in)) & ~u64{3};
+/// The offset in a register counts for a whole wave.
+ScalarPlace in_scratch(const Execution& x, const Instruction& in) {
+  return {(x.wave->pair(in.scalar) + in.offset + u64{kLanes} * x.scalar(in.sources[2])) & ~u64{3}};
 }
 
-void scalar_load(Execution& x, const Instruction& in) {
-  const std::span<u32> out(&x.wave->scalars[in.destination.index], in.operation->result.dwords);
-  if (!x.memory.load_scalars(scalar_address(x, in), out, x.exec())) x.fault();
-}
-
-void scalar_buffer_load(Execution& x, const Instruction& in) {
-  const Descriptor buffer(*x.wave, in.scalar);
-  const u64 offset = scalar_offset(x, in) & ~u64{3};
+ScalarPlace in_buffer(const Execution& x, const Instruction& in) {
+  const BufferDescriptor buffer(*x.wave, in.scalar);
+  const u64 offset = (i64{in.offset} + x.scalar(in.sources[2])) & ~u64{3};
   const u64 size = u64{buffer.records()} * std::max(buffer.stride(), 1U);
+  return {(buffer.base() & ~u64{3}) + offset, size - std::min(offset, size)};
+}
+
+/// Dwords that are out of range read as zero.
+template <ScalarPlace (*Locate)(const Execution&, const Instruction&)>
+void scalar_load(Execution& x, const Instruction& in) {
+  const ScalarPlace place = Locate(x, in);
   const std::span<u32> out(&x.wave->scalars[in.destination.index], in.operation->result.dwords);
-  const size_t present = offset < size ? std::min<u64>((size - offset) / 4, out.size()) : 0;
-  if (!x.memory.load_scalars(buffer.base() + offset, out.first(present), x.exec())) {
+  const size_t present = std::min<u64>(place.room / 4, out.size());
+  if (!x.memory.load_scalars(place.address, out.first(present), x.exec())) {
     x.fault();
     return;
   }
@@ -163,19 +87,25 @@ void scalar_buffer_load(Execution& x, const Instruction& in) {
 }
 
 /// Scalar stores and atomics are rare, so they borrow a lane of the vector path.
-void scalar_update(Execution& x, const Instruction& in) {
+void update_scalars(Execution& x, const Instruction& in, ScalarPlace place) {
   const Movement& movement = in.operation->movement;
   Row* rows = x.temporaries.data();
   for (unsigned dword = 0; dword < in.operation->sources[1].dwords; ++dword)
     rows[dword][0] = x.scalar(in.sources[1], dword);
-  const Transfer transfer{movement.direction,      movement.size, movement.atomic, rows, rows,
-                          rows + movement.size / 4};
-  if (!x.access(Space::Global, Addresses(lane_bit(0), scalar_address(x, in)), transfer)) {
+  const unsigned size = std::min<u64>(place.room & ~u64{3}, movement.size);
+  const bool happens = movement.direction == Direction::Atomic ? size == movement.size : size != 0;
+  const Transfer transfer{movement.direction, size, movement.atomic, rows, rows, rows + size / 4};
+  if (happens && !x.access(Space::Global, Addresses(lane_bit(0), place.address), transfer)) {
     x.last_fault.lanes = x.exec();
   } else if (in.destination.file != File::None) {
     for (unsigned dword = 0; dword < in.operation->result.dwords; ++dword)
-      x.wave->scalars[in.destination.index + dword] = rows[dword][0];
+      x.wave->scalars[in.destination.index + dword] = happens ? rows[dword][0] : 0;
   }
+}
+
+template <ScalarPlace (*Locate)(const Execution&, const Instruction&)>
+void scalar_update(Execution& x, const Instruction& in) {
+  update_scalars(x, in, Locate(x, in));
 }
 
 /// There are no caches, but programs use their maintenance to order memory.
@@ -206,21 +136,19 @@ constexpr Operation kLoadsAndStores[] = {
     store("store_dwordx4", 16),
 };
 
+template <class T>
+struct CompareAndSwap {
+  T operator()(T old, T data, T expected) const { return old == expected ? data : old; }
+};
+
 template <class T, class S = std::make_signed_t<T>>
 constexpr Operation kIntegerAtomics[] = {
-    atomic("atomic_swap", Exchange<T>{}),
-    atomic("atomic_cmpswap",
-           [](T old, T data, T expected) { return old == expected ? data : old; }),
-    atomic("atomic_add", std::plus<T>{}),
-    atomic("atomic_sub", std::minus<T>{}),
-    atomic("atomic_smin", Min<S>{}),
-    atomic("atomic_umin", Min<T>{}),
-    atomic("atomic_smax", Max<S>{}),
-    atomic("atomic_umax", Max<T>{}),
-    atomic("atomic_and", std::bit_and<T>{}),
-    atomic("atomic_or", std::bit_or<T>{}),
-    atomic("atomic_xor", std::bit_xor<T>{}),
-    atomic("atomic_inc", Increment<T>{}),
+    atomic("atomic_swap", Exchange<T>{}),    atomic("atomic_cmpswap", CompareAndSwap<T>{}),
+    atomic("atomic_add", std::plus<T>{}),    atomic("atomic_sub", std::minus<T>{}),
+    atomic("atomic_smin", Min<S>{}),         atomic("atomic_umin", Min<T>{}),
+    atomic("atomic_smax", Max<S>{}),         atomic("atomic_umax", Max<T>{}),
+    atomic("atomic_and", std::bit_and<T>{}), atomic("atomic_or", std::bit_or<T>{}),
+    atomic("atomic_xor", std::bit_xor<T>{}), atomic("atomic_inc", Increment<T>{}),
     atomic("atomic_dec", Decrement<T>{}),
 };
 
@@ -232,24 +160,55 @@ constexpr Operation kDoubleAtomics[] = {
 
 constexpr Operation kNarrowFloatAtomics[] = {
     atomic("atomic_add_f32", [](float a, float b) { return flushed(flushed(a) + flushed(b)); }),
-    atomic("atomic_pk_add_f16",
-           [](Packed<Half> a, Packed<Half> b) {
-             return Packed<Half>{a.low + b.low, a.high + b.high};
-           }),
+    atomic("atomic_pk_add_f16", AddPairs<Half>{}),
+    atomic("atomic_pk_add_bf16", AddPairs<BrainFloat>{}),
 };
 
-constexpr Operation kScalarLoads[] = {
-    load("load_dword", 4),    load("load_dwordx2", 8),   load("load_dwordx4", 16),
-    load("load_dwordx8", 32), load("load_dwordx16", 64),
+constexpr Operation kRdnaAtomics[] = {
+    atomic("atomic_csub_u32", [](u32 old, u32 data) { return old - std::min(old, data); }),
+    atomic("atomic_cmpswap_f32", CompareAndSwap<float>{}),
+    atomic("atomic_min_f32", MinNum<float>{}),
+    atomic("atomic_max_f32", MaxNum<float>{}),
 };
 
+constexpr Operation by_way_of_lds(Operation operation) {
+  operation.traits |= ToLds;
+  return operation;
+}
+
+constexpr Operation kLoadsToLds[] = {
+    by_way_of_lds(load("load_lds_ubyte", 1)),  by_way_of_lds(signed_load("load_lds_sbyte", 1)),
+    by_way_of_lds(load("load_lds_ushort", 2)), by_way_of_lds(signed_load("load_lds_sshort", 2)),
+    by_way_of_lds(load("load_lds_dword", 4)),
+};
+constexpr Operation kStoreFromLds[] = {by_way_of_lds(store("store_lds_dword", 4))};
+constexpr Operation kByLaneNumber[] = {load("load_addtid_b32", 4), store("store_addtid_b32", 4)};
+
+constexpr Operation kScalarLoads[] = {load("load_dword", 4), load("load_dwordx2", 8),
+                                      load("load_dwordx4", 16)};
+constexpr Operation kWideScalarLoads[] = {load("load_dwordx8", 32), load("load_dwordx16", 64)};
 constexpr Operation kScalarStores[] = {store("store_dword", 4), store("store_dwordx2", 8),
                                        store("store_dwordx4", 16)};
 
 constexpr Operation kCacheControl[] = {
-    {"buffer_wbl2", fence},        {"buffer_invl2", fence},    {"buffer_wbinvl1", fence},
-    {"buffer_wbinvl1_vol", fence}, {"s_dcache_inv", fence},    {"s_dcache_inv_vol", fence},
-    {"s_dcache_wb", fence},        {"s_dcache_wb_vol", fence},
+    {"buffer_wbl2", fence},
+    {"buffer_invl2", fence},
+    {"buffer_wbinvl1", fence},
+    {"buffer_wbinvl1_vol", fence},
+    {"s_dcache_inv", fence},
+    {"s_dcache_inv_vol", fence},
+    {"s_dcache_wb", fence},
+    {"s_dcache_wb_vol", fence},
+    {"buffer_inv", fence},
+    {"buffer_gl1_inv", fence},
+    {"s_gl1_inv", fence},
+    // This cache serves one workgroup, whose waves never run at the same time.
+    {"buffer_gl0_inv", do_nothing},
+    // Hints.
+    {"s_atc_probe", do_nothing},
+    {"s_atc_probe_buffer", do_nothing},
+    {"s_dcache_discard", do_nothing},
+    {"s_dcache_discard_x2", do_nothing},
 };
 
 /// One way of finding addresses, which any movement can be combined with.
@@ -275,20 +234,35 @@ void add_memory(Catalogue& catalogue) {
   constexpr Addressing kGlobal{"global_", flat_or_global<Space::Global>};
   constexpr Addressing kScratch{"scratch_", scratch};
   constexpr Addressing kBuffer{"buffer_", buffer};
-  constexpr Addressing kScalarLoad{"s_", scalar_load, kB64};
-  constexpr Addressing kScalarBufferLoad{"s_buffer_", scalar_buffer_load, dwords(4)};
-  constexpr Addressing kScalarUpdate{"s_", scalar_update, kB64};
+  constexpr Addressing kGlobalByLane{"global_", global_by_lane_number};
+  constexpr Addressing kScalarLoad{"s_", scalar_load<at_pointer>, kB64};
+  constexpr Addressing kScalarBufferLoad{"s_buffer_", scalar_load<in_buffer>, dwords(4)};
+  constexpr Addressing kScalarScratchLoad{"s_scratch_", scalar_load<in_scratch>, kB64};
+  constexpr Addressing kScalarUpdate{"s_", scalar_update<at_pointer>, kB64};
+  constexpr Addressing kScalarBufferUpdate{"s_buffer_", scalar_update<in_buffer>, dwords(4)};
+  constexpr Addressing kScalarScratchUpdate{"s_scratch_", scalar_update<in_scratch>, kB64};
 
   for (const Addressing& way : {kFlat, kGlobal, kScratch, kBuffer})
     way.add(catalogue, kLoadsAndStores);
-  for (const Addressing& way : {kFlat, kGlobal, kBuffer, kScalarUpdate}) {
+  for (const Addressing& way : {kFlat, kGlobal, kBuffer, kScalarUpdate, kScalarBufferUpdate}) {
     way.add(catalogue, kIntegerAtomics<u32>);
     way.add(catalogue, kIntegerAtomics<u64>, "_x2");
   }
-  for (const Addressing& way : {kFlat, kGlobal, kBuffer}) way.add(catalogue, kDoubleAtomics);
-  for (const Addressing& way : {kGlobal, kBuffer}) way.add(catalogue, kNarrowFloatAtomics);
-  for (const Addressing& way : {kScalarLoad, kScalarBufferLoad}) way.add(catalogue, kScalarLoads);
-  kScalarUpdate.add(catalogue, kScalarStores);
+  for (const Addressing& way : {kFlat, kGlobal, kBuffer}) {
+    way.add(catalogue, kDoubleAtomics);
+    way.add(catalogue, kNarrowFloatAtomics);
+    way.add(catalogue, kRdnaAtomics);
+  }
+  for (const Addressing& way : {kGlobal, kScratch}) way.add(catalogue, kLoadsToLds);
+  kBuffer.add(catalogue, kStoreFromLds);
+  kGlobalByLane.add(catalogue, kByLaneNumber);
+
+  for (const Addressing& way : {kScalarLoad, kScalarBufferLoad, kScalarScratchLoad})
+    way.add(catalogue, kScalarLoads);
+  for (const Addressing& way : {kScalarLoad, kScalarBufferLoad})
+    way.add(catalogue, kWideScalarLoads);
+  for (const Addressing& way : {kScalarUpdate, kScalarBufferUpdate, kScalarScratchUpdate})
+    way.add(catalogue, kScalarStores);
   catalogue.add(kCacheControl);
 }
 

@@ -2,6 +2,7 @@
 
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/ops/families.h"
+#include "vgpu/isa/ops/relative.h"
 #include "vgpu/isa/ops/signature.h"
 
 namespace wavestep::vgpu {
@@ -97,33 +98,34 @@ void bitset(Execution& x, const Instruction& in) {
 }
 
 /// The destination gets the old EXEC (saveexec) or the new one (wrexec).
-template <class Function, bool SavesOld = true>
+template <class Function, bool SavesOld>
 void change_exec(Execution& x, const Instruction& in) {
-  const LaneMask before = x.exec(), after = Function{}(x.scalar_pair(in.sources[0]), before);
+  using T = typename SignatureOf<Function>::Result;
+  const T before = read<T>(x, {.value = kExec, .file = File::Scalar});
+  const T after = Function{}(read<T>(x, in.sources[0]), before);
   write(x, in.destination.index, SavesOld ? before : after);
-  x.wave->set_exec(after);
+  write(x, kExec, after);
   x.wave->scc = after != 0;
 }
 
-template <class Function>
+template <bool SavesOld = true, class Function>
 constexpr Operation saveexec(std::string_view name, Function) {
-  return {name, change_exec<Function>, kB64, {kB64}};
+  constexpr Type kType = kTypeOf<typename SignatureOf<Function>::Result>;
+  return {name, change_exec<Function, SavesOld>, kType, {kType}};
 }
 
-// Out of range, a relative source is s0 and a relative result is dropped.
-
-template <class T>
-void movrels(Execution& x, const Instruction& in) {
-  if (in.sources[0].file != File::Scalar) return x.stop(StopReason::IllegalInstruction);
-  const u64 index = u64{in.sources[0].value} + x.wave->scalars[kM0];
-  const u32 first = index + sizeof(T) / 4 <= kSgprCount ? index : 0;
-  write(x, in.destination.index, read<T>(x, {.value = first, .file = File::Scalar}));
-}
-
-template <class T>
-void movreld(Execution& x, const Instruction& in) {
-  const u64 index = u64{in.destination.index} + x.wave->scalars[kM0];
-  if (index + sizeof(T) / 4 <= kSgprCount) write(x, index, read<T>(x, in.sources[0]));
+/// Out of range, a source is s0 and a result is dropped.
+template <class T, Relative Which>
+void movrel(Execution& x, const Instruction& in) {
+  const RelativeSteps steps(Which, *x.wave);
+  const u64 last = x.wave->arch->sgprs - sizeof(T) / 4;
+  Source source = in.sources[0];
+  if (Which != Relative::Destination) {
+    if (source.file != File::Scalar) return stop_as_illegal(x, in);
+    source.value = u64{source.value} + steps.source <= last ? source.value + steps.source : 0;
+  }
+  const u64 destination = u64{in.destination.index} + steps.destination;
+  if (Which == Relative::Source || destination <= last) write(x, destination, read<T>(x, source));
 }
 
 /// A bitwise function with its operands or its result inverted.
@@ -243,25 +245,14 @@ constexpr Operation kArithmetic[] = {
     plain("s_sext_i32_i16", [](i16 a) -> i32 { return a; }),
     plain("s_pack_ll_b32_b16", [](u32 a, u32 b) { return (a & 0xffff) | b << 16; }),
     plain("s_pack_lh_b32_b16", [](u32 a, u32 b) { return (a & 0xffff) | (b & 0xffff0000); }),
+    plain("s_pack_hl_b32_b16", [](u32 a, u32 b) { return a >> 16 | b << 16; }),
     plain("s_pack_hh_b32_b16", [](u32 a, u32 b) { return a >> 16 | (b & 0xffff0000); }),
     plain("s_bitreplicate_b64_b32", [](u32 a) { return replicate_bits(a); }),
     plain("s_flbit_i32", FindHighestBit<i32>{}),
     plain("s_flbit_i32_i64", FindHighestBit<i64>{}),
     plain("s_cmp_eq_u64", std::equal_to<u64>{}),
     plain("s_cmp_lg_u64", std::not_equal_to<u64>{}),
-
-    saveexec("s_and_saveexec_b64", std::bit_and<u64>{}),
-    saveexec("s_or_saveexec_b64", std::bit_or<u64>{}),
-    saveexec("s_xor_saveexec_b64", std::bit_xor<u64>{}),
-    saveexec("s_andn1_saveexec_b64", AndN1<u64>{}),
-    saveexec("s_andn2_saveexec_b64", AndN2<u64>{}),
-    saveexec("s_orn1_saveexec_b64", OrN1<u64>{}),
-    saveexec("s_orn2_saveexec_b64", OrN2<u64>{}),
-    saveexec("s_nand_saveexec_b64", Nand<u64>{}),
-    saveexec("s_nor_saveexec_b64", Nor<u64>{}),
-    saveexec("s_xnor_saveexec_b64", Xnor<u64>{}),
-    {"s_andn1_wrexec_b64", change_exec<AndN1<u64>, false>, kB64, {kB64}},
-    {"s_andn2_wrexec_b64", change_exec<AndN2<u64>, false>, kB64, {kB64}},
+    {"s_movrelsd_2_b32", movrel<u32, Relative::Apart>, kB32, {kB32}},
 };
 
 /// The names lack their last two characters, 32 or 64.
@@ -270,8 +261,8 @@ constexpr Operation kEitherWidth[] = {
     plain("s_mov_b", Identity<T>{}),
     {"s_cmov_b", cmov<T>, kTypeOf<T>, {kTypeOf<T>}},
     {"s_cselect_b", cselect<T>, kTypeOf<T>, {kTypeOf<T>, kTypeOf<T>}},
-    {"s_movrels_b", movrels<T>, kTypeOf<T>, {kTypeOf<T>}},
-    {"s_movreld_b", movreld<T>, kTypeOf<T>, {kTypeOf<T>}},
+    {"s_movrels_b", movrel<T, Relative::Source>, kTypeOf<T>, {kTypeOf<T>}},
+    {"s_movreld_b", movrel<T, Relative::Destination>, kTypeOf<T>, {kTypeOf<T>}},
     tested("s_not_b", std::bit_not<T>{}),
     tested("s_and_b", std::bit_and<T>{}),
     tested("s_or_b", std::bit_or<T>{}),
@@ -299,6 +290,19 @@ constexpr Operation kEitherWidth[] = {
     {"s_bitset1_b", bitset<T, true>, kTypeOf<T>, {kB32}},
     plain("s_bitcmp0_b", TestBit<T, false>{}),
     plain("s_bitcmp1_b", TestBit<T, true>{}),
+
+    saveexec("s_and_saveexec_b", std::bit_and<T>{}),
+    saveexec("s_or_saveexec_b", std::bit_or<T>{}),
+    saveexec("s_xor_saveexec_b", std::bit_xor<T>{}),
+    saveexec("s_andn1_saveexec_b", AndN1<T>{}),
+    saveexec("s_andn2_saveexec_b", AndN2<T>{}),
+    saveexec("s_orn1_saveexec_b", OrN1<T>{}),
+    saveexec("s_orn2_saveexec_b", OrN2<T>{}),
+    saveexec("s_nand_saveexec_b", Nand<T>{}),
+    saveexec("s_nor_saveexec_b", Nor<T>{}),
+    saveexec("s_xnor_saveexec_b", Xnor<T>{}),
+    saveexec<false>("s_andn1_wrexec_b", AndN1<T>{}),
+    saveexec<false>("s_andn2_wrexec_b", AndN2<T>{}),
 };
 
 /// `Second` is narrower where the second operand is an immediate.
