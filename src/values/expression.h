@@ -32,6 +32,7 @@ class Expression {
   const Type* type(Context& context) const;
   /// Whether it assigns or calls.
   bool has_effects() const;
+  const Node& root() const { return *root_; }
 
  private:
   explicit Expression(Node root);

@@ -13,9 +13,6 @@ namespace {
 
 using enum Operator;
 
-bool is_comparison(Operator op) { return Equal <= op && op <= GreaterOrEqual; }
-bool is_shift(Operator op) { return op == ShiftLeft || op == ShiftRight; }
-
 [[noreturn]] void fail_as_no_number() {
   fail("Argument to arithmetic operation not a number or boolean.");
 }
@@ -70,10 +67,8 @@ UInt128 compute_integer(Operator op, const Number& a, const Number& b) {
   }
 }
 
-/// A bit-field that fits an int is promoted to one, whatever it was declared as.
 const Type* operand_type(const Value& value) {
-  const bool is_small = value.bit_size() != 0 && value.bit_size() < 32;
-  return is_small ? builtin_type(Builtin::Int) : value.type();
+  return values::operand_type(value.type(), value.bit_size());
 }
 
 Value apply_to_numbers(Program& program, Operator op, const Value& left, const Value& right) {
@@ -201,6 +196,10 @@ std::string_view spelling_of(Operator op) {
   constexpr std::string_view kSpellings[] = {"+",  "-",  "*",  "/", "%", "&",  "|",  "^", "<<",
                                              ">>", "==", "!=", "<", ">", "<=", ">=", "~", "!"};
   return kSpellings[static_cast<int>(op)];
+}
+
+const Type* operand_type(const Type* type, uint32_t bit_size) {
+  return bit_size != 0 && bit_size < 32 ? builtin_type(Builtin::Int) : type;
 }
 
 const Type* promoted(const Type* type) {

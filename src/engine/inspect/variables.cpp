@@ -8,11 +8,6 @@ using symbols::Piece;
 using symbols::Variable;
 using values::Value;
 
-bool is_undefined(const symbols::Location& location) {
-  return std::ranges::all_of(
-      location.pieces, [](const Piece& piece) { return piece.kind == Piece::Kind::Undefined; });
-}
-
 bool is_in_register(const symbols::Location& location) {
   return std::ranges::count(location.pieces, Piece::Kind::Register, &Piece::kind) != 0;
 }
@@ -24,22 +19,37 @@ bool belongs_to_lane(const symbols::Location& location) {
   });
 }
 
-/// Unoptimised code gives each variable one place for the whole function, from before the frame
-/// exists.
-bool is_in_prologue(const Frame& frame) {
-  const Function& function = *frame.function;
-  if (function.is_optimized || function.is_inlined() || frame.activation->is_in_call())
-    return false;
-  const uint64_t pc = frame.pc() - frame.image()->bias;
-  return function.entry <= pc && pc < frame.image()->module->skip_prologue(function.entry);
+std::optional<Value> kernel_argument(const Variable& variable, const Frame& frame) {
+  const Image& image = *frame.image();
+  const std::optional<uint64_t> offset =
+      kernel_argument_offset(image, variable, frame.activation->lookup_pc() - image.bias);
+  if (!offset) return std::nullopt;
+  Process& process = frame.activation->process();
+  const uint64_t segment = process.dispatch_of(frame.activation->thread().wave).arguments_address;
+  Bytes bytes(variable.type->size());
+  if (process.read_global(segment + *offset, bytes) != bytes.size()) {
+    return std::nullopt;
+  }
+  // A copy: assigning to the segment would not change what this wave has already loaded.
+  return Value::of(variable.type, std::move(bytes));
 }
 
-/// What the launch passed, which is right until the kernel has loaded the argument. From there on
-/// it may have changed it, and the DWARF has the last word.
-std::optional<Value> kernel_argument(const Variable& variable, const Frame& frame) {
-  const Function& function = *frame.function;
-  const symbols::Kernel* kernel = frame.image()->module->kernel_at(function.entry);
-  const uint64_t pc = frame.activation->lookup_pc() - frame.image()->bias;
+}  // namespace
+
+bool is_undefined(const symbols::Location& location) {
+  return std::ranges::all_of(
+      location.pieces, [](const Piece& piece) { return piece.kind == Piece::Kind::Undefined; });
+}
+
+bool is_in_prologue(const Image& image, const Function& function, uint64_t pc) {
+  return !function.is_optimized && !function.is_inlined() && function.entry <= pc &&
+         pc < image.module->skip_prologue(function.entry);
+}
+
+std::optional<uint64_t> kernel_argument_offset(const Image& image, const Variable& variable,
+                                               uint64_t pc) {
+  const Function& function = *variable.scope->function;
+  const symbols::Kernel* kernel = image.module->kernel_at(function.entry);
   const auto has_begun = [&](const auto& entry) { return entry.range.begin <= pc; };
   if (kernel == nullptr || function.is_inlined() ||
       std::ranges::any_of(variable.location.entries, has_begun)) {
@@ -48,24 +58,14 @@ std::optional<Value> kernel_argument(const Variable& variable, const Frame& fram
 
   std::vector<symbols::KernelArgument> arguments = kernel->arguments;
   std::erase_if(arguments, [](const auto& argument) { return argument.is_hidden(); });
-  const std::vector<const Variable*> parameters = parameters_of(frame);
+  const std::vector<const Variable*> parameters = parameters_of({.function = &function});
   const size_t index = std::ranges::find(parameters, &variable) - parameters.begin();
   if (arguments.size() != parameters.size() || index >= arguments.size() ||
       arguments[index].size != variable.type->size()) {
     return std::nullopt;
   }
-
-  Process& process = frame.activation->process();
-  const uint64_t segment = process.dispatch_of(frame.activation->thread().wave).arguments_address;
-  Bytes bytes(arguments[index].size);
-  if (process.read_global(segment + arguments[index].offset, bytes) != bytes.size()) {
-    return std::nullopt;
-  }
-  // A copy: assigning to the segment would not change what this wave has already loaded.
-  return Value::of(variable.type, std::move(bytes));
+  return arguments[index].offset;
 }
-
-}  // namespace
 
 std::vector<const Variable*> parameters_of(const Frame& frame) {
   std::vector<const Variable*> parameters;
@@ -92,7 +92,9 @@ Value read_local(const Variable& variable, const Frame& frame) {
   symbols::Location location = frame.image()->module->locate(variable, activation.context());
   const bool is_wave = activation.thread().is_wave();
   const bool is_premature =
-      (variable.is_parameter || (is_wave && belongs_to_lane(location))) && is_in_prologue(frame);
+      (variable.is_parameter || (is_wave && belongs_to_lane(location))) &&
+      !activation.is_in_call() &&
+      is_in_prologue(*frame.image(), *frame.function, frame.pc() - frame.image()->bias);
 
   if (is_wave && variable.is_parameter && (is_premature || is_undefined(location))) {
     if (std::optional<Value> passed = kernel_argument(variable, frame)) return *passed;

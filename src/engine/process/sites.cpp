@@ -5,7 +5,8 @@
 
 namespace wavestep::engine {
 
-std::vector<Sites::Site> Sites::set_user_sites(const std::set<Site>& wanted) {
+std::vector<Sites::Site> Sites::set_user_sites(const std::set<Site>& wanted,
+                                               target::HitFilters::BySite filters) {
   std::erase_if(user_, [&](const Site& site) {
     if (wanted.contains(site)) return false;
     if (site.on_gpu) {
@@ -15,6 +16,10 @@ std::vector<Sites::Site> Sites::set_user_sites(const std::set<Site>& wanted) {
     }
     return true;
   });
+
+  // Between the removals and the insertions, so that no site is ever without its filters.
+  if (target::HitFilters* const sink = process_.gpu().hit_filters())
+    sink->set_filters(std::move(filters));
 
   std::vector<Site> failed;
   for (const Site& site : wanted) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/process/process.h"
+#include "target/hit_filter.h"
 
 namespace wavestep::engine {
 
@@ -21,8 +22,10 @@ class Sites {
 
   explicit Sites(Process& process) : process_(process) {}
 
-  /// Makes these the only sites of user breakpoints. Gives those that could not be planted.
-  std::vector<Site> set_user_sites(const std::set<Site>& wanted);
+  /// Makes these the only sites of user breakpoints. Gives those that could not be planted. Where
+  /// the back end can, it spares the engine the waves that none of a site's filters wants.
+  std::vector<Site> set_user_sites(const std::set<Site>& wanted,
+                                   target::HitFilters::BySite filters = {});
 
   void add_hook(uint64_t address, std::function<void()> action);
   /// Runs the hooks at a host address, if there are any, in a private stop.

@@ -1,15 +1,13 @@
 #include "engine/stack/stack.h"
 
 namespace wavestep::engine {
-namespace {
 
 using symbols::Function;
 
-bool begins_at(const Function& function, uint64_t pc) {
-  return function.entry == pc || !function.body->contains(pc - 1);
+bool is_call_ahead(const Function& function, uint64_t pc, const Function* entered) {
+  return function.is_inlined() && &function != entered &&
+         (function.entry == pc || !function.body->contains(pc - 1));
 }
-
-}  // namespace
 
 std::string Frame::name() const {
   if (function != nullptr) return function->name;
@@ -61,8 +59,8 @@ void Stack::add_frames(std::unique_ptr<Activation> activation, const Function* e
   for (;;) {
     frame.function = frame.scope != nullptr ? frame.scope->function : nullptr;
     frame.level = frames_.size();
-    if (frames_.empty() && frame.is_inlined() && frame.function != entered &&
-        begins_at(*frame.function, pc - image->bias)) {
+    if (frames_.empty() && frame.is_inlined() &&
+        is_call_ahead(*frame.function, pc - image->bias, entered)) {
       call_ahead_ = frame.function;
     } else {
       frames_.push_back(frame);

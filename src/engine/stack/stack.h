@@ -25,6 +25,11 @@ struct Frame {
   std::string name() const;
 };
 
+/// Whether it is an inlined call that begins at a file address, and so is not yet made: see
+/// `Stack`.
+bool is_call_ahead(const symbols::Function& function, uint64_t pc,
+                   const symbols::Function* entered);
+
 /// The frames of one lane of a halted thread, unwound as far as they are asked for. Valid until the
 /// thread moves or code is loaded. Calls that pass through the shim are shown as if it were not
 /// there.

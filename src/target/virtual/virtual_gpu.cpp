@@ -6,6 +6,7 @@
 
 #include "support/error.h"
 #include "support/scope_exit.h"
+#include "target/virtual/breakpoint_filter.h"
 #include "target/virtual/descriptions.h"
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
@@ -32,7 +33,7 @@ std::optional<vgpu::WaveHandle> find_between_turns(Access& device, WaveId wave) 
 
 /// The debugged process has a device from its first use of the GPU until it ends or execs. What
 /// the debugger asks for is kept here as well, for the times when it has none.
-class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
+class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, private HitFilters {
  public:
   explicit VirtualGpu(const vgpu::DriverOptions& options) : driver_(options, link_) {}
   ~VirtualGpu() override { link_.set_debugged(0); }
@@ -287,6 +288,7 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
 
   CallHistory* call_history() override { return this; }
   LaneForecast* lane_forecast() override { return this; }
+  HitFilters* hit_filters() override { return this; }
 
  private:
   struct Wishes {
@@ -295,6 +297,7 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
     std::optional<std::vector<uint64_t>> confinement;
     std::set<uint64_t> breakpoints;
     std::vector<Watch> watches;
+    HitFilters::BySite filters;
   };
 
   std::vector<CallRecord> calls(WaveId wave) override {
@@ -314,6 +317,16 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
       for_each_lane(lanes, [&](unsigned lane) { paths[lane] = forecast.path_of(lane); });
       return paths;
     });
+  }
+
+  void set_filters(HitFilters::BySite filters) override {
+    if (filters == wishes_.filters) return;
+    wishes_.filters = std::move(filters);
+    paused([&](Access& device) { install_filters(device); });
+  }
+
+  void install_filters(Access& device) {
+    device->set_breakpoint_filter(make_breakpoint_filter(machine(), wishes_.filters));
   }
 
   Access access() { return process_->device->access(); }
@@ -379,6 +392,7 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast {
       device->begin_debugging([this] { link_.wake(); });
       for (const uint64_t address : wishes_.breakpoints) machine().code.insert_breakpoint(address);
       for (unsigned i = 0; i < wishes_.holds; ++i) device.hold();
+      install_filters(device);
       device->hold_launches(wishes_.holds_launches);
       device->set_confinement(wishes_.confinement);
       device->set_watches(device_watches(device, wishes_.watches));

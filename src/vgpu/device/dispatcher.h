@@ -118,7 +118,7 @@ class Dispatcher {
   void set_watches(const std::vector<Watch>& watches);
   void set_confinement(std::optional<std::vector<uint64_t>> waves);
   void hold_launches(bool held) { supervision_.holds_launches = held; }
-  void set_breakpoint_filter(decltype(Supervision::passes_breakpoint) passes) {
+  void set_breakpoint_filter(BreakpointFilter passes) {
     supervision_.passes_breakpoint = std::move(passes);
   }
 

@@ -48,6 +48,7 @@ const SdmaQueue::Operation* SdmaQueue::operation_of(uint32_t header) {
       {10, 0, 8, &SdmaQueue::atomic, true},
       {11, 0, 5, &SdmaQueue::fill},
       {13, 2, 3, &SdmaQueue::timestamp},
+      {17, 1, 5, &SdmaQueue::flush_caches},
   };
   const Operation* const found = std::ranges::find_if(kOperations, [&](const Operation& candidate) {
     return candidate.opcode == field_of(header, 0, 8) &&
@@ -142,6 +143,9 @@ bool SdmaQueue::skip(const Packet& packet) {
   position_ += field_of(packet[0], 16, 14) * sizeof(uint32_t);
   return true;
 }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds members.
+bool SdmaQueue::flush_caches(const Packet&) { return true; }
 
 bool SdmaQueue::copy_linear(const Packet& packet) {
   return copy(pair_at(packet, 5), pair_at(packet, 3), field_of(packet[1], 0, 30) + 1);

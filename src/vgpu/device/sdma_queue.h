@@ -44,6 +44,7 @@ class SdmaQueue {
 
   // Each is true when the packet is done.
   bool skip(const Packet& packet);
+  bool flush_caches(const Packet& packet);
   bool copy_linear(const Packet& packet);
   bool copy_sub_window(const Packet& packet);
   bool fence(const Packet& packet);

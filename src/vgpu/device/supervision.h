@@ -11,6 +11,9 @@ namespace wavestep::vgpu {
 
 struct Workgroup;
 
+/// Asked by any thread whether a wave that has come to a breakpoint may go on unreported.
+using BreakpointFilter = std::function<bool(const Workgroup&, unsigned wave)>;
+
 /// What a debugger asks of a device as a whole. Turns and copies read it without the device's lock,
 /// so it changes only while none is under way.
 struct Supervision {
@@ -19,8 +22,7 @@ struct Supervision {
   /// applies to the runtime's kernels.
   std::optional<std::vector<uint64_t>> confinement;
   bool holds_launches = false;
-  /// If set, asked by any thread whether a wave that has come to a breakpoint may go on unreported.
-  std::function<bool(const Workgroup&, unsigned wave)> passes_breakpoint;
+  BreakpointFilter passes_breakpoint;
 };
 
 /// All that a copy or fill has done to watched memory, with each watch named once.

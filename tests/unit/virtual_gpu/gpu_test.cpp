@@ -19,6 +19,7 @@ namespace wavestep::target {
 namespace {
 
 using testing::ElementsAre;
+using testing::FieldsAre;
 using testing::IsEmpty;
 using testing::SizeIs;
 using enum WaveStopReason;
@@ -38,12 +39,14 @@ struct FakeClient final : GpuClient {
   void code_objects_changed(const std::vector<CodeObject>& loaded) override {
     lists.push_back(loaded);
   }
+  void other_process_starts(pid_t process) override { others.push_back(process); }
 
   std::unique_ptr<wire::ControlBlock> unused = std::make_unique<wire::ControlBlock>();
   vgpu::ProcessGate gate{getpid(), *unused};
   std::map<std::string_view, uint64_t> symbols;
   std::multimap<uint64_t, std::function<void()>> hooks;
   std::vector<std::vector<CodeObject>> lists;
+  std::vector<pid_t> others;
 };
 
 ChildOptions program_with(std::vector<std::string> arguments) {
@@ -73,11 +76,19 @@ class GpuContract : public testing::Test {
     pollfd watched{.fd = gpu->event_fd(), .events = POLLIN};
     if (::poll(&watched, 1, milliseconds) != 1) return;
     for (const WaveStop& stop : gpu->poll()) stops.push_back(stop);
+    const WatchEvents news = gpu->poll_watches();
+    std::ranges::copy(news.transfers, std::back_inserter(watch_events.transfers));
+    std::ranges::copy(news.ended, std::back_inserter(watch_events.ended));
+  }
+
+  template <class IsDone>
+  void gather_until(IsDone is_done) {
+    for (int tries = 0; !is_done() && tries < 60; ++tries) gather_stops(1000);
+    if (!is_done()) fail("The GPU has nothing more to say.");
   }
 
   WaveStop next_stop() {
-    for (int tries = 0; stops.empty() && tries < 60; ++tries) gather_stops(1000);
-    if (stops.empty()) fail("No wave stopped.");
+    gather_until([&] { return !stops.empty(); });
     const WaveStop stop = stops.front();
     stops.pop_front();
     return stop;
@@ -101,6 +112,10 @@ class GpuContract : public testing::Test {
     return value;
   }
 
+  uint64_t report_address() {
+    return read<uint64_t>(first, 0, {gpu->dispatches().front().arguments_address});
+  }
+
   /// Resumes every wave that stops, and gives the program's status.
   int finish() {
     auto status = std::async(std::launch::async, [&] { return child->wait(); });
@@ -115,6 +130,7 @@ class GpuContract : public testing::Test {
   std::unique_ptr<Gpu> gpu = make_virtual_gpu({.small_bar = true, .threads = 2});
   std::optional<ChildProcess> child;
   std::deque<WaveStop> stops;
+  WatchEvents watch_events;
   WaveId first{}, second{};
   uint64_t past_trap = 0;
 };
@@ -131,7 +147,7 @@ TEST_F(GpuContract, DescribesWavesAndReachesEveryAddressSpace) {
   ASSERT_THAT(gpu->call_history()->calls(first), SizeIs(1));
   EXPECT_GT(gpu->call_history()->calls(first)[0].return_address, dispatch.entry_address);
 
-  const auto report = read<uint64_t>(first, 0, {dispatch.arguments_address});
+  const auto report = report_address();
   const Address local{read<uint64_t>(second, 0, {report + 8 * 69}), AddressSpace::Generic};
   const Address shared{read<uint64_t>(second, 0, {report + 8 * 128}), AddressSpace::Generic};
   const uint64_t offset = local.offset - gpu->agents()[0].private_aperture;
@@ -236,11 +252,98 @@ TEST_F(GpuContract, ExceptionReachesTheRuntimeOnlyWhenDelivered) {
   EXPECT_EQ(WTERMSIG(finish()), SIGABRT);
 }
 
+TEST_F(GpuContract, WatchesStopBeforeTheAccessAndEndWithTheirOwners) {
+  start_two_waves();
+  const Address sum{report_address() + 8 * 129};
+  const uint64_t local = read<uint32_t>(first, 0, {report_address()});
+  const target::Watch watches[] = {
+      {WatchId{1}, sum, 4, false, true},
+      {WatchId{2}, {4 * 70, AddressSpace::Local}, 8, true, false, first},
+      {WatchId{3}, {local * 64 + 4 * 9, AddressSpace::PrivateWave}, 4, true, true, second}};
+  gpu->set_watches(watches);
+  resume(first);
+  resume(second, Motion::to({0}));
+
+  std::map<WatchId, std::pair<WaveId, LaneMask>> seen;
+  for (int i = 0; i < 4; ++i) {
+    const WaveStop stop = next_stop();
+    ASSERT_THAT(stop.accesses, SizeIs(1));
+    seen[stop.accesses[0].watch] = {stop.wave, stop.accesses[0].lanes};
+    const int before = read<int>(stop.wave, 0, sum);
+    const uint64_t at = pc(stop.wave);
+    EXPECT_FALSE(gpu->complete_access(stop.wave));
+    EXPECT_GT(pc(stop.wave), at);
+    EXPECT_EQ(read<int>(stop.wave, 0, sum) != before, stop.accesses[0].watch == WatchId{1});
+    gpu->carry_on({&stop.wave, 1});
+  }
+  EXPECT_THAT(seen[WatchId{2}], FieldsAre(second, lane_bit(6) | lane_bit(7)));
+  EXPECT_THAT(seen[WatchId{3}], FieldsAre(second, lane_bit(9)));
+  EXPECT_EQ(expect_stop(Exited), second) << "it keeps its motion";
+  gather_until([&] { return watch_events.ended.size() == 2; });
+
+  // The next dispatch uses the same memory, and then the host fetches the sum.
+  gpu->set_watches(std::array{watches[1], watches[2]});
+  first = expect_stop(DebugTrap);
+  second = expect_stop(DebugTrap);
+  gpu->set_watches(std::array{watches[1], target::Watch{WatchId{4}, sum + 2, 64, true, false}});
+  gpu->resume(std::array{first, second}, Motion::run());
+  for (int i = 0; i < 2; ++i) {
+    const WaveId wave = expect_stop(Watch);
+    gpu->complete_access(wave);
+    resume(wave);
+  }
+  gather_until([&] { return !watch_events.transfers.empty(); });
+  const TransferStop copy = watch_events.transfers[0];
+  EXPECT_THAT(copy.accesses, ElementsAre(FieldsAre(WatchId{4}, 0, true, false)));
+  EXPECT_EQ(copy.address, sum.offset + 2);
+  gpu->resume_queue(copy.queue);
+  EXPECT_EQ(finish(), 0);
+}
+
+TEST_F(GpuContract, StoppedAndBarredWavesStandStillAndKeepTheirMotions) {
+  start_two_waves();
+  const std::array both{first, second};
+  gpu->confine({&first, 1});
+  gpu->resume(both, Motion::to({past_trap + 20}));
+  EXPECT_TRUE(gpu->waits_at_barrier(first));
+  EXPECT_FALSE(gpu->is_halted(first));
+  EXPECT_EQ(pc(second), past_trap);
+
+  EXPECT_THAT(gpu->stop({&first, 1}), ElementsAre(first));
+  EXPECT_THAT(gpu->stop({&first, 1}), IsEmpty());
+  gpu->end_confinement();
+  EXPECT_EQ(expect_stop(Arrived), second);
+  EXPECT_EQ(pc(first), past_trap + 16) << "the barrier has opened, but it has not moved";
+  gpu->carry_on({&first, 1});
+  EXPECT_EQ(expect_stop(Arrived), first);
+
+  gpu->hold_launches(true);
+  gpu->carry_on(both);
+  while (gpu->find_wave(first) || gpu->find_wave(second) || gpu->dispatches().empty()) gather_stops(1);
+  EXPECT_THAT(gpu->waves(), IsEmpty());
+  gpu->hold_launches(false);
+  EXPECT_EQ(finish(), 0);
+}
+
+TEST_F(GpuContract, AnotherProcessWaitsToBeAttachedAndGoesOnWhenDetached) {
+  gpu->attach(getpid(), client);
+  ChildOptions options = program_with({});
+  gpu->prepare_environment(options.environment);
+  child.emplace(options);
+  gather_until([&] { return !client.others.empty(); });
+  ASSERT_THAT(client.others, ElementsAre(child->pid()));
+  gpu->attach(child->pid(), client);
+  gpu->insert_breakpoint(pc(expect_stop(DebugTrap)) + 4);
+  gpu->hold();
+  gpu->detach();
+  EXPECT_EQ(child->wait(), 0);
+}
+
 TEST_F(GpuContract, WavesVanishWithTheProcessEvenWhileHeld) {
   start_two_waves();
   gpu->hold();
   child.reset();
-  for (int tries = 0; !gpu->agents().empty() && tries < 60; ++tries) gather_stops(1000);
+  gather_until([&] { return gpu->agents().empty(); });
   EXPECT_THAT(gpu->waves(), IsEmpty());
   EXPECT_THAT(gpu->queues(), IsEmpty());
   resume(first);
