@@ -11,7 +11,7 @@ const Catalogue& Catalogue::instance() {
     for (const auto add_family :
          {add_scalar_alu, add_control, add_vector_core, add_vector_integer, add_vector_float,
           add_division, add_cross_lane, add_matrix, add_memory, add_buffer_formats, add_rdna_vector,
-          add_data_share, add_reductions, add_byte_floats, add_wave_sync}) {
+          add_data_share, add_reductions, add_byte_floats, add_wave_sync, add_transcendental}) {
       add_family(all);
     }
     return all;

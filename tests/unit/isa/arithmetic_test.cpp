@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <functional>
+#include <numbers>
 #include <random>
 
 #include "unit/isa/bench.h"
@@ -353,6 +355,42 @@ TEST(Arithmetic, TheCompilersDoubleDivisionIsExact) {
       v_fma_f64 v[10:11], -v[10:11], v[16:17], v[14:15]
       v_div_fmas_f64 v[10:11], v[10:11], v[12:13], v[16:17]
       v_div_fixup_f64 v[8:9], v[10:11], v[4:5], v[2:3])");
+}
+
+TEST(Arithmetic, TranscendentalsAreAllButCorrectlyRounded) {
+  const auto flushed = [](double a) { return std::abs(a) < 0x1p-126 ? std::copysign(0, a) : a; };
+  const auto sine = [](double turns) {
+    const double part = std::remainder(turns, 1.0);
+    return part == 0.5 || part == -0.5 ? 0 : std::sin(2 * std::numbers::pi * part);
+  };
+  const std::pair<const char*, std::function<double(double)>> functions[] = {
+      {"v_exp_f32 v8, v2", [&](double a) { return flushed(std::exp2(a)); }},
+      {"v_log_f32 v8, v2", [&](double a) { return std::log2(flushed(a)); }},
+      {"v_sin_f32 v8, v2", sine},
+      {"v_cos_f32 v8, v2", [&](double a) { return sine(0.25 - std::abs(std::remainder(a, 1.0))); }},
+  };
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
+  for (const auto& [text, function] : functions) {
+    Bench bench;
+    bench.load(text);
+    for (int round = 0; round < 500; ++round) {
+      for (uint32_t& value : bench.wave.vgpr(2)) {
+        const float moderate = std::ldexp(static_cast<int32_t>(random()), -24 - round % 10);
+        value = bits(round % 3 == 0 ? awkward<float, uint32_t>(random) : moderate);
+      }
+      bench.wave.pc = Bench::kCode;
+      bench.resume();
+      for (unsigned lane = 0; lane < kLanes; ++lane) {
+        const auto a = std::bit_cast<float>(bench.wave.vgpr(2)[lane]);
+        const auto actual = std::bit_cast<float>(bench.wave.vgpr(8)[lane]);
+        const double exact = function(a), slack = exact * 1e-10;
+        ASSERT_TRUE(std::isnan(exact) ? std::isnan(actual)
+                                      : actual == static_cast<float>(exact + slack) ||
+                                            actual == static_cast<float>(exact - slack))
+            << text << " of " << std::hexfloat << a << " is " << actual;
+      }
+    }
+  }
 }
 
 TEST(Arithmetic, HalvesRoundToNearestEven) {

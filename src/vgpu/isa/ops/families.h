@@ -17,6 +17,7 @@ void add_vector_core(Catalogue& catalogue);
 
 void add_vector_integer(Catalogue& catalogue);
 void add_vector_float(Catalogue& catalogue);
+void add_transcendental(Catalogue& catalogue);
 void add_division(Catalogue& catalogue);
 void add_reductions(Catalogue& catalogue);
 void add_byte_floats(Catalogue& catalogue);

@@ -1,5 +1,3 @@
-#include <numbers>
-
 #include "vgpu/isa/exceptions.h"
 #include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/floats.h"
@@ -93,26 +91,15 @@ struct FrexpExponent {
   }
 };
 
-/// The argument is in turns, so it can be reduced exactly.
-double sin_turns(double turns) {
-  double part = std::remainder(turns, 1.0);
-  if (part == 0 && turns != 0) return 0;
-  if (std::abs(part) > 0.25) part = std::copysign(0.5, part) - part;
-  return std::sin(2 * std::numbers::pi * part);
-}
-
-double cos_turns(double turns) { return sin_turns(0.25 - std::abs(std::remainder(turns, 1.0))); }
 double reciprocal(double a) { return 1 / a; }
 double square_root(double a) { return std::sqrt(a); }
 double reciprocal_root(double a) { return 1 / std::sqrt(a); }
-double exp_base_2(double a) { return std::exp2(a); }
-double log_base_2(double a) { return std::log2(a); }
 
-/// The transcendental unit. Only its sine and cosine know single-precision denormals.
-template <class T, double (*Function)(double), bool Flushes = std::is_same_v<T, float>>
+/// These know no single-precision denormals.
+template <class T, double (*Function)(double)>
 struct Approximate {
   T operator()(T a) const {
-    if constexpr (Flushes) return flushed(static_cast<T>(Function(flushed(a))));
+    if constexpr (std::is_same_v<T, float>) return flushed(static_cast<T>(Function(flushed(a))));
     return static_cast<T>(Function(a));
   }
 };
@@ -226,8 +213,6 @@ constexpr Operation kArithmetic[] = {
     lanewise("v_ldexp_f32", [](float a, i32 n) { return std::ldexp(a, n); }),
     lanewise("v_ldexp_f16", [](Half a, i16 n) { return Half(std::ldexp(double{a}, n)); }),
     lanewise("v_rcp_iflag_f32", Approximate<float, reciprocal>{}),
-    lanewise("v_exp_legacy_f32", Approximate<float, exp_base_2>{}),
-    lanewise("v_log_legacy_f32", Approximate<float, log_base_2>{}),
     lanewise("v_mul_legacy_f32", [](float a, float b) { return legacy_product(a, b); }),
     lanewise("v_mad_legacy_f32",
              [](float a, float b, float c) {
@@ -278,16 +263,9 @@ constexpr Operation kEveryPrecision[] = {
 
 template <class T, unsigned Traits = sizeof(T) == 2 ? KeepsHalf : 0>
 constexpr Operation kHalfAndSingle[] = {
-    lanewise("exp", Approximate<T, exp_base_2>{}),
-    lanewise("log", Approximate<T, log_base_2>{}),
-    lanewise("sin", Approximate<T, sin_turns, false>{}),
-    lanewise("cos", Approximate<T, cos_turns, false>{}),
-    lanewise("min3", OfThree<MinNum<T>>{}, Traits),
-    lanewise("max3", OfThree<MaxNum<T>>{}, Traits),
-    lanewise("med3", Median<T>{}, Traits),
-    lanewise("mad", Mad<T>{}, Traits),
-    lanewise("mac", Mad<T>{}, Accumulates),
-    lanewise("madak", Mad<T>{}, LiteralAddend),
+    lanewise("min3", OfThree<MinNum<T>>{}, Traits), lanewise("max3", OfThree<MaxNum<T>>{}, Traits),
+    lanewise("med3", Median<T>{}, Traits),          lanewise("mad", Mad<T>{}, Traits),
+    lanewise("mac", Mad<T>{}, Accumulates),         lanewise("madak", Mad<T>{}, LiteralAddend),
     lanewise("madmk", Mad<T>{}, LiteralFactor),
 };
 
