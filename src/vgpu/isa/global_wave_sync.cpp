@@ -10,12 +10,12 @@ void GlobalWaveSync::Resource::admit_by_count() {
   admitted += waves;
 }
 
-void GlobalWaveSync::initialise(unsigned resource, uint32_t count) {
+void GlobalWaveSync::initialise(Id resource, uint32_t count) {
   const std::lock_guard lock(mutex_);
   resources_[resource].count = count;
 }
 
-GlobalWaveSync::Ticket GlobalWaveSync::arrive(unsigned resource, uint32_t next_count) {
+GlobalWaveSync::Ticket GlobalWaveSync::arrive(Id resource, uint32_t next_count) {
   const std::lock_guard lock(mutex_);
   Resource& barrier = resources_[resource];
   ++barrier.issued;
@@ -28,7 +28,7 @@ GlobalWaveSync::Ticket GlobalWaveSync::arrive(unsigned resource, uint32_t next_c
   return barrier.issued;
 }
 
-GlobalWaveSync::Ticket GlobalWaveSync::acquire(unsigned resource) {
+GlobalWaveSync::Ticket GlobalWaveSync::acquire(Id resource) {
   const std::lock_guard lock(mutex_);
   Resource& semaphore = resources_[resource];
   ++semaphore.issued;
@@ -36,18 +36,18 @@ GlobalWaveSync::Ticket GlobalWaveSync::acquire(unsigned resource) {
   return semaphore.issued;
 }
 
-void GlobalWaveSync::release(unsigned resource, uint32_t count) {
+void GlobalWaveSync::release(Id resource, uint32_t count) {
   const std::lock_guard lock(mutex_);
   resources_[resource].count += count;
   resources_[resource].admit_by_count();
 }
 
-void GlobalWaveSync::release_all(unsigned resource) {
+void GlobalWaveSync::release_all(Id resource) {
   const std::lock_guard lock(mutex_);
   resources_[resource].admitted = resources_[resource].issued;
 }
 
-bool GlobalWaveSync::admits(unsigned resource, Ticket ticket) {
+bool GlobalWaveSync::admits(Id resource, Ticket ticket) {
   const std::lock_guard lock(mutex_);
   return ticket <= resources_[resource].admitted;
 }

@@ -1,30 +1,31 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <map>
 #include <mutex>
+#include <utility>
 
 namespace wavestep::vgpu {
 
-/// A GPU's counters for waves of different workgroups to wait on, each a barrier or a semaphore.
+/// Counters for waves of different workgroups to wait on, each a barrier or a semaphore.
 /// Nothing here blocks: a wave that has to wait gets a ticket, and asks again on its next turn.
 class GlobalWaveSync {
  public:
-  static constexpr unsigned kResources = 64;
-
+  /// A GPU, and one of its counters.
+  using Id = std::pair<unsigned, unsigned>;
   /// Never zero.
   using Ticket = uint64_t;
 
   /// For a barrier, `count` is one less than the number of waves.
-  void initialise(unsigned resource, uint32_t count);
+  void initialise(Id resource, uint32_t count);
   /// The last wave to arrive sets the count for the next round.
-  Ticket arrive(unsigned resource, uint32_t next_count);
+  Ticket arrive(Id resource, uint32_t next_count);
 
-  Ticket acquire(unsigned resource);
-  void release(unsigned resource, uint32_t count);
-  void release_all(unsigned resource);
+  Ticket acquire(Id resource);
+  void release(Id resource, uint32_t count);
+  void release_all(Id resource);
 
-  bool admits(unsigned resource, Ticket ticket);
+  bool admits(Id resource, Ticket ticket);
 
  private:
   struct Resource {
@@ -36,7 +37,7 @@ class GlobalWaveSync {
   };
 
   std::mutex mutex_;
-  std::array<Resource, kResources> resources_;
+  std::map<Id, Resource> resources_;
 };
 
 }  // namespace wavestep::vgpu

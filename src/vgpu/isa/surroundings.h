@@ -49,7 +49,7 @@ class GlobalMemory {
 };
 
 /// The only way, memory apart, in which a wave learns of the outside world or signals to it.
-/// Each GPU has one, which is called from every worker thread at once.
+/// Called from every worker thread at once.
 class Gate {
  public:
   virtual ~Gate() = default;

@@ -136,7 +136,7 @@ TEST_F(Wave, AGlobalSemaphoreAdmitsAsManyAsItWasGiven) {
                 .reason,
             Yield);
   EXPECT_EQ(wave.scalars[0], 3);
-  wave_sync().release_all(3);
+  wave_sync().release_all({0, 3});
   resume();
   EXPECT_EQ(wave.scalars[0], 4);
 }

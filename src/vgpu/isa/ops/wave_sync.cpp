@@ -7,8 +7,9 @@
 namespace wavestep::vgpu {
 namespace {
 
-unsigned resource(const Execution& x, const Instruction& in) {
-  return ((x.wave->scalars[kM0] >> 16) + in.offset) % GlobalWaveSync::kResources;
+GlobalWaveSync::Id resource(const Execution& x, const Instruction& in) {
+  constexpr unsigned kResources = 64;
+  return {x.wave->gpu, ((x.wave->scalars[kM0] >> 16) + in.offset) % kResources};
 }
 
 uint32_t count(Execution& x, const Instruction& in) {
