@@ -1,30 +1,60 @@
 #include "engine/debugger.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "engine/program/flaws.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace wavestep::engine {
+namespace {
+
+/// The program that a script's first line names.
+std::optional<std::string> interpreter_of(const std::string& path) {
+  std::array<char, 256> start{};  // As much as Linux reads.
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size() - 1);
+  std::string_view line = start.data();
+  if (!line.starts_with("#!")) return std::nullopt;
+  line = line.substr(2, line.find('\n') - 2);
+  if (line.ends_with('\r')) {
+    fail("{}: its first line ends in CRLF, so Linux cannot find its interpreter.", path);
+  }
+  return std::string(take_word(line));
+}
+
+bool has_gpu_code(Program& program, const std::string& path) {
+  try {
+    return !program.module_in_file(path)->embedded_code_objects().empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 /// All that ends with the process.
 struct Debugger::Run {
   Run(Debugger& debugger, std::unique_ptr<target::Host> host, std::unique_ptr<target::Gpu> gpu)
       : process(debugger.program_, std::move(host), std::move(gpu)),
         sites(process),
+        watch_sites(process),
         loaders(process, sites, debugger.observer_,
                 [&debugger] { debugger.breakpoints_.code_changed(); }),
-        control({process, sites, loaders, debugger.breakpoints_, debugger.signals_,
+        control({process, sites, loaders, debugger.breakpoints_, debugger.control_settings_,
                  debugger.observer_, debugger.interrupts_.get()}) {}
 
   Process process;
   Sites sites;
+  WatchSites watch_sites;
   LoaderWatch loaders;
   RunControl control;
   std::optional<Focus> focus;
+  bool is_attached = false;
 };
 
 Debugger::Debugger(Backends backends, Observer& observer)
@@ -38,9 +68,12 @@ void Debugger::open(const std::string& name) {
   const std::string found = access(name.c_str(), F_OK) == 0 ? name : find_executable(name);
   const std::string path = std::filesystem::absolute(found).lexically_normal();
   std::string architecture = backends_.choose_architecture(path);
+  const std::optional<std::string> interpreter = interpreter_of(path);
   if (is_running()) kill();
-  program_.open(path, std::move(architecture));
+  program_.open(interpreter.value_or(path), std::move(architecture));
+  script_ = interpreter ? path : "";
   breakpoints_.code_changed();
+  if (is_script()) return;
   if (const std::optional<std::string> flaw = worst_flaw(program_)) observer_.warning(*flaw);
 }
 
@@ -53,15 +86,35 @@ Process& Debugger::process() { return run().process; }
 
 Focus& Debugger::focus() { return *run().focus; }
 
-View Debugger::view() { return run_ && focus().is_alive() ? focus().view() : View(surroundings_); }
+RunControl& Debugger::control() { return run().control; }
+
+bool Debugger::is_attached() const { return run_ && run_->is_attached; }
+
+View Debugger::view() {
+  return run_ && focus().is_alive() && !focus().is_running() ? focus().view() : View(surroundings_);
+}
+
+void Debugger::set_fork_mode(target::ForkPolicy::Mode mode) {
+  fork_mode_ = mode;
+  if (!run_) return;
+  process().host().set_fork_policy(
+      {mode, [this](const std::string& path) { return has_gpu_code(program_, path); }});
+}
+
+void Debugger::set_precise_memory(bool is_wanted) {
+  wants_precise_memory_ = is_wanted;
+  if (run_ && !process().gpu().set_precise_memory(is_wanted) && is_wanted) {
+    observer_.warning("AMDGPU precise memory access reporting could not be enabled.");
+  }
+}
 
 void Debugger::start() {
   if (program_.executable() == nullptr) {
     fail("No executable file specified.\nUse the \"file\" command.");
   }
   if (is_running()) kill();
-  const std::string path = find_executable(program_.path());
-  program_.open(path, backends_.choose_architecture(path));
+  const std::string path = find_executable(is_script() ? script_ : program_.path());
+  program_.open(is_script() ? program_.path() : path, backends_.choose_architecture(path));
 
   std::unique_ptr<target::Gpu> gpu = backends_.make_gpu(program_.gpu_architecture());
   std::string script = strfmt("exec {} {}", shell_quote(path), launch_settings_.arguments);
@@ -75,59 +128,108 @@ void Debugger::start() {
                        .fixed_addresses = launch_settings_.disable_randomization};
   gpu->prepare_environment(options.environment);
   std::unique_ptr<target::Host> host = backends_.launch(std::move(options), 2);
+  begin_run(std::move(host), std::move(gpu));
+}
 
+void Debugger::attach(pid_t id) {
+  if (is_running()) kill();
+  std::unique_ptr<target::Host> host = backends_.attach(id);
+  open(host->executable());
+  begin_run(std::move(host), backends_.make_gpu(program_.gpu_architecture()));
+  run_->is_attached = true;
+  if (std::ranges::any_of(program_.images(), [](const ImagePtr& image) { return is_hip_library(*image); })) {
+    observer_.warning("Only the host threads of a process that was attached to can be debugged.");
+  }
+}
+
+void Debugger::begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<target::Gpu> gpu) {
   run_ = std::make_unique<Run>(*this, std::move(host), std::move(gpu));
   Process& process = run_->process;
   surroundings_.process = &process;
   surroundings_.calls = &run_->control;
-  breakpoints_.use_sites(&run_->sites);
-  run_->focus.emplace(surroundings_, Thread::of_host(process.host().pid()));
+  breakpoints_.process_started(run_->sites, run_->watch_sites);
+  run_->focus.emplace(surroundings_, run_->control, Thread::of_host(process.host().pid()));
   try {
-    process.gpu().attach(process.host().pid(), run_->loaders);
+    set_fork_mode(fork_mode_);
+    set_precise_memory(wants_precise_memory_);
     run_->loaders.image_started();
+    process.refresh_threads();
   } catch (const Error&) {
     end_run();
     throw;
   }
 }
 
+void Debugger::detach() {
+  control().prepare_to_detach();
+  process().host().detach();
+  process().gpu().detach();
+  detached_.push_back(end_run());
+}
+
+bool Debugger::serves_detached_processes() {
+  std::erase_if(detached_, [](const auto& run) { return run->process.host().has_ended(false); });
+  return !detached_.empty();
+}
+
+void Debugger::wait_for_detached_processes() {
+  constexpr int kPatienceMs = 10;
+  eventfd_t stale = 0;
+  eventfd_read(interrupts_.get(), &stale);
+  for (pollfd interrupt{interrupts_.get(), POLLIN};
+       serves_detached_processes() && ::poll(&interrupt, 1, kPatienceMs) == 0;) {
+  }
+}
+
 void Debugger::kill() {
+  if (is_attached()) ::kill(process().host().pid(), SIGKILL);
   run();
   end_run();
 }
 
 void Debugger::forget_ended_process() {
-  if (run_ && run_->control.has_ended()) end_run();
+  if (run_ && run_->control.has_ended() && !run_->control.is_anything_running()) end_run();
 }
 
-void Debugger::end_run() {
-  breakpoints_.use_sites(nullptr);
+std::unique_ptr<Debugger::Run> Debugger::end_run() {
   surroundings_.process = nullptr;
   surroundings_.calls = nullptr;
-  run_.reset();
+  breakpoints_.process_ended();
   program_.reset();
   breakpoints_.code_changed();
+  return std::move(run_);
 }
 
 void Debugger::resume(std::unique_ptr<Controller> controller) {
   std::optional<Plan> plan;
   if (controller) plan.emplace(focus().thread(), std::move(controller));
-  run().control.resume(std::move(plan));
+  store_.set_variable("_hiperr", values::Value(), View(surroundings_).context());
+  control().resume(focus().thread(), std::move(plan));
 }
 
-void Debugger::set_signal(int signal) { run().control.set_signal(focus().thread(), signal); }
+std::optional<Stop> Debugger::poll() { return run_ ? follow(control().poll()) : std::nullopt; }
 
-Stop Debugger::wait() {
-  Stop stop = run().control.wait();
-  if (stop.ends_process()) {
-    const bool has_exited = stop.reason == Stop::Reason::Exited;
-    store_.set_variable(has_exited ? "_exitcode" : "_exitsignal", stop.code);
+std::optional<Stop> Debugger::wait() { return follow(control().wait(focus().thread())); }
+
+std::optional<Stop> Debugger::follow(std::optional<Stop> stop) {
+  if (!stop) return stop;
+  if (stop->ends_process()) {
+    const bool has_exited = stop->reason == Stop::Reason::Exited;
+    store_.set_variable(has_exited ? "_exitcode" : "_exitsignal", stop->code);
     end_run();
     return stop;
   }
-  focus().follow(stop);
-  if (!has_mentioned_optimization_ && focus().is_alive())
-    mention_optimization(focus().view().frame());
+  // In non-stop mode the focus stays, unless its whole process has gone.
+  const bool is_lost = !focus().thread().is_wave() && !focus().is_alive();
+  focus().follow(*stop, !control_settings_.is_non_stop || is_lost);
+  if (stop->reason == Stop::Reason::ThreadExited) return stop;
+
+  for (const BreakpointHit& hit : stop->hits) {
+    if (hit.failure) set_hiperr(*hit.failure, view().context());
+  }
+  if (!has_mentioned_optimization_) {
+    mention_optimization(View(surroundings_, process().known(stop->thread)).frame());
+  }
   return stop;
 }
 

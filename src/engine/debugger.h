@@ -20,6 +20,7 @@ struct Backends {
   std::function<std::unique_ptr<target::Gpu>(const std::string& architecture)> make_gpu;
   /// See target/ptrace/launch.h.
   std::function<std::unique_ptr<target::Host>(ChildOptions options, unsigned execs)> launch;
+  std::function<std::unique_ptr<target::Host>(pid_t process)> attach;
 };
 
 struct LaunchSettings {
@@ -45,29 +46,47 @@ class Debugger {
   Program& program() { return program_; }
   BreakpointTable& breakpoints() { return breakpoints_; }
   LaunchSettings& launch_settings() { return launch_settings_; }
-  SignalPolicy& signals() { return signals_; }
+  ControlSettings& control_settings() { return control_settings_; }
+  SignalPolicy& signals() { return control_settings_.signals; }
   values::Store& store() { return store_; }
   const Surroundings& surroundings() const { return surroundings_; }
 
+  /// Whether the program is a script, whose interpreter stands in for it in `program`.
+  bool is_script() const { return !script_.empty(); }
   bool is_running() const { return run_ != nullptr; }
-  /// Both throw if there is no process.
+  bool is_attached() const;
+  /// These throw if there is no process.
   Process& process();
   Focus& focus();
+  RunControl& control();
+
+  target::ForkPolicy::Mode fork_mode() const { return fork_mode_; }
+  void set_fork_mode(target::ForkPolicy::Mode mode);
+  /// What the user has asked for. `Gpu::is_precise` says what is in effect.
+  bool wants_precise_memory() const { return wants_precise_memory_; }
+  void set_precise_memory(bool is_wanted);
 
   /// The selected frame if there is one, for evaluating expressions.
   View view();
 
   /// Starts a process, in place of any other, and leaves it at its first instruction.
   void start();
+  /// Takes over a running process, in place of any other, and opens its program.
+  void attach(pid_t id);
+  /// Lets the process run on. If it uses the virtual GPU, that is served until it ends.
+  void detach();
+  bool serves_detached_processes();
+  /// Returns when every process that was started and then detached has ended, or at an interrupt.
+  void wait_for_detached_processes();
   void kill();
   /// Lets go of a process that a function call has ended. No `View` may be alive.
   void forget_ended_process();
-  /// Lets everything run, with the focused lane under `controller` if there is one.
+
+  /// Resumes the focused thread, with its lane under `controller` if there is one.
   void resume(std::unique_ptr<Controller> controller = {});
-  /// What the focused thread gets when it resumes, in place of the signal that stopped it.
-  void set_signal(int signal);
-  /// Blocks until the next stop, and moves the focus there.
-  Stop wait();
+  /// As in `RunControl`, and the focus follows.
+  std::optional<Stop> poll();
+  std::optional<Stop> wait();
   /// Safe in a signal handler.
   void interrupt();
 
@@ -75,7 +94,9 @@ class Debugger {
   struct Run;
 
   Run& run();
-  void end_run();
+  void begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<target::Gpu> gpu);
+  std::unique_ptr<Run> end_run();
+  std::optional<Stop> follow(std::optional<Stop> stop);
   void mention_optimization(const Frame& frame);
 
   Backends backends_;
@@ -85,9 +106,13 @@ class Debugger {
   Surroundings surroundings_{program_, store_};
   BreakpointTable breakpoints_{surroundings_, observer_};
   LaunchSettings launch_settings_;
-  SignalPolicy signals_;
+  ControlSettings control_settings_;
+  target::ForkPolicy::Mode fork_mode_ = target::ForkPolicy::Mode::Auto;
+  bool wants_precise_memory_ = false;
+  std::string script_;
   UniqueFd interrupts_;
   std::unique_ptr<Run> run_;
+  std::vector<std::unique_ptr<Run>> detached_;
   bool has_mentioned_optimization_ = false;
 };
 

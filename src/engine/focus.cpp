@@ -1,26 +1,24 @@
 #include "engine/focus.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 
 namespace wavestep::engine {
 
-View::View(const Surroundings& surroundings)
-    : context_(std::make_unique<ExpressionContext>(surroundings)) {}
-
-View::View(const Surroundings& surroundings, const KnownThread& thread, size_t level)
-    : stack_(std::make_unique<Stack>(*surroundings.process, thread, thread.lane, thread.entered)),
-      frame_(stack_->at(level)) {
-  if (frame_ == nullptr) fail("No frame at level {}.", level);
-  context_ = std::make_unique<ExpressionContext>(surroundings, *stack_, *frame_);
+size_t level_of(const Stop& stop, Stack& stack) {
+  return std::ranges::any_of(stop.hits, &BreakpointHit::is_event) ? users_frame(stack).level : 0;
 }
 
-Focus::Focus(const Surroundings& surroundings, const Thread& thread)
+Focus::Focus(const Surroundings& surroundings, const RunControl& control, const Thread& thread)
     : surroundings_(surroundings),
+      control_(control),
       process_(*surroundings.process),
       thread_(process_.known(thread)) {}
 
 View Focus::view() const {
   if (!is_alive()) fail("The selected thread has exited. See \"help thread\".");
+  if (is_running()) fail("Selected thread is running.");
   return {surroundings_, thread_, level_};
 }
 
@@ -68,8 +66,7 @@ void Focus::select_work_item(const target::Dim3& block, const target::Dim3& item
   select_lane(matches[0].second);
 }
 
-void Focus::follow(const Stop& stop) {
-  level_ = 0;
+void Focus::follow(const Stop& stop, bool moves) {
   if (stop.reason == Stop::Reason::ThreadExited) return;
   KnownThread& known = process_.known(stop.thread);
   known.entered = stop.entered;
@@ -79,7 +76,9 @@ void Focus::follow(const Stop& stop) {
     if (candidates != 0 && !has_lane(candidates, known.lane))
       known.lane = std::countr_zero(candidates);
   }
+  if (!moves && thread_ != known) return;
   thread_ = known;
+  level_ = level_of(stop, View(surroundings_, known).stack());
 }
 
 }  // namespace wavestep::engine

@@ -6,6 +6,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "wire/protocol.h"
 
 namespace wavestep {
 namespace {
@@ -24,6 +25,7 @@ The first two debug a program. The third only runs it, and exits as it does.
 Options:
   -ex COMMAND         run a command once the program is read; -iex runs it before
   -x FILE             run the commands in a file; -ix runs them before
+  -p PID              attach to a running process
   -batch              exit after those commands, with status 1 if they failed
   -q                  print no banner
   -nx                 do not read ~/.wavestepinit
@@ -32,6 +34,7 @@ Options:
 GPU options:
   --gpu=auto|virtual  the GPU to use; both mean the virtual one
   --arch=TARGET       the GPU to model; by default one that the program was built for
+  --gpus=N            the number of GPUs; by default 1
   --small-bar         model a machine whose CPU cannot reach GPU memory
   --gpu-threads=N     the number of threads that run waves; by default one for each core)";
 
@@ -46,8 +49,10 @@ enum Flag : int {
   File,
   Gpu,
   GpuThreads,
+  Gpus,
   Help,
   NoInitFile,
+  Pid,
   Quiet,
   SmallBar,
   Unsupported,
@@ -68,6 +73,7 @@ constexpr option kFlags[] = {
     {"command", required_argument, nullptr, File},
     {"gpu", required_argument, nullptr, Gpu},
     {"gpu-threads", required_argument, nullptr, GpuThreads},
+    {"gpus", required_argument, nullptr, Gpus},
     {"h", no_argument, nullptr, Help},
     {"help", no_argument, nullptr, Help},
     {"n", no_argument, nullptr, NoInitFile},
@@ -82,28 +88,31 @@ constexpr option kFlags[] = {
     {"core", optional_argument, nullptr, Unsupported},
     {"i", optional_argument, nullptr, Unsupported},
     {"interpreter", optional_argument, nullptr, Unsupported},
-    {"p", optional_argument, nullptr, Unsupported},
-    {"pid", optional_argument, nullptr, Unsupported},
+    {"p", required_argument, nullptr, Pid},
+    {"pid", required_argument, nullptr, Pid},
     {"tui", no_argument, nullptr, Unsupported},
     {},
 };
 
+unsigned count_for(std::string_view flag, std::string_view value, unsigned most) {
+  const unsigned count = parse_decimal<unsigned>(value).value_or(0);
+  if (count == 0 || count > most) fail("{} takes a number from 1 to {}, not \"{}\".", flag, most, value);
+  return count;
+}
+
 /// Gives whether it was a GPU option.
 bool apply_gpu_option(int flag, std::string_view value, GpuOptions& gpu) {
   constexpr unsigned kMaxThreads = 1024;
-  if (flag == Architecture) {
-    gpu.architecture = value;
-  } else if (flag == SmallBar) {
-    gpu.small_bar = true;
-  } else if (flag == GpuThreads) {
-    gpu.threads = parse_decimal<unsigned>(value).value_or(0);
-    if (gpu.threads == 0 || gpu.threads > kMaxThreads) {
-      fail("--gpu-threads takes a number from 1 to {}, not \"{}\".", kMaxThreads, value);
-    }
-  } else if (flag == Gpu && value != "auto" && value != "virtual") {
-    fail("--gpu takes auto or virtual, not \"{}\": Wavestep has only its virtual GPU.", value);
+  switch (flag) {
+    case Architecture: gpu.architecture = value; return true;
+    case SmallBar: gpu.small_bar = true; return true;
+    case Gpus: gpu.gpus = count_for("--gpus", value, wire::kMaxGpus); return true;
+    case GpuThreads: gpu.threads = count_for("--gpu-threads", value, kMaxThreads); return true;
+    case Gpu:
+      if (value == "auto" || value == "virtual") return true;
+      fail("--gpu takes auto or virtual, not \"{}\": Wavestep has only its virtual GPU.", value);
+    default: return false;
   }
-  return flag == Architecture || flag == SmallBar || flag == GpuThreads || flag == Gpu;
 }
 
 /// Gives whether it was a debugging option.
@@ -115,6 +124,7 @@ bool apply_session_option(int flag, std::string_view value, cli::SessionOptions&
     case EarlyFile:
       session.early_scripts.push_back({flag == EarlyFile, std::string(value)});
       return true;
+    case Pid: session.process = value; return true;
     case NoInitFile: session.reads_init_file = false; return true;
     case Batch: session.is_batch = true; [[fallthrough]];
     case Quiet: session.banner.clear(); return true;

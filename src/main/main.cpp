@@ -18,9 +18,10 @@ int perform(const DebugOptions& options) {
           },
       .make_gpu =
           [&](const std::string& architecture) {
-            return target::make_virtual_gpu({architecture, gpu.small_bar, gpu.threads});
+            return target::make_virtual_gpu(gpu.for_driver(architecture));
           },
       .launch = target::launch_traced,
+      .attach = target::attach_traced,
   };
   return cli::run_session(options.session, std::move(backends));
 }

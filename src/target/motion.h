@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Motion {
   LaneMask awaited_lanes = 0;
   /// Without `step`: addresses at which this thread, and no other, is to stop.
   std::vector<uint64_t> destinations;
+
+  /// Whether a thread that has moved, and now has these active lanes, is done.
+  bool ends_at(uint64_t pc, LaneMask active) const {
+    if (!step) return std::ranges::count(destinations, pc) != 0;
+    return !range.contains(pc) && (awaited_lanes == 0 || (active & awaited_lanes) != 0);
+  }
 
   static Motion run() { return {}; }
   static Motion instruction() { return {.step = true}; }

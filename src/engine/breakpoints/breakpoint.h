@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/breakpoints/resolver.h"
+#include "engine/watch/watchpoint.h"
 #include "support/lane_mask.h"
 #include "values/expression.h"
 
@@ -12,14 +14,32 @@ namespace wavestep::engine {
 
 /// What the user asks for, apart from the place.
 struct BreakpointOptions {
-  enum class Kind { Stop, Print, CatchThrow, CatchCatch, CatchRethrow };
+  enum class Kind {
+    Stop,
+    Print,
+    CatchThrow,
+    CatchCatch,
+    CatchRethrow,
+    CatchLaunch,
+    CatchHipError,
+    Watch,
+    ReadWatch,
+    AccessWatch,
+  };
 
   Kind kind = Kind::Stop;
-  std::string text;  ///< The place as it was typed.
+  std::string text;  ///< The place or the expression, as it was typed.
   bool is_temporary = false;
+  bool is_once_per_dispatch = false;
+  bool is_by_stepping = false;  ///< See `Watchpoint::needs_every_step`.
   std::string condition;
   std::optional<int> thread;
   std::string print_arguments;  ///< For `Kind::Print`: as for `printf`.
+
+  bool is_watchpoint() const { return kind >= Kind::Watch; }
+  bool is_catchpoint() const { return kind > Kind::Print && !is_watchpoint(); }
+  /// The other kinds trap at their locations only to keep track of the program.
+  bool stops_at_locations() const { return kind < Kind::CatchHipError; }
 };
 
 struct BreakpointLocation : CodeLocation {
@@ -29,13 +49,35 @@ struct BreakpointLocation : CodeLocation {
 
 struct Breakpoint : BreakpointOptions {
   int number = 0;
-  Resolver resolver;
+  /// A watchpoint has one only while it depends on a frame. It finds where that frame returns to.
+  std::optional<Resolver> resolver;
   std::vector<BreakpointLocation> locations;  ///< Empty while it is pending.
+  std::optional<Watchpoint> watch;
   bool is_enabled = true;
   /// Both count waves, not lanes.
   uint64_t hit_count = 0;
   uint64_t ignore_count = 0;
+  std::set<target::DispatchId> dispatches_served;  ///< With `is_once_per_dispatch`.
   std::vector<std::string> commands;
+};
+
+/// What has happened to a watched expression.
+struct WatchReport {
+  Sample before;
+  Sample after;
+  bool is_read = false;         ///< Rather than a write.
+  bool has_left_scope = false;  ///< Then the watchpoint is gone, and there are no samples.
+  /// "lane 6, block (1,0,0) thread (6,0,0), at k.hip:7", or "hipMemcpy at k.hip:20". Empty for an
+  /// instruction of the host, where the stop itself says as much.
+  std::string accessor;
+};
+
+/// A HIP call has returned an error.
+struct HipFailure {
+  std::string function;
+  int code = 0;
+  std::string name;         ///< "hipErrorOutOfMemory"
+  std::string description;  ///< "out of memory"
 };
 
 /// A thread is at a breakpoint whose condition holds.
@@ -45,11 +87,15 @@ struct BreakpointHit {
   std::string condition;  ///< The one that was tested.
   std::string error;      ///< Why it could not be, which also stops the program.
   const symbols::Function* function = nullptr;
+  std::shared_ptr<WatchReport> watch;
+  std::optional<HipFailure> failure;
 
   // Filled in when the hit is reported, since a temporary breakpoint is gone after that.
-  BreakpointOptions::Kind kind = BreakpointOptions::Kind::Stop;
-  bool is_temporary = false;
+  BreakpointOptions options;
   std::vector<std::string> commands;
+
+  /// As opposed to a place, where the thread can be seen to be.
+  bool is_event() const { return watch || failure; }
 };
 
 }  // namespace wavestep::engine

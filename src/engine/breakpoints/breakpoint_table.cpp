@@ -36,18 +36,27 @@ const Breakpoint& BreakpointTable::add(Resolver resolver, BreakpointOptions opti
 void BreakpointTable::remove(int number) {
   breakpoints_.erase(get(number).number);
   plant();
+  arm();
 }
 
 void BreakpointTable::set_enabled(int number, bool is_enabled) {
-  get(number).is_enabled = is_enabled;
+  Breakpoint& breakpoint = get(number);
+  if (breakpoint.watch && !breakpoint.is_enabled) breakpoint.watch->resample();
+  breakpoint.is_enabled = is_enabled;
   plant_or_warn();
+  arm();
 }
 
-void BreakpointTable::set_condition(int number, std::string condition) {
+void BreakpointTable::set_condition(int number, std::string condition, const View& view) {
   Breakpoint& breakpoint = get(number);
-  check_condition(breakpoint, condition);
+  if (breakpoint.watch) {
+    breakpoint.watch->set_condition(condition, view);
+  } else {
+    check_condition(breakpoint, condition);
+  }
   breakpoint.condition = std::move(condition);
-  for (BreakpointLocation& location : breakpoint.locations) location.condition.reset();
+  resolve(breakpoint);
+  plant();
 }
 
 Breakpoint& BreakpointTable::get(int number) {
@@ -56,47 +65,44 @@ Breakpoint& BreakpointTable::get(int number) {
   return found->second;
 }
 
-void BreakpointTable::use_sites(Sites* sites) {
-  sites_ = sites;
-  if (sites == nullptr) return;
+void BreakpointTable::process_started(Sites& sites, WatchSites& watch_sites) {
+  sites_ = &sites;
+  watch_sites_ = &watch_sites;
+  writes_seen_ = 0;
   for (auto& [number, breakpoint] : breakpoints_) breakpoint.hit_count = 0;
+}
+
+void BreakpointTable::process_ended() {
+  sites_ = nullptr;
+  watch_sites_ = nullptr;
+  process_replaced();
 }
 
 void BreakpointTable::code_changed() {
   for (auto& [number, breakpoint] : breakpoints_) resolve(breakpoint);
   plant_or_warn();
+  for (auto& [number, breakpoint] : breakpoints_) {
+    if (breakpoint.watch) breakpoint.watch->follow_code();
+  }
+  arm();
 }
 
 void BreakpointTable::resolve(Breakpoint& breakpoint) {
+  if (breakpoint.watch) {
+    breakpoint.resolver.reset();
+    if (const std::optional<uint64_t> address = breakpoint.watch->return_address()) {
+      breakpoint.resolver.emplace(address_spec(surroundings_.program, *address));
+    }
+  }
   breakpoint.locations.clear();
-  for (CodeLocation& location : breakpoint.resolver.resolve(surroundings_.program)) {
+  if (!breakpoint.resolver) return;
+  for (CodeLocation& location : breakpoint.resolver->resolve(surroundings_.program)) {
     breakpoint.locations.push_back({std::move(location)});
   }
 }
 
-std::vector<Sites::Site> BreakpointTable::plant() {
-  if (sites_ == nullptr) return {};
-  std::set<Sites::Site> wanted;
-  for (const auto& [number, breakpoint] : breakpoints_) {
-    for (const BreakpointLocation& location : breakpoint.locations) {
-      if (breakpoint.is_enabled && location.is_loaded()) {
-        wanted.insert({location.address(), location.is_on_gpu()});
-      }
-    }
-  }
-  return sites_->set_user_sites(wanted);
-}
-
-void BreakpointTable::plant_or_warn() {
-  for (const Sites::Site& site : plant()) {
-    if (unplantable_.insert(site.address).second) {
-      observer_.warning(strfmt("Cannot insert a breakpoint at {:#x}.", site.address));
-    }
-  }
-}
-
 void BreakpointTable::check_condition(const Breakpoint& breakpoint, const std::string& condition) {
-  if (condition.empty()) return;
+  if (condition.empty() || !breakpoint.stops_at_locations()) return;
   for (const BreakpointLocation& location : breakpoint.locations) {
     try {
       ExpressionContext context(surroundings_, location.image.get(), location.site);
@@ -108,49 +114,91 @@ void BreakpointTable::check_condition(const Breakpoint& breakpoint, const std::s
   }
 }
 
+bool BreakpointTable::is_for(const Breakpoint& breakpoint, const Thread* thread) const {
+  if (!breakpoint.is_enabled) return false;
+  if (thread == nullptr) return !breakpoint.thread;
+  if (breakpoint.dispatches_served.contains(thread->wave.dispatch)) return false;
+  if (!breakpoint.thread) return true;
+  const KnownThread* wanted = surroundings_.process->threads().find(*breakpoint.thread);
+  return wanted != nullptr && *thread == *wanted;
+}
+
 std::vector<BreakpointHit> BreakpointTable::test(const Thread& thread) {
   std::vector<BreakpointHit> hits;
   for (auto& [number, breakpoint] : breakpoints_) {
     std::optional<BreakpointHit> hit = test(breakpoint, thread);
-    if (!hit || use_up_ignore_count(breakpoint)) continue;
-    if (breakpoint.kind == Breakpoint::Kind::Print && hit->error.empty()) {
-      ++breakpoint.hit_count;
-      print(breakpoint, thread, *hit);
-    } else {
+    if (!hit) continue;
+    const bool prints = breakpoint.kind == Breakpoint::Kind::Print && hit->error.empty();
+    if (hit->watch || (!prints && breakpoint.ignore_count == 0)) {
       hits.push_back(std::move(*hit));
+    } else if (count(breakpoint, thread)) {
+      print(breakpoint, thread, *hit);
     }
   }
+  test_deferred_access(thread, hits);
+  test_hip_return(thread, hits);
   return hits;
 }
 
 std::optional<BreakpointHit> BreakpointTable::test(Breakpoint& breakpoint, const Thread& thread) {
   Process& process = *surroundings_.process;
+  if (breakpoint.watch && breakpoint.is_enabled) return test_watch_on_arrival(breakpoint, thread);
   const auto location = location_at(breakpoint, process.pc(thread));
-  if (!breakpoint.is_enabled || location == breakpoint.locations.end()) return std::nullopt;
-  if (breakpoint.thread) {
-    const KnownThread* wanted = process.threads().find(*breakpoint.thread);
-    if (wanted == nullptr || thread != *wanted) return std::nullopt;
+  if (location == breakpoint.locations.end() || !is_for(breakpoint, &thread)) return std::nullopt;
+  if (breakpoint.kind == Breakpoint::Kind::CatchHipError) {
+    if (hip_calls_.enter(process, thread, location->site.symbol->linkage_name)) plant();
+    return std::nullopt;
   }
 
   BreakpointHit hit{.number = breakpoint.number,
                     .lanes = process.active_lanes(thread),
-                    .condition = breakpoint.condition,
                     .function = location->site.function};
   // A copy, because a function that the condition calls may load code and so replace `location`.
-  std::optional<values::Expression> condition = location->condition;
-  for_each_lane(breakpoint.condition.empty() ? 0 : hit.lanes, [&](unsigned lane) {
+  std::optional<values::Expression> parsed = location->condition;
+  test_condition(breakpoint, thread, hit, parsed);
+  if (const auto same = location_at(breakpoint, process.pc(thread));
+      same != breakpoint.locations.end()) {
+    same->condition = std::move(parsed);
+  }
+  return hit.lanes != 0 ? std::optional(std::move(hit)) : std::nullopt;
+}
+
+/// Takes out of `hit` the lanes for which the condition is false.
+void BreakpointTable::test_condition(Breakpoint& breakpoint, const Thread& thread,
+                                     BreakpointHit& hit,
+                                     std::optional<values::Expression>& parsed) {
+  hit.condition = breakpoint.condition;
+  for_each_lane(hit.condition.empty() ? 0 : hit.lanes, [&](unsigned lane) {
     try {
-      Stack stack(process, thread, lane, hit.function);
-      ExpressionContext context(surroundings_, stack, stack.innermost());
-      if (!condition) {
-        condition = location->condition = values::Expression::parse(breakpoint.condition, context);
-      }
-      if (!condition->holds(context)) hit.lanes &= ~lane_bit(lane);
+      Stack stack(*surroundings_.process, thread, lane, hit.function);
+      ExpressionContext context(surroundings_, stack,
+                                hit.failure ? users_frame(stack) : stack.innermost());
+      if (hit.failure) set_hiperr(*hit.failure, context);
+      if (!parsed) parsed = values::Expression::parse(hit.condition, context);
+      if (!parsed->holds(context)) hit.lanes &= ~lane_bit(lane);
     } catch (const Error& error) {
       if (hit.error.empty()) hit.error = error.what();
     }
   });
-  return hit.lanes != 0 ? std::optional(std::move(hit)) : std::nullopt;
+}
+
+void BreakpointTable::test_hip_return(const Thread& thread, std::vector<BreakpointHit>& hits) {
+  Process& process = *surroundings_.process;
+  if (!hip_calls_.is_returning(process, thread)) return;
+  const std::optional<HipFailure> failure = hip_calls_.leave(process, thread);
+  plant();
+  for (auto& [number, breakpoint] : breakpoints_) {
+    if (!failure || breakpoint.kind != Breakpoint::Kind::CatchHipError ||
+        !is_for(breakpoint, &thread)) {
+      continue;
+    }
+    BreakpointHit hit{.number = number, .lanes = lane_bit(0), .failure = failure};
+    std::optional<values::Expression> parsed;
+    test_condition(breakpoint, thread, hit, parsed);
+    if (hit.lanes == 0) continue;
+    describe_failure(*hit.failure, View(surroundings_, {thread}).context());
+    hits.push_back(std::move(hit));
+  }
 }
 
 void BreakpointTable::print(const Breakpoint& breakpoint, const Thread& thread,
@@ -166,22 +214,33 @@ void BreakpointTable::print(const Breakpoint& breakpoint, const Thread& thread,
   }
 }
 
-bool BreakpointTable::pass(const std::vector<BreakpointHit>& hits) {
+bool BreakpointTable::still_wants(const Thread& thread,
+                                  const std::vector<BreakpointHit>& hits) const {
+  return std::ranges::any_of(hits, [&](const BreakpointHit& hit) {
+    const auto found = breakpoints_.find(hit.number);
+    return found != breakpoints_.end() && is_for(found->second, &thread);
+  });
+}
+
+bool BreakpointTable::pass(const Thread& thread, const std::vector<BreakpointHit>& hits) {
   bool has_any = false;
   for (const BreakpointHit& hit : hits) {
     const auto found = breakpoints_.find(hit.number);
-    if (found == breakpoints_.end() || !found->second.is_enabled) continue;
-    ++found->second.hit_count;
+    if (found == breakpoints_.end() || !is_for(found->second, &thread)) continue;
+    count(found->second, thread);
     has_any = true;
   }
   return has_any;
 }
 
-bool BreakpointTable::use_up_ignore_count(Breakpoint& breakpoint) {
-  if (breakpoint.ignore_count == 0) return false;
-  --breakpoint.ignore_count;
+bool BreakpointTable::count(Breakpoint& breakpoint, const Thread& thread) {
   ++breakpoint.hit_count;
-  return true;
+  if (breakpoint.is_once_per_dispatch && thread.is_wave()) {
+    serve_dispatch(breakpoint, thread.wave.dispatch);
+  }
+  if (breakpoint.ignore_count == 0) return true;
+  --breakpoint.ignore_count;
+  return false;
 }
 
 std::vector<BreakpointHit> BreakpointTable::confirm(const Thread& thread,
@@ -189,17 +248,18 @@ std::vector<BreakpointHit> BreakpointTable::confirm(const Thread& thread,
   std::vector<BreakpointHit> confirmed;
   for (BreakpointHit& earlier : hits) {
     const auto found = breakpoints_.find(earlier.number);
-    if (found == breakpoints_.end() || !found->second.is_enabled) continue;
+    if (found == breakpoints_.end()) continue;
     Breakpoint& breakpoint = found->second;
+    const bool has_left_scope = earlier.watch && earlier.watch->has_left_scope;
+    if (!has_left_scope && !is_for(breakpoint, &thread)) continue;
     std::optional<BreakpointHit> hit =
-        earlier.condition == breakpoint.condition ? std::move(earlier) : test(breakpoint, thread);
-    if (!hit || use_up_ignore_count(breakpoint)) continue;
+        earlier.is_event() || earlier.condition == breakpoint.condition ? std::move(earlier)
+                                                                        : test(breakpoint, thread);
+    if (!hit || (!has_left_scope && !count(breakpoint, thread))) continue;
 
-    ++breakpoint.hit_count;
-    hit->kind = breakpoint.kind;
-    hit->is_temporary = breakpoint.is_temporary;
-    hit->commands = breakpoint.commands;
-    if (breakpoint.is_temporary) remove(breakpoint.number);
+    hit->options = breakpoint;
+    if (!has_left_scope) hit->commands = breakpoint.commands;
+    if (breakpoint.is_temporary || has_left_scope) remove(breakpoint.number);
     confirmed.push_back(std::move(*hit));
   }
   return confirmed;

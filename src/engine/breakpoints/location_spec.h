@@ -25,8 +25,17 @@ struct AddressSpec {
   uint64_t address = 0;
 };
 
+/// The start of a kernel's body.
+struct KernelSpec {
+  std::string name;  ///< Empty for every kernel but the runtime's own.
+};
+
+/// The first instruction of every HIP function that can fail.
+struct HipFunctionsSpec {};
+
 /// A place in the code, as the user named it.
-using LocationSpec = std::variant<LineSpec, FunctionSpec, AddressSpec>;
+using LocationSpec =
+    std::variant<LineSpec, FunctionSpec, AddressSpec, KernelSpec, HipFunctionsSpec>;
 
 /// Takes GDB's LINE, +OFFSET, -OFFSET, FILE:LINE, FUNCTION, FILE:FUNCTION and *ADDRESS, with
 /// quotes around parts that need them. `current` is asked for only by the forms that depend on it.

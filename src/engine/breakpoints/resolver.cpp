@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/breakpoints/hip_errors.h"
 #include "support/format.h"
 
 namespace wavestep::engine {
@@ -30,6 +31,17 @@ bool needs_more_scope(const CodeSite& site, std::string_view name) {
   if (name.starts_with("::")) name.remove_prefix(2);
   return !full.starts_with(name.substr(0, name.find_first_of("(<"))) ||
          full.find("::", name.size()) < full.find('<');
+}
+
+bool is_kernel(const CodeSite& site) { return site.symbol != nullptr && site.symbol->is_kernel; }
+
+CodeSite site_at(const symbols::Module& module, uint64_t address) {
+  const std::optional<symbols::LineEntry> line = module.line_at(address);
+  const symbols::Scope* scope = module.scope_at(address);
+  return {.address = address,
+          .function = scope != nullptr ? scope->function : nullptr,
+          .symbol = module.symbol_at(address),
+          .source = line && line->source.line != 0 ? line->source : symbols::SourceLine{}};
 }
 
 }  // namespace
@@ -94,14 +106,11 @@ std::vector<CodeLocation> Resolver::find(const FunctionSpec& spec, const Program
       for (const CodeSite& site : functions_in(*image, spec)) locations.push_back({image, site});
     }
   };
-  const auto is_kernel = [](const CodeLocation& location) {
-    return location.site.symbol != nullptr && location.site.symbol->is_kernel;
-  };
 
   search(
       [](const Image& image) { return image.is_gpu() || image.role == Image::Role::Executable; });
   // A kernel may well be called `step` or `index`, like a function of the C library.
-  if (std::ranges::any_of(locations, is_kernel)) return locations;
+  if (std::ranges::any_of(locations, is_kernel, &CodeLocation::site)) return locations;
   const bool has_match = !locations.empty();
   search([&](const Image& image) {
     return image.role == Image::Role::Library && (!has_match || image.module->has_debug_info());
@@ -111,16 +120,50 @@ std::vector<CodeLocation> Resolver::find(const FunctionSpec& spec, const Program
 
 std::vector<CodeLocation> Resolver::find(const AddressSpec& spec, const Program& program) {
   if (!spec.module) return {{.site = {.address = spec.address}}};
-  const std::optional<symbols::LineEntry> line = spec.module->line_at(spec.address);
-  const symbols::Scope* scope = spec.module->scope_at(spec.address);
-  const CodeSite site{
-      .address = spec.address,
-      .function = scope != nullptr ? scope->function : nullptr,
-      .symbol = spec.module->symbol_at(spec.address),
-      .source = line && line->source.line != 0 ? line->source : symbols::SourceLine{}};
+  const CodeSite site = site_at(*spec.module, spec.address);
   std::vector<CodeLocation> locations;
   for (const ImagePtr& image : program.images()) {
     if (image->module == spec.module) locations.push_back({image, site});
+  }
+  return locations;
+}
+
+const std::vector<CodeSite>& Resolver::kernels_in(const Image& image) {
+  const symbols::Module& module = *image.module;
+  const auto [entry, is_new] = functions_.try_emplace(&module);
+  if (!is_new || image.belongs_to_runtime()) return entry->second;
+  for (const symbols::ElfSymbol& symbol : module.symbols()) {
+    if (!symbol.is_kernel || !symbol.is_code()) continue;
+    CodeSite site = site_at(module, module.skip_prologue(symbol.address));
+    if (site.function != nullptr) site.function = site.function->outermost();
+    entry->second.push_back(site);
+  }
+  return entry->second;
+}
+
+std::vector<CodeLocation> Resolver::find(const KernelSpec& spec, const Program& program) {
+  std::vector<CodeLocation> locations;
+  for (const ImagePtr& image : program.images()) {
+    if (!image->is_gpu()) continue;
+    for (const CodeSite& site :
+         spec.name.empty() ? kernels_in(*image) : functions_in(*image, {.name = spec.name})) {
+      const bool is_inlined = site.function != nullptr && site.function->is_inlined();
+      if (is_kernel(site) && !is_inlined) locations.push_back({image, site});
+    }
+  }
+  return locations;
+}
+
+std::vector<CodeLocation> Resolver::find(const HipFunctionsSpec& /*spec*/, const Program& program) {
+  std::vector<CodeLocation> locations;
+  for (const ImagePtr& image : program.images()) {
+    if (!image->is_shim() && !is_hip_library(*image)) continue;
+    for (const symbols::ElfSymbol& symbol : image->module->symbols()) {
+      if (symbol.kind == symbols::ElfSymbol::Kind::Function && symbol.is_global &&
+          reports_hip_errors(symbol.linkage_name)) {
+        locations.push_back({image, {.address = symbol.address, .symbol = &symbol}});
+      }
+    }
   }
   return locations;
 }
@@ -139,6 +182,9 @@ bool Resolver::is_imported(const Program& program) const {
 std::string Resolver::explain_absence(const Program& program) const {
   if (program.executable() == nullptr)
     return "No symbol table is loaded.  Use the \"file\" command.";
+  if (const auto* kernel = std::get_if<KernelSpec>(&spec_)) {
+    return strfmt("Kernel \"{}\" not defined.", kernel->name);
+  }
   const auto* line = std::get_if<LineSpec>(&spec_);
   const auto* function = std::get_if<FunctionSpec>(&spec_);
   if (line == nullptr && function == nullptr) return "The code at that address is not loaded.";

@@ -33,6 +33,9 @@ class Resolver {
   std::vector<CodeLocation> find(const LineSpec& spec, const Program& program);
   std::vector<CodeLocation> find(const FunctionSpec& spec, const Program& program);
   static std::vector<CodeLocation> find(const AddressSpec& spec, const Program& program);
+  std::vector<CodeLocation> find(const KernelSpec& spec, const Program& program);
+  static std::vector<CodeLocation> find(const HipFunctionsSpec& spec, const Program& program);
+  const std::vector<symbols::CodeSite>& kernels_in(const Image& image);
   const std::vector<symbols::CodeSite>& functions_in(const Image& image, const FunctionSpec& spec);
 
   LocationSpec spec_;

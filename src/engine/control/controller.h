@@ -25,6 +25,8 @@ class Controller {
  public:
   virtual ~Controller() = default;
   virtual Verdict advance(Stack& stack) = 0;
+  /// Whether it is what `set scheduler-locking step` means: a line or an instruction.
+  virtual bool is_step() const { return false; }
 };
 
 /// A stack of controllers at work on one lane of one thread. When the top one finishes, the one
@@ -34,6 +36,7 @@ class Plan {
   Plan(const KnownThread& thread, std::unique_ptr<Controller> controller);
 
   const Thread& thread() const { return thread_; }
+  bool is_step() const { return controllers_.front()->is_step(); }
   std::variant<Finished, target::Motion> advance(Process& process);
 
  private:

@@ -1,6 +1,7 @@
 #include "engine/control/gathering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavestep::engine {
 namespace {
@@ -10,17 +11,13 @@ constexpr std::chrono::seconds kLongestWait{1};
 
 }  // namespace
 
-bool Gathering::is_over(target::Gpu& gpu, const std::deque<Stop>& waiting) {
+bool Gathering::is_over(target::Gpu& gpu, size_t arrivals) {
   const Clock::time_point now = Clock::now();
-  if (std::exchange(arrivals_, waiting.size()) != waiting.size()) last_arrival_ = now;
+  if (std::exchange(arrivals_, arrivals) != arrivals) last_arrival_ = now;
   if (now - last_arrival_ > kLongestLull || now - start_ > kLongestWait) return true;
 
-  std::vector<target::WaveId> arrived;
-  arrived.reserve(waiting.size());
-  for (const Stop& stop : waiting) arrived.push_back(stop.thread.wave.id);
-  std::ranges::sort(arrived);
   return std::ranges::all_of(gpu.waves(), [&](const target::Wave& wave) {
-    return wave.dispatch != dispatch_ || std::ranges::binary_search(arrived, wave.id) ||
+    return wave.dispatch != dispatch_ || gpu.is_halted(wave.id) ||
            gpu.waits_at_barrier(wave.id);
   });
 }

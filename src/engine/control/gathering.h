@@ -1,9 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <deque>
 
-#include "engine/control/stop.h"
 #include "target/gpu.h"
 
 namespace wavestep::engine {
@@ -18,7 +16,7 @@ class Gathering {
   explicit Gathering(target::DispatchId dispatch) : dispatch_(dispatch) {}
 
   /// Once no wave of the dispatch can move, or they have stopped arriving.
-  bool is_over(target::Gpu& gpu, const std::deque<Stop>& waiting);
+  bool is_over(target::Gpu& gpu, size_t arrivals);
 
  private:
   using Clock = std::chrono::steady_clock;

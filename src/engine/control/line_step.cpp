@@ -34,6 +34,7 @@ class LineStep final : public Controller {
  public:
   LineStep(Calls calls, bool only_forward) : calls_(calls), only_forward_(only_forward) {}
 
+  bool is_step() const override { return true; }
   Verdict advance(Stack& stack) override {
     const Frame& frame = stack.innermost();
     const int64_t depth = frame.activation->depth();

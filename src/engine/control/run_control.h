@@ -1,25 +1,36 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "engine/breakpoints/breakpoint_table.h"
 #include "engine/control/controller.h"
 #include "engine/control/gathering.h"
 #include "engine/control/signals.h"
-#include "engine/control/stop.h"
+#include "engine/control/stop_queue.h"
 #include "engine/process/loader_watch.h"
 
 namespace wavestep::engine {
 
-/// Runs one process in all-stop mode: the one event loop for host threads and waves.
+struct ControlSettings {
+  /// When the selected thread runs alone. It has no effect in non-stop mode.
+  enum class Locking { Off, On, Step };
+
+  bool is_non_stop = false;  ///< Fixed for the life of a process.
+  Locking locking = Locking::Off;
+  SignalPolicy signals;
+};
+
+/// Runs one process: the one event loop for host threads and waves.
 ///
-/// Every event is triaged as it arrives. Most are dealt with on the spot (hooks, false conditions,
-/// the next motion of a step) while everything else keeps running. The rest become `Stop`s, which
-/// queue; their threads stand still until their turn. Reporting one holds the host and the GPU.
+/// Every event is triaged as it arrives (triage.cpp). Most are dealt with on the spot (hooks, false
+/// conditions, the next motion of a step) while everything else keeps running. The rest queue, and
+/// their threads stand still until their turn (reporting.cpp). A reported thread is *parked* until
+/// the user resumes it. In all-stop mode a report also holds the host and the GPU.
 ///
-/// While a wave is being stepped, the stops of all other threads keep waiting, so that the step
-/// ends in the wave where it began.
+/// While a wave is being stepped in all-stop mode, the stops of all other threads keep waiting, so
+/// that the step ends in the wave where it began.
 class RunControl final : public CallRunner {
  public:
   struct Parts {
@@ -27,32 +38,53 @@ class RunControl final : public CallRunner {
     Sites& sites;
     LoaderWatch& loaders;
     BreakpointTable& breakpoints;
-    const SignalPolicy& signals;
+    const ControlSettings& settings;
     Observer& observer;
     int interrupt_fd;  ///< An eventfd. Writing to it stops the program.
   };
 
-  /// The process is at its first instruction, and stays there until `resume`.
+  /// The process's threads are stopped, and stay so until they are resumed.
   explicit RunControl(const Parts& parts);
 
-  /// Lets everything run. If there is a plan, its thread follows it.
-  void resume(std::optional<Plan> plan = {});
-  /// Replaces the signal that a reported thread will get when it resumes. Zero is none.
+  /// Lets a thread run, following `plan` if there is one. In all-stop mode so does everything else,
+  /// unless the scheduler is locked. Throws if the thread is running.
+  void resume(const Thread& thread, std::optional<Plan> plan = {});
+  /// For non-stop mode.
+  void resume_all();
+  /// In non-stop mode, stops one thread. `poll` reports it.
+  void interrupt(const Thread& thread);
+  /// Replaces the signal that a thread will get when it resumes. Zero is none.
   void set_signal(const Thread& thread, int signal);
+  /// Hands each stopped host thread the signal that it is due, for a process that is to be let go.
+  void prepare_to_detach();
+
+  /// As the user sees it. A thread runs until its stop has been reported.
+  bool is_running(const Thread& thread) const;
+  bool is_anything_running() const { return is_resumed_; }
+  bool has_ended() const { return end_.has_value(); }
 
   /// Deals with what has happened so far. Never blocks.
   std::optional<Stop> poll();
-  bool has_ended() const { return end_.has_value(); }
-  /// Blocks until `poll` has a stop.
-  Stop wait();
+  /// Blocks until `poll` may have more to do, or `other_fd` is readable. Gives whether that is.
+  bool sleep(int other_fd = -1);
+  /// Blocks until `poll` has a stop. In non-stop mode it gives up, with nothing, once `awaited` is
+  /// a wave that has ended or reached a barrier while parked waves keep the program from going on.
+  std::optional<Stop> wait(const Thread& awaited);
 
   void run_until_return(const Thread& thread, uint64_t address, uint64_t stack_pointer) override;
 
  private:
-  /// A thread whose stop has been reported.
   struct Parked {
-    Thread thread;
     int signal = 0;
+    int exception = 0;  ///< The signal for what has stopped a wave, which alone it can be given.
+    /// The user has not been told of its place, so a breakpoint there is still to be hit.
+    bool was_interrupted = false;
+  };
+  /// A thread that follows a plan.
+  struct Stepper {
+    Plan plan;
+    target::Motion motion;
+    int signal = 0;  ///< For its first motion.
   };
   /// A function that an expression has called.
   struct Call {
@@ -64,40 +96,69 @@ class RunControl final : public CallRunner {
     std::vector<target::HostEvent> postponed;
   };
 
+  bool is_non_stop() const { return parts_.settings.is_non_stop; }
+  /// The wave that is being stepped in all-stop mode, if one is.
+  const Thread* stepped_wave() const;
+
+  // Moving threads.
+  void prepare_to_resume();
   void begin(Plan plan);
-  void set_held(bool held);
-  void sleep();
+  void unpark(const Thread& thread);
+  void unpark_all();
   void move(const Thread& thread, const target::Motion& motion, int signal = 0);
-  void unpark(const Parked& parked);
-  bool is_planned(const Thread& thread) const { return plan_ && plan_->thread() == thread; }
+  void carry_on(const Thread& thread, int signal = 0);
+  bool is_single_stepped(const Thread& thread) const;
+  void set_held(bool held);
+  void set_lock(std::optional<Thread> thread);
 
   // Triage.
+  bool take_events();
   bool take_host_events();
-  void take_wave_stops();
+  bool take_gpu_events();
   void on_host_event(const target::HostEvent& event);
+  void on_host_stop(const Thread& thread, const target::HostEvent& event);
   void on_host_signal(const Thread& thread, int signal);
+  void on_host_access(const Thread& thread, const std::vector<Touch>& touches);
+  void on_new_image(const target::HostEvent& event);
+  void on_wave_stop(const target::WaveStop& stop);
+  void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
+  void on_transfer(const target::TransferStop& transfer);
   void on_thread_exit(const Thread& thread);
+  bool is_motion_complete(const Thread& thread);
   void on_arrival(const Thread& thread, bool motion_is_complete);
   void on_arrival_in_call(const Thread& thread);
-  void advance_plan();
+  void go_on_with_plan(const Thread& thread, bool motion_is_complete);
+  void enqueue(PendingStop stop);
+  bool passes_signal(const Stop& stop) const;
 
   // Reporting.
-  std::optional<Stop> take_interrupt();
+  bool take_interrupt();
+  void interrupt_all_stop();
+  void interrupt_every_thread();
   bool is_gathering();
-  std::optional<Stop> next_stop();
-  bool must_wait(const Stop& stop) const;
-  std::optional<Stop> clear_way_to_barrier();
-  Stop report(Stop stop);
+  std::optional<PendingStop> next_in_turn();
+  std::optional<PendingStop> next_stop();
+  bool judge(PendingStop& stop);
+  bool make_access(PendingStop& stop);
+  std::optional<PendingStop> clear_way_to_barrier();
+  std::optional<PendingStop> end_of_locked_run();
+  bool is_stuck_behind_parked(const Thread& wave);
+  std::optional<Stop> report(PendingStop stop);
+  void park(const PendingStop& stop);
 
   Process& process_;
   Parts parts_;
   bool is_held_ = false;
-  std::optional<Plan> plan_;
-  target::Motion planned_motion_;
+  bool is_resumed_ = false;
+  std::optional<Thread> lock_;  ///< The one thread that may move.
+  std::map<Thread, Stepper> steppers_;
+  std::map<Thread, Parked> parked_;
   std::optional<Call> call_;
-  std::optional<Parked> parked_;
   std::deque<target::HostEvent> inbox_;
-  std::deque<Stop> waiting_;
+  StopQueue waiting_;
+  std::optional<Thread> interruption_;  ///< In all-stop mode, the thread to show it in.
+  bool awaited_ = false;                ///< `wait` may give up on a wave.
+  bool may_gather_ = false;
   std::optional<Gathering> gathering_;
   std::optional<Stop> end_;
 };

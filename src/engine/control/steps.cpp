@@ -68,6 +68,7 @@ class StepInstruction final : public Controller {
  public:
   explicit StepInstruction(Calls calls) : calls_(calls) {}
 
+  bool is_step() const override { return true; }
   Verdict advance(Stack& stack) override {
     if (std::exchange(has_moved_, true)) return Finished{};
     Activation& here = *stack.innermost().activation;

@@ -8,14 +8,14 @@
 
 namespace wavestep::engine {
 
-/// Why the program is no longer running.
+/// Why the program, or in non-stop mode one thread, is no longer running.
 struct Stop {
   enum class Reason {
-    Breakpoint,
+    Breakpoint,    ///< Or a catchpoint or watchpoint.
     Signal,        ///< `code` is the signal. A wave's exceptions are signals too.
-    Interrupted,   ///< By the user, though not through a signal to the program.
+    Interrupted,   ///< By the user. `code` is SIGINT, or zero in non-stop mode.
     StepEnded,     ///< Early, if there is a `detail`.
-    ThreadExited,  ///< The one that was being stepped.
+    ThreadExited,  ///< The one that was being stepped, or that alone was running.
     Exited,        ///< `code` is the exit status.
     Killed,        ///< `code` is the signal.
   };

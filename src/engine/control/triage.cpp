@@ -1,20 +1,38 @@
-// The half of RunControl that decides what each event means.
+// The part of RunControl that decides what each event means.
+
+#include <csignal>
 
 #include "engine/control/run_control.h"
 #include "engine/control/wave_signal.h"
+#include "engine/launches/launches.h"
 #include "support/error.h"
+#include "target/private_stop.h"
 
 namespace wavestep::engine {
 
 using target::HostEvent;
 using target::Motion;
+using Reason = Stop::Reason;
+
+namespace {
+
+bool moves_data(const HipCall& call) {
+  return call.kind == wire::CallKind::Copy || call.kind == wire::CallKind::Fill;
+}
+
+}  // namespace
+
+bool RunControl::take_events() {
+  const bool has_host_events = take_host_events();
+  return (!end_ && take_gpu_events()) || has_host_events;
+}
 
 bool RunControl::take_host_events() {
   // Through a member, because a condition that calls a function comes back here.
   std::ranges::copy(process_.host().poll(), std::back_inserter(inbox_));
   const bool has_any = !inbox_.empty();
   while (!inbox_.empty()) {
-    const HostEvent event = inbox_.front();
+    const HostEvent event = std::move(inbox_.front());
     inbox_.pop_front();
     on_host_event(event);
   }
@@ -22,46 +40,97 @@ bool RunControl::take_host_events() {
 }
 
 void RunControl::on_host_event(const HostEvent& event) {
+  using Kind = HostEvent::Kind;
   const Thread thread = Thread::of_host(event.thread);
   switch (event.kind) {
-    case HostEvent::Kind::ThreadStarted: {
+    case Kind::ThreadStarted: {
       KnownThread& known = process_.threads().add(thread);
       known.thread_pointer = event.thread_pointer;
       return parts_.observer.host_thread_started(known);
     }
-    case HostEvent::Kind::ThreadExited: return on_thread_exit(thread);
-    case HostEvent::Kind::Exited: end_ = {Stop::Reason::Exited, thread, event.code}; return;
-    case HostEvent::Kind::Killed: end_ = {Stop::Reason::Killed, thread, event.code}; return;
-    case HostEvent::Kind::Exec:
-      plan_.reset();
-      waiting_.clear();
-      process_.threads().add(thread).thread_pointer = 0;
-      parts_.observer.notice(strfmt("process {} is executing new program: {}", event.thread,
-                                    process_.host().executable()));
-      parts_.loaders.image_started();
-      return move(thread, Motion::run());
-    default: break;
+    case Kind::ThreadExited: return on_thread_exit(thread);
+    case Kind::ChildReleased: return parts_.observer.child_released(event.code, event.is_vfork);
+    case Kind::Exited: end_ = {Reason::Exited, thread, event.code}; return;
+    case Kind::Killed: end_ = {Reason::Killed, thread, event.code}; return;
+    case Kind::FollowedExited:
+    case Kind::FollowedKilled:
+      return parts_.observer.followed_process_ended(
+          {event.kind == Kind::FollowedExited ? Reason::Exited : Reason::Killed, thread,
+           event.code});
+    case Kind::Exec:
+    case Kind::Switched: return on_new_image(event);
+    // Another thread may have ended the process since.
+    default: return process_.is_halted(thread) ? on_host_stop(thread, event) : void();
   }
-  // Another thread may have ended the process since.
-  if (!process_.host().is_halted(event.thread)) return;
-  if (event.kind == HostEvent::Kind::Signal) return on_host_signal(thread, event.code);
-  parts_.sites.run_hooks(process_.pc(thread));
-  if (!process_.host().is_halted(event.thread)) return;
+}
+
+void RunControl::on_new_image(const HostEvent& event) {
+  target::Host& host = process_.host();
+  set_lock({});
+  steppers_.clear();
+  parked_.clear();
+  waiting_ = {};
+  if (event.kind == HostEvent::Kind::Exec) {
+    process_.threads().add(Thread::of_host(event.thread)).thread_pointer = 0;
+    parts_.observer.notice(
+        strfmt("process {} is executing new program: {}", event.thread, host.executable()));
+  } else {
+    process_.threads().clear();
+    process_.gpu().attach(host.pid(), parts_.loaders);
+    process_.refresh_threads();
+    parts_.observer.notice(strfmt("[Following process {}: {}]", host.pid(), host.executable()));
+  }
+  parts_.sites.forget({0, ~uint64_t{0}});
+  parts_.breakpoints.process_replaced();
+  parts_.loaders.image_started();
+  for (const pid_t id : host.threads()) move(Thread::of_host(id), Motion::run());
+}
+
+void RunControl::on_host_stop(const Thread& thread, const HostEvent& event) {
+  using Kind = HostEvent::Kind;
+  if (event.kind == Kind::Signal) return on_host_signal(thread, event.code);
+  if (event.kind != Kind::Watch) parts_.sites.run_hooks(process_.pc(thread));
+  if (!process_.is_halted(thread)) return;
   if (call_ && call_->thread == thread) return on_arrival_in_call(thread);
   if (call_) return call_->postponed.push_back(event);
-  on_arrival(thread, event.kind == HostEvent::Kind::Arrived);
+  if (event.kind == Kind::Watch) return on_host_access(thread, WatchSites::touches_in(event.hits));
+  on_arrival(thread, event.kind == Kind::Arrived);
 }
 
 void RunControl::on_host_signal(const Thread& thread, int signal) {
-  const SignalPolicy::Handling& handling = parts_.signals[signal];
+  const SignalPolicy::Handling& handling = parts_.settings.signals[signal];
   if (!handling.stop) {
     if (handling.print) parts_.observer.signal_passed(process_.known(thread), signal);
-    process_.host().carry_on(thread.host_id, handling.pass ? signal : 0);
+    carry_on(thread, handling.pass ? signal : 0);
   } else if (call_ && call_->thread == thread) {
-    call_->end = {Stop::Reason::Signal, thread, signal};
+    call_->end = {Reason::Signal, thread, signal};
   } else {
-    waiting_.push_back({Stop::Reason::Signal, thread, signal});
+    PendingStop stop{{Reason::Signal, thread, signal}};
+    const std::optional<Bytes> info = process_.host().signal_info(thread.host_id);
+    if (siginfo_t fault{}; signal == SIGSEGV && info) {
+      std::ranges::copy(*info, writable_bytes_of(fault).begin());
+      const auto address = reinterpret_cast<uintptr_t>(fault.si_addr);
+      stop.detail = explain_host_fault(process_, address).value_or("");
+    }
+    waiting_.push_back(std::move(stop));
   }
+}
+
+void RunControl::on_host_access(const Thread& thread, const std::vector<Touch>& touches) {
+  BreakpointTable& breakpoints = parts_.breakpoints;
+  // The runtime makes some copies with the CPU, a few bytes at a time and deep in its own code.
+  if (const auto call = call_in_progress(process_, thread.host_id); call && moves_data(*call)) {
+    breakpoints.defer_access(thread.host_id, call->return_address, describe_call(process_, *call),
+                             touches);
+    return carry_on(thread);
+  }
+  PendingStop stop{{Reason::Breakpoint, thread, 0, breakpoints.test_access(&thread, touches)}};
+  if (stop.hits.empty()) return carry_on(thread);
+  // It will be resumed past a trap on the next instruction, so that is met now.
+  parts_.sites.run_hooks(process_.pc(thread));
+  std::ranges::move(breakpoints.test(thread), std::back_inserter(stop.hits));
+  stop.motion_is_complete = is_motion_complete(thread);
+  enqueue(std::move(stop));
 }
 
 void RunControl::on_thread_exit(const Thread& thread) {
@@ -71,40 +140,107 @@ void RunControl::on_thread_exit(const Thread& thread) {
     parts_.observer.host_thread_exited(*known);
     process_.threads().remove(thread);
   }
-  const Stop stop{Stop::Reason::ThreadExited, thread};
+  parked_.erase(thread);
+  waiting_.take_of(thread);
+  const Stop stop{Reason::ThreadExited, thread};
   if (call_ && call_->thread == thread) call_->end = stop;
-  if (is_planned(thread)) waiting_.push_front(stop);
+  if (steppers_.contains(thread) || (lock_ == thread && !call_)) waiting_.push_front({stop});
+  parts_.breakpoints.owners_ended();
 }
 
-void RunControl::take_wave_stops() {
-  for (const target::WaveStop& stop : process_.gpu().poll()) {
-    using Reason = target::WaveStopReason;
-    if (stop.reason == Reason::Exited) {
-      if (plan_ && plan_->thread().wave.id == stop.wave) on_thread_exit(plan_->thread());
-      continue;
-    }
-    const std::optional<target::Wave> wave = process_.gpu().find_wave(stop.wave);
-    if (!wave) continue;
-    const Thread thread = Thread::of_wave(*wave);
-    if (stop.reason == Reason::Breakpoint || stop.reason == Reason::Arrived) {
-      on_arrival(thread, stop.reason == Reason::Arrived);
-    } else {
-      waiting_.push_back(signal_stop(process_, thread, stop));
-    }
+bool RunControl::take_gpu_events() {
+  const std::vector<target::WaveStop> stops = process_.gpu().poll();
+  for (const target::WaveStop& stop : stops) on_wave_stop(stop);
+  const target::WatchEvents watched = process_.gpu().poll_watches();
+  for (const target::TransferStop& transfer : watched.transfers) on_transfer(transfer);
+  if (!watched.ended.empty()) parts_.breakpoints.owners_ended();
+  return !stops.empty() || !watched.transfers.empty();
+}
+
+void RunControl::on_wave_stop(const target::WaveStop& stop) {
+  using Why = target::WaveStopReason;
+  if (stop.reason == Why::Exited) {
+    const auto stepper = steppers_.find(Thread::of_wave({.id = stop.wave}));
+    return stepper != steppers_.end() ? on_thread_exit(Thread(stepper->first))
+                                      : parts_.breakpoints.owners_ended();
+  }
+  const std::optional<target::Wave> wave = process_.gpu().find_wave(stop.wave);
+  if (!wave) return;
+  const Thread thread = Thread::of_wave(*wave);
+  if (stop.reason == Why::Breakpoint || stop.reason == Why::Arrived) {
+    on_arrival(thread, stop.reason == Why::Arrived);
+  } else if (stop.reason == Why::Watch) {
+    enqueue({{Reason::Breakpoint, thread},
+             WatchSites::touches_in(stop.accesses),
+             parts_.breakpoints.watch_generation()});
+  } else {
+    on_wave_signal(thread, stop);
   }
 }
 
-void RunControl::on_arrival(const Thread& thread, bool motion_is_complete) {
-  std::vector<BreakpointHit> hits = parts_.breakpoints.test(thread);
-  if (!hits.empty()) {
-    Stop stop{.reason = Stop::Reason::Breakpoint, .thread = thread, .hits = std::move(hits)};
-    waiting_.insert(is_planned(thread) ? waiting_.begin() : waiting_.end(), std::move(stop));
-  } else if (!is_planned(thread)) {
-    move(thread, Motion::run());
-  } else if (motion_is_complete) {
-    advance_plan();
+bool RunControl::passes_signal(const Stop& stop) const {
+  const bool passes = parts_.settings.signals[stop.code].pass;
+  // A wave cannot get past a trap that is an exception, and no debug trap is the runtime's concern.
+  return stop.thread.is_wave() ? stop.is_exception && (passes || stop.code == SIGTRAP) : passes;
+}
+
+void RunControl::on_wave_signal(const Thread& wave, const target::WaveStop& cause) {
+  PendingStop stop{signal_stop(process_, wave, cause)};
+  const SignalPolicy::Handling& handling = parts_.settings.signals[stop.code];
+  if (handling.stop) return enqueue(std::move(stop));
+  if (handling.print) parts_.observer.signal_passed(process_.known(wave), stop.code);
+  if (!passes_signal(stop)) return carry_on(wave);
+  steppers_.erase(wave);
+  set_lock({});
+  process_.gpu().deliver_exception(wave.wave.id);
+}
+
+// A copy is the doing of the call that asked for it. If that has yet to return, the user's own line
+// is only a moment away, and the best place to stop.
+void RunControl::on_transfer(const target::TransferStop& transfer) {
+  const target::PrivateStop host_is_still(process_.host());
+  const std::vector<Touch> touches = WatchSites::touches_in(transfer.accesses);
+  const std::optional<HipCall> call = call_behind(process_, transfer);
+  const std::string name = call ? describe_call(process_, *call) : "a copy of the runtime's";
+  if (call && !call->has_returned && moves_data(*call)) {
+    parts_.breakpoints.defer_access(call->thread, call->return_address, name, touches);
+    return process_.gpu().resume_queue(transfer.queue);
+  }
+
+  Thread thread = Thread::of_host(call ? call->thread : process_.host().pid());
+  const std::vector<pid_t> threads = process_.host().threads();
+  if (!process_.is_alive(thread) && !threads.empty()) thread = Thread::of_host(threads.front());
+  PendingStop stop{{Reason::Breakpoint, thread}};
+  stop.hits = parts_.breakpoints.test_access(threads.empty() ? nullptr : &thread, touches);
+  for (const BreakpointHit& hit : stop.hits) hit.watch->accessor = name;
+  stop.paused_queue = transfer.queue;
+  waiting_.push_back(std::move(stop));
+}
+
+void RunControl::enqueue(PendingStop stop) {
+  if (steppers_.contains(stop.thread)) {
+    waiting_.push_front(std::move(stop));
   } else {
-    move(thread, planned_motion_);
+    waiting_.push_back(std::move(stop));
+  }
+}
+
+bool RunControl::is_motion_complete(const Thread& thread) {
+  const auto stepper = steppers_.find(thread);
+  return stepper != steppers_.end() &&
+         stepper->second.motion.ends_at(process_.pc(thread), process_.active_lanes(thread));
+}
+
+void RunControl::on_arrival(const Thread& thread, bool motion_is_complete) {
+  if (is_single_stepped(thread)) motion_is_complete = is_motion_complete(thread);
+  PendingStop stop{{Reason::Breakpoint, thread, 0, parts_.breakpoints.test(thread)}};
+  stop.motion_is_complete = motion_is_complete;
+  if (!stop.hits.empty()) {
+    enqueue(std::move(stop));
+  } else if (steppers_.contains(thread)) {
+    go_on_with_plan(thread, motion_is_complete);
+  } else {
+    move(thread, Motion::run());
   }
 }
 
@@ -112,19 +248,22 @@ void RunControl::on_arrival(const Thread& thread, bool motion_is_complete) {
 void RunControl::on_arrival_in_call(const Thread& thread) {
   if (process_.pc(thread) == call_->return_address &&
       to_unsigned(process_.read_register(thread, x86::kRsp).value()) == call_->stack_pointer) {
-    call_->end = {Stop::Reason::StepEnded, thread};
+    call_->end = {Reason::StepEnded, thread};
   } else {
-    process_.host().carry_on(thread.host_id, 0);
+    carry_on(thread);
   }
 }
 
-void RunControl::advance_plan() {
-  Stop ended{.reason = Stop::Reason::StepEnded, .thread = plan_->thread()};
+void RunControl::go_on_with_plan(const Thread& thread, bool motion_is_complete) {
+  Stepper& stepper = steppers_.at(thread);
+  if (!motion_is_complete) return move(thread, stepper.motion);
+
+  PendingStop ended{{Reason::StepEnded, thread}};
   try {
-    auto verdict = plan_->advance(process_);
+    auto verdict = stepper.plan.advance(process_);
     if (auto* motion = std::get_if<Motion>(&verdict)) {
-      planned_motion_ = std::move(*motion);
-      return move(plan_->thread(), planned_motion_);
+      stepper.motion = std::move(*motion);
+      return move(thread, stepper.motion, std::exchange(stepper.signal, 0));
     }
     ended.entered = std::get<Finished>(verdict).entered;
   } catch (const Error& error) {

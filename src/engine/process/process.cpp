@@ -11,6 +11,8 @@ namespace wavestep::engine {
 namespace {
 
 constexpr uint64_t kApertureSize = uint64_t{1} << 32;
+/// The GPU shares all of the host's address space, so its apertures lie above that.
+constexpr uint64_t kLowestAperture = uint64_t{1} << 47;
 
 }  // namespace
 
@@ -42,12 +44,17 @@ bool Process::is_alive(const Thread& thread) {
   return std::ranges::count(host_->threads(), thread.host_id) != 0;
 }
 
+bool Process::is_halted(const Thread& thread) {
+  return thread.is_wave() ? gpu_->is_halted(thread.wave.id) : host_->is_halted(thread.host_id);
+}
+
 std::optional<Bytes> Process::read_register(const Thread& thread, RegisterId id) {
   return thread.is_wave() ? gpu_->read_register(thread.wave.id, id)
                           : host_->read_register(thread.host_id, id);
 }
 
 void Process::write_register(const Thread& thread, RegisterId id, ByteView value) {
+  ++writes_;
   if (thread.is_wave()) {
     gpu_->write_register(thread.wave.id, id, value);
   } else {
@@ -83,7 +90,7 @@ Address Process::resolve(const Thread& thread, Address address) {
     return address;
   }
   // Upstream compilers do not mark flat pointers, so on a wave any 64-bit address may be one.
-  if (thread.is_wave()) {
+  if (thread.is_wave() && address.offset >= kLowestAperture) {
     const target::Agent agent = agent_of(thread.wave);
     if (const uint64_t offset = address.offset - agent.local_aperture; offset < kApertureSize) {
       return {offset, AddressSpace::Local};
@@ -102,6 +109,7 @@ size_t Process::read_memory(const Thread& thread, unsigned lane, Address address
 }
 
 size_t Process::write_memory(const Thread& thread, unsigned lane, Address address, ByteView data) {
+  ++writes_;
   address = resolve(thread, address);
   if (address.space == AddressSpace::Global) return write_global(address.offset, data);
   return thread.is_wave() ? gpu_->write_memory(thread.wave.id, lane, address, data) : 0;
@@ -114,6 +122,7 @@ size_t Process::read_global(uint64_t address, ByteSpan out) {
 }
 
 size_t Process::write_global(uint64_t address, ByteView data) {
+  ++writes_;
   const size_t count = gpu_->write_global(address, data);
   if (count == data.size()) return count;
   // The host's writes ignore protection, and would succeed at addresses that are only reserved.

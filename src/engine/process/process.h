@@ -29,6 +29,8 @@ class Process {
   /// The table's entry for a thread, which is made if need be.
   KnownThread& known(const Thread& thread);
   bool is_alive(const Thread& thread);
+  /// Whether its registers can be read just now.
+  bool is_halted(const Thread& thread);
 
   std::optional<Bytes> read_register(const Thread& thread, RegisterId id);
   void write_register(const Thread& thread, RegisterId id, ByteView value);
@@ -41,11 +43,15 @@ class Process {
   WaveGeometry geometry_of(const target::Wave& wave) { return {wave, dispatch_of(wave)}; }
   target::Agent agent_of(const target::Wave& wave);
 
+  /// Where a wave's flat pointer leads.
+  Address resolve(const Thread& thread, Address address);
   /// Memory as a lane sees it; global memory is the same for all. Give the number of bytes moved.
   size_t read_memory(const Thread& thread, unsigned lane, Address address, ByteSpan out);
   size_t write_memory(const Thread& thread, unsigned lane, Address address, ByteView data);
   size_t read_global(uint64_t address, ByteSpan out);
   size_t write_global(uint64_t address, ByteView data);
+  /// How often the debugger has changed memory or a register.
+  uint64_t writes() const { return writes_; }
 
   template <class T>
   std::optional<T> read_global(uint64_t address) {
@@ -60,9 +66,6 @@ class Process {
   std::optional<symbols::Instruction> instruction_at(uint64_t address, const Thread& thread);
 
  private:
-  /// Where a wave's flat pointer leads.
-  Address resolve(const Thread& thread, Address address);
-
   Program& program_;
   // The host goes first at the end, so that the program never sees its GPU vanish.
   std::unique_ptr<target::Gpu> gpu_;
@@ -70,6 +73,23 @@ class Process {
   ThreadTable threads_;
   std::vector<target::Agent> agents_;
   std::shared_ptr<Origins> origins_;
+  uint64_t writes_ = 0;
+};
+
+/// Keeps every wave still for as long as it lives, unless `process` is null.
+class [[nodiscard]] GpuHold {
+ public:
+  explicit GpuHold(Process* process) : process_(process) {
+    if (process_ != nullptr) process_->gpu().hold();
+  }
+  GpuHold(const GpuHold&) = delete;
+  GpuHold& operator=(const GpuHold&) = delete;
+  ~GpuHold() {
+    if (process_ != nullptr) process_->gpu().release();
+  }
+
+ private:
+  Process* process_;
 };
 
 }  // namespace wavestep::engine

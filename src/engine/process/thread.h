@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <tuple>
 
 #include "symbols/scope.h"
 #include "target/gpu_objects.h"
@@ -20,6 +21,14 @@ struct Thread {
   bool is_wave() const { return host_id == 0; }
   bool operator==(const Thread& other) const {
     return host_id == other.host_id && wave.id == other.wave.id;
+  }
+  /// Host threads come first.
+  auto operator<=>(const Thread& other) const {
+    return std::tie(wave.id, host_id) <=> std::tie(other.wave.id, other.host_id);
+  }
+  bool shares_workgroup_with(const Thread& other) const {
+    return is_wave() && other.is_wave() && wave.dispatch == other.wave.dispatch &&
+           wave.workgroup == other.wave.workgroup;
   }
 };
 

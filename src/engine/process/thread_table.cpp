@@ -23,6 +23,11 @@ void ThreadTable::remove(const Thread& thread) {
   if (const auto entry = numbers_.extract(key_of(thread))) threads_.erase(entry.mapped());
 }
 
+void ThreadTable::clear() {
+  threads_.clear();
+  numbers_.clear();
+}
+
 void ThreadTable::set_waves(std::span<const target::Wave> waves) {
   std::erase_if(threads_, [&](const auto& entry) {
     const KnownThread& thread = entry.second;

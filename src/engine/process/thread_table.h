@@ -15,6 +15,8 @@ class ThreadTable {
   /// Gives a thread the next number, unless it has one.
   KnownThread& add(const Thread& thread);
   void remove(const Thread& thread);
+  /// Forgets every thread, but never uses a number again.
+  void clear();
   /// Makes these the only waves.
   void set_waves(std::span<const target::Wave> waves);
 

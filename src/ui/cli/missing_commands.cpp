@@ -13,11 +13,11 @@ struct Family {
 
 constexpr Family kMissing[] = {
     {"",
-     "watch awatch rwatch actions add-inferior add-symbol-file alias apropos append attach "
+     "actions add-inferior add-symbol-file alias apropos append "
      "bookmark break-range checkpoint clone-inferior collect compare-sections compile core-file "
-     "demangle detach disconnect dump edit exec-file explore faas find flushregs forward-search "
+     "demangle disconnect dump edit exec-file explore faas find flushregs forward-search "
      "ftrace gcore generate-core-file goto-bookmark guile hbreak inferior interpreter-exec "
-     "interrupt jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
+     "jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
      "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc record "
      "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-continue "
      "reverse-finish reverse-next reverse-nexti reverse-search reverse-step reverse-stepi rn rni "
@@ -27,10 +27,10 @@ constexpr Family kMissing[] = {
      "auto-load auxv bookmarks checkpoints classes common connections copying exceptions "
      "extensions files float frame-filter guile macro macros mem module modules os pretty-printer "
      "probes proc program record scope selectors skip static-tracepoint-markers target tasks "
-     "terminal tracepoints tvariables type-printers unwinder vector vtbl warranty watchpoints "
-     "waves win xmethod"},
-    {"catch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
-    {"tcatch", "assert exception exec fork handlers hiperr load signal syscall unload vfork"},
+     "terminal tracepoints tvariables type-printers unwinder vector vtbl warranty "
+     "win xmethod"},
+    {"catch", "assert exception exec fork handlers load signal syscall unload vfork"},
+    {"tcatch", "assert exception exec fork handlers load signal syscall unload vfork"},
     {"enable", "count delete once"},
     {"thread", "name"},
     {"frame", "address apply view"},

@@ -6,7 +6,9 @@
 
 #include "support/scope_exit.h"
 #include "support/text.h"
+#include "ui/cli/commands/commands.h"
 #include "ui/cli/completion.h"
+#include "ui/cli/proceeding.h"
 #include "ui/cli/shell.h"
 
 namespace wavestep::cli {
@@ -29,7 +31,8 @@ class Session {
       : options_(options),
         shell_(std::move(backends), [this](std::string_view prompt) { return read_line(prompt); }) {
     if (!options.is_batch && input_is_terminal()) {
-      editor_.emplace([this](std::string_view line) { return complete(shell_, line); });
+      editor_.emplace([this](std::string_view line) { return complete(shell_, line); },
+                      [this](const auto& redraw) { serve_until_readable(shell_, STDIN_FILENO, redraw); });
     }
   }
 
@@ -37,6 +40,13 @@ class Session {
     interruptible = &shell_;
     const ScopeExit forget([] { interruptible = nullptr; });
     catch_interrupts();
+    const int status = serve();
+    attempt([this] { leave_processes(shell_); });
+    return status;
+  }
+
+ private:
+  int serve() {
     try {
       if (!start() && options_.is_batch) return 1;
       run_scripts(options_.scripts);
@@ -48,7 +58,6 @@ class Session {
     }
   }
 
- private:
   template <class Action>
   bool attempt(Action action) {
     last_failed_ = true;
@@ -79,7 +88,10 @@ class Session {
     words.reserve(options_.arguments.size());
     for (const std::string& argument : options_.arguments) words.push_back(shell_quote(argument));
     if (!words.empty()) shell_.debugger().launch_settings().arguments = join(words, " ");
-    return !options_.program || attempt([this] { shell_.debugger().open(*options_.program); });
+    return attempt([this] {
+      if (options_.program) shell_.debugger().open(*options_.program);
+      if (options_.process) shell_.execute("attach " + *options_.process);
+    });
   }
 
   void run_scripts(const std::vector<SessionOptions::Script>& scripts) {
@@ -93,7 +105,10 @@ class Session {
   }
 
   std::optional<std::string> read_line(std::string_view prompt) {
-    return editor_ ? editor_->read(prompt) : read_plain_line(options_.is_batch ? "" : prompt);
+    if (editor_) return editor_->read(prompt);
+    if (!options_.is_batch) write_output(prompt);
+    serve_until_readable(shell_, STDIN_FILENO);
+    return read_plain_line("");
   }
 
   void serve_prompt() {
@@ -107,7 +122,7 @@ class Session {
     repeatable_.clear();
     if (trim(*line).starts_with('#')) return;
     const Command& command = *shell_.commands().find(*line).command;
-    if (command.repeat == Command::Repeat::Yes) repeatable_ = *line;
+    if (command.repeat == Command::Repeat::Yes && !line->ends_with('&')) repeatable_ = *line;
     if (command.repeat == Command::Repeat::WithoutArguments) repeatable_ = command.name;
     shell_.execute(*line);
   }

@@ -16,6 +16,7 @@ struct Settings {
   std::string log_file = "wavestep.txt";
   bool overwrites_log = false;
   uint64_t list_size = 10;
+  bool precise_alu_exceptions = false;
   bool confirm = true;
   bool thread_events = true;
 };

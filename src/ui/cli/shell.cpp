@@ -4,7 +4,9 @@
 
 #include "support/scope_exit.h"
 #include "support/text.h"
+#include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/proceeding.h"
 
 namespace wavestep::cli {
 namespace {
@@ -70,24 +72,44 @@ void Shell::execute(std::string_view line) {
   const ScopeExit leave([this] { --nesting_; });
   check_interrupt();
   dispatch(line);
-  if (!stop_being_served_) run_stop_commands();
+  serve_stops();
 }
 
-void Shell::run_stop_commands() {
+void Shell::serve_stops() {
+  if (std::exchange(is_serving_stops_, true)) return;
   const ScopeExit done([this] {
+    is_serving_stops_ = false;
     stop_being_served_.reset();
     stop_commands_.clear();
   });
   // A loop, since a list that ends in `continue` can go round a million times.
-  while (!stop_commands_.empty()) {
+  for (catch_up(*this); !stop_commands_.empty(); catch_up(*this)) {
+    const auto [thread, lines] = std::move(stop_commands_.front());
+    stop_commands_.pop_front();
+    std::optional<SavedFocus> saved;
+    if (debugger_.is_running() && debugger_.focus().thread() != thread) {
+      saved.emplace(debugger_);
+      debugger_.focus().select_thread(thread);
+    }
     stop_being_served_ = stop_count_;
-    execute(std::exchange(stop_commands_, {}));
+    execute(lines);
+    stop_being_served_.reset();
   }
 }
 
-void Shell::set_stop_commands(Lines lines) {
+void Shell::serve_in_background() {
+  is_in_background_ = true;
+  const ScopeExit done([this] { is_in_background_ = false; });
+  serve_stops();
+}
+
+void Shell::add_stop_commands(const engine::Thread& thread, Lines lines) {
+  stop_commands_.emplace_back(thread, std::move(lines));
+}
+
+void Shell::program_resumed() {
   ++stop_count_;
-  stop_commands_ = std::move(lines);
+  if (!debugger_.control_settings().is_non_stop) stop_commands_.clear();
 }
 
 void Shell::execute_all(Input input) {

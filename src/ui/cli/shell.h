@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "engine/debugger.h"
 #include "ui/cli/command_table.h"
 #include "ui/cli/render/announcer.h"
+#include "ui/cli/render/departure.h"
 #include "ui/cli/render/source_viewer.h"
 #include "ui/cli/settings.h"
 #include "ui/cli/terminal/console.h"
@@ -39,6 +41,7 @@ struct CommandMemory {
   std::optional<Address> examine_next;
   int last_breakpoint = 0;
   std::vector<int> breakpoints_hit;  ///< At the last stop.
+  std::map<engine::Thread, Departure> departures;  ///< Of the threads that have been resumed.
 };
 
 /// Runs command lines: from the prompt, from files, and from the bodies of other commands.
@@ -58,16 +61,23 @@ class Shell {
   CommandMemory& memory() { return memory_; }
   Foreground& foreground() { return foreground_; }
 
-  /// Runs a line, and then the commands of any breakpoint at which it stops.
+  /// Runs a line, tells of what has stopped in the background meanwhile, and then runs the commands
+  /// of the breakpoints that have been hit.
   void execute(std::string_view line);
   void execute(const Lines& lines);
   void execute_file(const std::string& path);
 
   /// The lines up to the matching `end`, from wherever the current command came from.
   Lines read_body();
-  /// Replaces the breakpoint commands that are still to run: resuming ends a list.
-  void set_stop_commands(Lines lines);
-  /// Whether the breakpoint commands that are running have been replaced.
+  /// What `execute` does after its line. Breakpoint commands that continue do not wait for a stop.
+  void serve_in_background();
+
+  void add_stop_commands(const engine::Thread& thread, Lines lines);
+  /// Resuming ends the list of breakpoint commands that is running.
+  void program_resumed();
+  /// Whether the prompt or another thread's breakpoint commands are waiting.
+  bool has_other_business() const { return is_in_background_ || !stop_commands_.empty(); }
+  /// Whether the breakpoint commands that are running have resumed the program.
   bool has_moved_on() const { return stop_being_served_.value_or(stop_count_) != stop_count_; }
 
   /// Whether the current command was typed, and so may explain itself and ask questions.
@@ -91,7 +101,7 @@ class Shell {
 
  private:
   void dispatch(std::string_view line);
-  void run_stop_commands();
+  void serve_stops();
   /// Runs lines until `input` has no more.
   void execute_all(Input input);
 
@@ -106,7 +116,9 @@ class Shell {
   Input input_;
   unsigned nesting_ = 0;
   bool is_interactive_ = false;
-  Lines stop_commands_;
+  std::deque<std::pair<engine::Thread, Lines>> stop_commands_;
+  bool is_serving_stops_ = false;
+  bool is_in_background_ = false;
   uint64_t stop_count_ = 0;
   std::optional<uint64_t> stop_being_served_;
   volatile std::sig_atomic_t is_interrupted_ = 0;

@@ -4,6 +4,7 @@
 #include "engine/process/code_object_uri.h"
 #include "engine/process/wave_geometry.h"
 #include "support/error.h"
+#include "engine/inspect/accessor.h"
 #include "ui/cli/render/target_ids.h"
 
 namespace wavestep::engine {
@@ -59,7 +60,7 @@ TEST(WaveGeometry, ClipsTheWorkgroupAtTheGridsEdge) {
 TEST(TargetIds, NameWavesAndLanesAsRocgdbDoes) {
   EXPECT_EQ(cli::shortened_kernel_name("a::B<c::d>::scale<e::f>"), "scale");
   EXPECT_EQ(cli::shortened_kernel_name("reduce_rows_then_columns"), "reduce_rows-8daf");
-  EXPECT_EQ(cli::lane_ranges(0xffffffff000000d0), "4 6-7 32-63");
+  EXPECT_EQ(engine::lane_ranges(0xffffffff000000d0), "4 6-7 32-63");
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
+#include "ui/cli/commands/breakpoint_arguments.h"
 #include "ui/cli/commands/commands.h"
-#include "ui/cli/render/instructions.h"
-#include "ui/cli/render/table.h"
+#include "ui/cli/render/breakpoints.h"
 
 namespace wavestep::cli {
 namespace {
@@ -12,119 +12,23 @@ using engine::BreakpointOptions;
 using engine::CodeLocation;
 using Kind = BreakpointOptions::Kind;
 
-struct CatchableEvent {
-  Kind kind;
-  const char* name;
-  const char* function;  ///< From the Itanium C++ ABI.
-};
-
-constexpr CatchableEvent kEvents[] = {
-    {Kind::CatchThrow, "throw", "__cxa_throw"},
-    {Kind::CatchCatch, "catch", "__cxa_begin_catch"},
-    {Kind::CatchRethrow, "rethrow", "__cxa_rethrow"},
-};
-
-bool is_catchpoint(const Breakpoint& breakpoint) {
-  return breakpoint.kind != Kind::Stop && breakpoint.kind != Kind::Print;
-}
-
-/// Cuts "KEYWORD REST" off the end of `text`, and gives REST.
-std::optional<std::string_view> take_clause(std::string_view& text, std::string_view keyword) {
-  for (size_t at = 0; (at = text.find(keyword, at)) != std::string_view::npos; ++at) {
-    const std::string_view rest = text.substr(at + keyword.size());
-    const bool is_word = (at == 0 || text[at - 1] == ' ' || text[at - 1] == '\t') &&
-                         (rest.empty() || rest.find_first_of(" \t(") == 0);
-    if (!is_word || std::ranges::count(text.substr(0, at), '\'') % 2 != 0) continue;
-    text = trim(text.substr(0, at));
-    if (trim(rest).empty()) fail("Argument required after \"{}\".", keyword);
-    return trim(rest);
-  }
-  return std::nullopt;
-}
-
-BreakpointOptions parse_options(Shell& shell, std::string_view arguments) {
-  BreakpointOptions options;
-  std::string_view condition = take_clause(arguments, "if").value_or("");
-  std::optional<std::string_view> thread = take_clause(arguments, "thread");
-  // `thread N` may also come last, but `thread` may be a variable there.
-  if (const size_t at = condition.rfind(" thread ");
-      !thread && at != std::string_view::npos &&
-      parse_decimal<int>(trim(condition.substr(at + 8)))) {
-    thread = trim(condition.substr(at + 8));
-    condition = trim(condition.substr(0, at));
-  }
-  if (thread) {
-    const int number = static_cast<int>(shell.evaluate_integer(*thread));
-    shell.debugger().process().refresh_threads();
-    if (shell.debugger().process().threads().find(number) == nullptr)
-      fail("Unknown thread {}.", number);
-    options.thread = number;
-  }
-  if (arguments.size() > 1 && arguments[0] == '-' && std::isalpha(arguments[1]) != 0) {
-    fail("Wavestep does not have GDB's explicit locations. Use FUNCTION or FILE:LINE.");
-  }
-  options.condition = condition;
-  options.text = arguments;
-  return options;
-}
-
-const Breakpoint& add(Shell& shell, engine::Resolver resolver, BreakpointOptions options) {
-  const Breakpoint& added =
-      shell.debugger().breakpoints().add(std::move(resolver), std::move(options));
-  shell.memory().last_breakpoint = added.number;
-  shell.debugger().store().set_variable("bpnum", added.number);
-  return added;
-}
-
-void mention(const Breakpoint& breakpoint) {
-  const std::string title = strfmt("{} {}",
-                                   breakpoint.kind == Kind::Print ? "Dprintf"
-                                   : breakpoint.is_temporary      ? "Temporary breakpoint"
-                                                                  : "Breakpoint",
-                                   breakpoint.number);
-  if (breakpoint.locations.empty()) return say("{} ({}) pending.", title, breakpoint.text);
-  const CodeLocation& first = breakpoint.locations.front();
-  std::string text = strfmt("{} at {:#x}", title, first.address());
-  if (breakpoint.locations.size() > 1) {
-    text += strfmt(": {}. ({} locations)", breakpoint.text, breakpoint.locations.size());
-  } else if (const auto& [file, line] = first.site.source; file != nullptr) {
-    text += strfmt(": file {}, line {}.", printable(file->name), line);
-  }
-  say("{}", text);
-}
-
 void set_breakpoint(Shell& shell, BreakpointOptions options) {
-  const engine::Program& program = shell.debugger().program();
   engine::Resolver resolver(location_argument(shell, options.text));
-  if (resolver.resolve(program).empty() && !resolver.is_imported(program)) {
-    const std::string& policy = shell.settings().pending_breakpoints;
-    if (policy == "off") fail("{}", resolver.explain_absence(program));
-    write_error(resolver.explain_absence(program));
-    if (policy == "auto" &&
-        !shell.ask("Make breakpoint pending on future shared library load?", false))
-      return;
-  }
-  mention(add(shell, std::move(resolver), std::move(options)));
+  if (!allows_pending(shell, resolver)) return;
+  engine::BreakpointTable& breakpoints = shell.debugger().breakpoints();
+  mention(remember(shell, breakpoints.add(std::move(resolver), std::move(options))));
 }
 
 Command::Handler break_command(bool is_temporary) {
   return [=](Shell& shell, std::string_view arguments) {
+    const bool is_once_per_dispatch = take_flag(arguments, "-once-per-dispatch");
+    if (arguments.size() > 1 && arguments[0] == '-' && std::isalpha(arguments[1]) != 0) {
+      fail("Wavestep does not have GDB's explicit locations. Use FUNCTION or FILE:LINE.");
+    }
     BreakpointOptions options = parse_options(shell, arguments);
     options.is_temporary = is_temporary;
+    options.is_once_per_dispatch = is_once_per_dispatch;
     set_breakpoint(shell, std::move(options));
-  };
-}
-
-Command::Handler catch_command(const CatchableEvent& event, bool is_temporary) {
-  return [=](Shell& shell, std::string_view arguments) {
-    BreakpointOptions options = parse_options(shell, arguments);
-    if (!options.text.empty()) fail("Wavestep cannot choose exceptions by their type.");
-    options.kind = event.kind;
-    options.is_temporary = is_temporary;
-    options.text = strfmt("exception {}", event.name);
-    const Breakpoint& added = add(
-        shell, engine::Resolver(engine::FunctionSpec{.name = event.function}), std::move(options));
-    say("Catchpoint {} ({})", added.number, event.name);
   };
 }
 
@@ -183,7 +87,8 @@ void clear(Shell& shell, std::string_view arguments) {
   };
   std::vector<std::string> deleted;
   for (const int number : chosen(shell, "")) {
-    if (std::ranges::none_of(shell.debugger().breakpoints().get(number).locations, is_there))
+    const Breakpoint& breakpoint = shell.debugger().breakpoints().get(number);
+    if (breakpoint.is_catchpoint() || breakpoint.watch || std::ranges::none_of(breakpoint.locations, is_there))
       continue;
     shell.debugger().breakpoints().remove(number);
     deleted.push_back(std::to_string(number));
@@ -200,7 +105,7 @@ Breakpoint& take_breakpoint(Shell& shell, std::string_view& arguments) {
 
 void condition(Shell& shell, std::string_view arguments) {
   const int number = take_breakpoint(shell, arguments).number;
-  shell.debugger().breakpoints().set_condition(number, std::string(arguments));
+  shell.debugger().breakpoints().set_condition(number, std::string(arguments), shell.debugger().view());
   if (arguments.empty()) say("Breakpoint {} now unconditional.", number);
 }
 
@@ -228,58 +133,9 @@ void commands(Shell& shell, std::string_view arguments) {
   for (const int number : numbers) shell.debugger().breakpoints().get(number).commands = body;
 }
 
-std::string place_of(const CodeLocation& location) {
-  const symbols::CodeSite& site = location.site;
-  if (site.function != nullptr && site.source.file != nullptr) {
-    return printable(strfmt("in {} at {}:{}", site.function->signature, site.source.file->name,
-                            site.source.line));
-  }
-  return site.symbol != nullptr ? symbol_label(*site.symbol, site.address) : "";
-}
-
-std::string details_of(const Breakpoint& breakpoint) {
-  std::string text;
-  if (!breakpoint.condition.empty()) text += strfmt("\tstop only if {}\n", breakpoint.condition);
-  if (breakpoint.thread) text += strfmt("\tstop only in thread {}\n", *breakpoint.thread);
-  if (breakpoint.hit_count > 0) {
-    text += strfmt("\t{} already hit {} time{}\n",
-                   is_catchpoint(breakpoint) ? "catchpoint" : "breakpoint", breakpoint.hit_count,
-                   breakpoint.hit_count == 1 ? "" : "s");
-  }
-  if (breakpoint.ignore_count > 0)
-    text += strfmt("\tignore next {} hits\n", breakpoint.ignore_count);
-  if (breakpoint.kind == Kind::Print)
-    text += strfmt("        printf {}\n", breakpoint.print_arguments);
-  for (const std::string& line : breakpoint.commands) text += strfmt("        {}\n", line);
-  return text;
-}
-
-void add_rows(Table& table, const Breakpoint& breakpoint) {
-  const auto address_of = [](const CodeLocation& location) {
-    return strfmt("{:#018x}", location.address());
-  };
-  const auto& locations = breakpoint.locations;
-  const auto add_main_row = [&](const char* type, std::string address, std::string what) {
-    table.add({std::to_string(breakpoint.number), type, breakpoint.is_temporary ? "del" : "keep",
-               breakpoint.is_enabled ? "y" : "n", std::move(address), std::move(what)},
-              details_of(breakpoint));
-  };
-  const char* type = breakpoint.kind == Kind::Print ? "dprintf" : "breakpoint";
-  if (is_catchpoint(breakpoint)) return add_main_row("catchpoint", "", breakpoint.text);
-  if (locations.empty()) return add_main_row(type, "<PENDING>", breakpoint.text);
-  if (locations.size() == 1)
-    return add_main_row(type, address_of(locations[0]), place_of(locations[0]));
-  add_main_row(type, "<MULTIPLE>", "");
-  for (size_t index = 0; index < locations.size(); ++index) {
-    table.add({strfmt("{}.{}", breakpoint.number, index + 1), "", "",
-               breakpoint.is_enabled ? "y" : "y-", address_of(locations[index]),
-               place_of(locations[index])});
-  }
-}
-
 void info_breakpoints(Shell& shell, std::string_view arguments) {
   const IdList wanted = IdList::parse(shell, arguments);
-  Table table({{"Num", 7}, {"Type", 14}, {"Disp"}, {"Enb"}, {"Address", 18}, {"What"}});
+  Table table = breakpoint_table();
   for (const auto& [number, breakpoint] : shell.debugger().breakpoints().all()) {
     if (wanted.has(number)) add_rows(table, breakpoint);
   }
@@ -291,14 +147,15 @@ void info_breakpoints(Shell& shell, std::string_view arguments) {
 }  // namespace
 
 std::vector<Command> breakpoint_commands() {
-  const char* const usage = "[LOCATION] [thread N] [if CONDITION]";
-  std::vector<Command> rows = {
+  const char* const usage = "[-once-per-dispatch] [LOCATION] [thread N] [if CONDITION]";
+  return {
       {"break",
        break_command(false),
        usage,
        "Stop at a line, function or kernel.\nA location is LINE, FILE:LINE, FUNCTION, "
        "FILE:FUNCTION or *ADDRESS.\n"
-       "On a wave the condition is tested for each active lane.",
+       "On a wave the condition is tested for each active lane.\n"
+       "With -once-per-dispatch, only the first wave of each dispatch stops.",
        {"b", "br"},
        Completes::Location},
       {"tbreak",
@@ -313,8 +170,6 @@ std::vector<Command> breakpoint_commands() {
        "Print at a location, once for each active lane, without stopping.",
        {},
        Completes::Location},
-      {"catch", {}, "EVENT [if CONDITION]", "Stop at an event."},
-      {"tcatch", {}, "EVENT [if CONDITION]", "Stop at an event, once."},
       {"delete",
        delete_breakpoints,
        "[NUMBER...]",
@@ -342,16 +197,8 @@ std::vector<Command> breakpoint_commands() {
       {"commands", commands, "[NUMBER...]",
        "Give commands, up to \"end\", to run at each hit.\nIf the first is \"silent\", the stop is "
        "not announced."},
-      {"info breakpoints", info_breakpoints, "[NUMBER...]", "List breakpoints.", {"b", "br"}},
+      {"info breakpoints", info_breakpoints, "[NUMBER...]", "List breakpoints, catchpoints and watchpoints.", {"b", "br"}},
   };
-  for (const CatchableEvent& event : kEvents) {
-    const std::string summary = strfmt("Stop at a C++ exception's {} on the host.", event.name);
-    rows.push_back(
-        {strfmt("catch {}", event.name), catch_command(event, false), "[if CONDITION]", summary});
-    rows.push_back(
-        {strfmt("tcatch {}", event.name), catch_command(event, true), "[if CONDITION]", summary});
-  }
-  return rows;
 }
 
 }  // namespace wavestep::cli

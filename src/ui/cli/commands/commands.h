@@ -10,8 +10,13 @@ void add_all_commands(CommandTable& table);
 
 std::vector<Command> running_commands();
 std::vector<Command> breakpoint_commands();
+std::vector<Command> watchpoint_commands();
+std::vector<Command> catchpoint_commands();
+std::vector<Command> signal_commands();
+std::vector<Command> process_commands();
 std::vector<Command> stack_commands();
 std::vector<Command> thread_commands();
+std::vector<Command> wave_commands();
 std::vector<Command> lane_commands();
 std::vector<Command> gpu_commands();
 std::vector<Command> data_commands();
@@ -22,6 +27,8 @@ std::vector<Command> setting_commands();
 std::vector<Command> script_commands();
 
 void show_help(Shell& shell, std::string_view subject);
+/// Detaches from a process that was attached to, and waits for those that need the virtual GPU.
+void leave_processes(Shell& shell);
 void show_displays(Shell& shell);
 void print_across_lanes(Shell& shell, std::string_view expression,
                         const values::PrintOptions& options);

@@ -25,8 +25,13 @@ std::vector<Command> general_commands() {
 constexpr Topic kTopics[] = {
     {"running", "Running and stepping the program", running_commands},
     {"breakpoints", "Making the program stop", breakpoint_commands},
+    {"watchpoints", "Stopping when memory is used", watchpoint_commands},
+    {"catchpoints", "Stopping at events", catchpoint_commands},
+    {"signals", "What a signal does", signal_commands},
+    {"processes", "Taking over and ending processes", process_commands},
     {"stack", "Frames and their variables", stack_commands},
     {"threads", "Host threads and waves", thread_commands},
+    {"waves", "Many waves at once", wave_commands},
     {"lanes", "The work-items of a wave", lane_commands},
     {"gpu", "Agents, queues and dispatches", gpu_commands},
     {"data", "Values, types and memory", data_commands},

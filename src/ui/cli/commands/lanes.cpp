@@ -1,3 +1,4 @@
+#include "engine/inspect/accessor.h"
 #include "engine/inspect/rejoin.h"
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
@@ -37,8 +38,29 @@ struct LaneStates {
   LaneMask active;
 };
 
+Table lane_table() { return Table({{" "}, {"Id", 4}, {"State"}, {"Target Id"}, {"Frame"}}); }
+
+void info_running_lanes(Shell& shell, std::string_view arguments) {
+  engine::Process& process = shell.debugger().process();
+  const KnownThread& wave = shell.debugger().focus().thread();
+  const engine::GpuHold snapshot(&process);
+  const LaneStates states(process, wave);
+  const LaneMask shown = states.take_filter(arguments);
+  const IdList wanted = IdList::parse(shell, arguments);
+  Table table = lane_table();
+  for_each_lane(shown, [&](unsigned lane) {
+    if (!wanted.has(lane)) return;
+    table.add({lane == wave.lane ? "*" : " ", std::to_string(lane),
+               has_lane(states.used, lane) ? "R" : "U", lane_id(process, wave.wave, lane), "(running)"});
+  });
+  table.print();
+}
+
 void info_lanes(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
+  if (debugger.is_running() && debugger.focus().thread().is_wave() && debugger.focus().is_running()) {
+    return info_running_lanes(shell, arguments);
+  }
   KnownThread wave = focused_wave(shell);
   const LaneStates states(debugger.process(), wave);
   const LaneMask shown = states.take_filter(arguments);
@@ -47,7 +69,7 @@ void info_lanes(Shell& shell, std::string_view arguments) {
   const auto rejoins =
       engine::rejoin_lines(debugger.process(), wave.wave, shown & states.used & ~states.active);
 
-  Table table({{" "}, {"Id", 4}, {"State"}, {"Target Id"}, {"Frame"}});
+  Table table = lane_table();
   for_each_lane(shown, [&, focused = wave.lane](unsigned lane) {
     if (!wanted.has(lane)) return;
     const bool is_used = has_lane(states.used, lane);
@@ -171,7 +193,7 @@ void print_across_lanes(Shell& shell, std::string_view expression,
     runs.back().first |= lane_bit(lane);
   });
   for (const auto& [lanes, text] : runs) {
-    say("{} {}: {}", std::has_single_bit(lanes) ? "lane" : "lanes", lane_ranges(lanes), text);
+    say("{} {}: {}", std::has_single_bit(lanes) ? "lane" : "lanes", engine::lane_ranges(lanes), text);
   }
 }
 

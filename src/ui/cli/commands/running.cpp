@@ -1,58 +1,18 @@
 #include "engine/control/steps.h"
 #include "engine/inspect/calling_convention.h"
-#include "support/scope_exit.h"
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/proceeding.h"
 #include "ui/cli/render/frames.h"
-#include "ui/cli/render/stops.h"
 
 namespace wavestep::cli {
 namespace {
 
 using engine::Calls;
-using engine::Controller;
-using engine::Stop;
 using Repeat = Command::Repeat;
 
 constexpr std::string_view kNotRunning = "The program is not being run.";
-
-Stop run_to_stop(Shell& shell, std::unique_ptr<Controller> controller, const Departure& departure) {
-  engine::Debugger& debugger = shell.debugger();
-  shell.check_interrupt();
-  flush_output();
-  shell.set_stop_commands({});
-  shell.foreground().lend_to(departure.process);
-  const ScopeExit take_back([&] { shell.foreground().take_back(); });
-  debugger.resume(std::move(controller));
-  return debugger.wait();
-}
-
-/// Shows a stop, and lines up what its breakpoints want done.
-void announce(Shell& shell, const Stop& stop, const Departure& departure) {
-  shell.forget_interrupt();
-  if (shell.commands().all().contains("hook-stop") && !stop.ends_process())
-    shell.execute("hook-stop");
-  show_stop(shell, stop, departure);
-  shell.memory().breakpoints_hit.clear();
-  Shell::Lines commands;
-  for (const engine::BreakpointHit& hit : stop.hits) {
-    shell.memory().breakpoints_hit.push_back(hit.number);
-    std::ranges::copy_if(hit.commands, std::back_inserter(commands),
-                         [](auto& line) { return line != "silent"; });
-  }
-  shell.set_stop_commands(std::move(commands));
-  if (shell.debugger().view().has_frame()) show_displays(shell);
-}
-
-/// Gives whether the controller, if any, got to its end.
-bool proceed(Shell& shell, std::unique_ptr<Controller> controller = {}, bool names_frame = false) {
-  Departure departure = Departure::of(shell.debugger());
-  departure.names_frame = names_frame;
-  const Stop stop = run_to_stop(shell, std::move(controller), departure);
-  announce(shell, stop, departure);
-  return stop.reason == Stop::Reason::StepEnded;
-}
 
 void start_process(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
@@ -71,14 +31,16 @@ void start_process(Shell& shell, std::string_view arguments) {
 }
 
 void run(Shell& shell, std::string_view arguments) {
+  const bool is_background = take_ampersand(arguments);
   start_process(shell, arguments);
-  proceed(shell);
+  proceed(shell, {.is_background = is_background});
 }
 
 void start(Shell& shell, std::string_view arguments) {
+  const bool is_background = take_ampersand(arguments);
   start_process(shell, arguments);
   shell.execute("tbreak ::main");
-  proceed(shell);
+  proceed(shell, {.is_background = is_background});
 }
 
 void start_at_first_instruction(Shell& shell, std::string_view arguments) {
@@ -90,6 +52,11 @@ void start_at_first_instruction(Shell& shell, std::string_view arguments) {
 void continue_program(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   if (!debugger.is_running()) fail("{}", kNotRunning);
+  Errand errand{.is_background = take_ampersand(arguments)};
+  errand.is_for_all = take_flag(arguments, "-a");
+  if (errand.is_for_all && !debugger.control_settings().is_non_stop) {
+    fail("`-a' is meaningless in all-stop mode.");
+  }
   if (!arguments.empty()) {
     const int64_t count = std::max<int64_t>(shell.evaluate_integer(arguments), 1) - 1;
     for (const int number : shell.memory().breakpoints_hit) {
@@ -99,39 +66,57 @@ void continue_program(Shell& shell, std::string_view arguments) {
     }
   }
   if (shell.is_interactive() || !arguments.empty()) say("Continuing.");
-  proceed(shell);
+  proceed(shell, std::move(errand));
+}
+
+void interrupt(Shell& shell, std::string_view arguments) {
+  engine::Debugger& debugger = shell.debugger();
+  const bool is_for_all = take_flag(arguments, "-a");
+  if (!arguments.empty()) fail("Usage: interrupt [-a]");
+  engine::RunControl& control = debugger.control();
+  if (is_for_all || !debugger.control_settings().is_non_stop) return debugger.interrupt();
+  control.interrupt(debugger.focus().thread());
 }
 
 void continue_with_signal(Shell& shell, std::string_view arguments) {
   shell.frame_view(kNotRunning);
+  const bool is_background = take_ampersand(arguments);
   if (arguments.empty()) fail("Argument required (signal number).");
   const std::optional<int> named = engine::signal_named(arguments);
   const int64_t signal = named ? *named : shell.evaluate_integer(arguments);
   if (signal < 0 || signal > engine::kLastSignal) fail("There is no signal {}.", signal);
-  shell.debugger().set_signal(static_cast<int>(signal));
+  shell.debugger().control().set_signal(shell.debugger().focus().thread(), static_cast<int>(signal));
   if (shell.is_interactive()) {
     say("Continuing with {}.",
         signal == 0 ? "no signal" : "signal " + engine::signal_name(static_cast<int>(signal)));
   }
-  proceed(shell);
+  proceed(shell, {.is_background = is_background});
+}
+
+int64_t step_count(Shell& shell, std::string_view arguments, bool is_background) {
+  const int64_t count = arguments.empty() ? 1 : shell.evaluate_integer(arguments);
+  if (is_background && count > 1) fail("Only one step can be taken in the background.");
+  return count;
 }
 
 void step_lines(Shell& shell, std::string_view arguments, Calls calls) {
-  for (int64_t left = arguments.empty() ? 1 : shell.evaluate_integer(arguments); left > 0; --left) {
+  const bool is_background = take_ampersand(arguments);
+  for (int64_t left = step_count(shell, arguments, is_background); left > 0; --left) {
     const engine::View view = shell.frame_view(kNotRunning);
     const engine::Frame& frame = view.stack().innermost();
     if (frame.function == nullptr && frame.source.file == nullptr && frame.name() != "??") {
       say("Single stepping until exit from function {},\nwhich has no line number information.",
           frame.name());
     }
-    if (!proceed(shell, engine::step_line(calls))) break;
+    if (!proceed(shell, {.controller = engine::step_line(calls), .is_background = is_background})) break;
   }
 }
 
 void step_instructions(Shell& shell, std::string_view arguments, Calls calls) {
-  for (int64_t left = arguments.empty() ? 1 : shell.evaluate_integer(arguments); left > 0; --left) {
+  const bool is_background = take_ampersand(arguments);
+  for (int64_t left = step_count(shell, arguments, is_background); left > 0; --left) {
     shell.frame_view(kNotRunning);
-    if (!proceed(shell, engine::step_instruction(calls))) break;
+    if (!proceed(shell, {.controller = engine::step_instruction(calls), .is_background = is_background})) break;
   }
 }
 
@@ -148,10 +133,11 @@ void show_result(Shell& shell, const symbols::Type* type) {
 }
 
 void finish(Shell& shell, std::string_view arguments) {
+  Errand errand{.names_frame = true, .is_background = take_ampersand(arguments)};
   if (!arguments.empty()) fail("The \"finish\" command does not take any arguments.");
   const engine::View view = shell.frame_view(kNotRunning);
   const engine::Frame& frame = view.frame();
-  std::unique_ptr<Controller> controller = engine::leave_frame(view.stack(), frame);
+  errand.controller = engine::leave_frame(view.stack(), frame);
   // An inlined call has no convention for its result. A lane that made no call gets none, and nor
   // does a caller that catches an exception.
   const bool has_result =
@@ -162,15 +148,17 @@ void finish(Shell& shell, std::string_view arguments) {
     write_output("Run till exit from ");
     show_numbered_frame(shell, view.stack(), frame);
   }
-  if (proceed(shell, std::move(controller), true) && result != nullptr &&
-      result->stripped()->kind != symbols::TypeKind::Void &&
-      shell.frame_view().frame().pc() == return_address) {
-    show_result(shell, result);
+  if (result != nullptr && result->stripped()->kind != symbols::TypeKind::Void) {
+    errand.on_arrival = [=](Shell& shell) {
+      if (shell.frame_view().frame().pc() == return_address) show_result(shell, result);
+    };
   }
+  proceed(shell, std::move(errand));
 }
 
 void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
   const engine::View view = shell.frame_view(kNotRunning);
+  const bool is_background = take_ampersand(arguments);
   if (arguments.empty()) fail("Argument required (a location).");
   const bool is_wave = shell.debugger().focus().thread().is_wave();
   std::vector<uint64_t> addresses;
@@ -182,85 +170,13 @@ void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
     fail("The selected thread cannot reach {}, which is {} code. Use \"tbreak\".", arguments,
          is_wave ? "host" : "GPU");
   }
-  proceed(shell, engine::run_to(view.stack(), view.frame(), addresses, calls), true);
+  proceed(shell, {.controller = engine::run_to(view.stack(), view.frame(), addresses, calls), .names_frame = true, .is_background = is_background});
 }
 
 void until(Shell& shell, std::string_view arguments) {
-  if (!arguments.empty()) return run_to_location(shell, arguments, Calls::PassOver);
+  if (!arguments.empty() && arguments != "&") return run_to_location(shell, arguments, Calls::PassOver);
   shell.frame_view(kNotRunning);
-  proceed(shell, engine::step_line_forward());
-}
-
-void kill(Shell& shell, std::string_view /*arguments*/) {
-  const pid_t process = shell.debugger().process().host().pid();
-  shell.confirm("Kill the program being debugged?");
-  shell.debugger().kill();
-  say("[Inferior 1 (process {}) killed]", process);
-}
-
-void quit(Shell& shell, std::string_view arguments) {
-  const int status = arguments.empty() ? 0 : static_cast<int>(shell.evaluate_integer(arguments));
-  if (shell.debugger().is_running()) {
-    shell.confirm(
-        strfmt("A debugging session is active.\n\n\tInferior 1 [process {}] will be "
-               "killed.\n\nQuit anyway?",
-               shell.debugger().process().host().pid()));
-  }
-  throw QuitRequest{status};
-}
-
-void show_signals(Shell& shell, const std::vector<int>& signals) {
-  say("Signal        Stop\tPrint\tPass to program\tDescription");
-  for (const int signal : signals) {
-    const auto word = [](bool is_set) { return is_set ? "Yes" : "No"; };
-    const auto [stop, print, pass] = shell.debugger().signals()[signal];
-    say("{:<14}{}\t{}\t{}\t\t{}", engine::signal_name(signal), word(stop), word(print), word(pass),
-        engine::signal_description(signal));
-  }
-}
-
-int signal_argument(std::string_view word) {
-  const int signal = engine::signal_named(word).value_or(parse_decimal<int>(word).value_or(0));
-  if (signal < 1 || signal > engine::kLastSignal)
-    fail("Unrecognized signal or flag word: \"{}\".", word);
-  return signal;
-}
-
-void handle(Shell& shell, std::string_view arguments) {
-  using Handling = engine::SignalPolicy::Handling;
-  static const std::map<std::string_view, void (*)(Handling&)> kActions = {
-      {"stop", [](Handling& how) { how.stop = how.print = true; }},
-      {"nostop", [](Handling& how) { how.stop = false; }},
-      {"print", [](Handling& how) { how.print = true; }},
-      {"noprint", [](Handling& how) { how.stop = how.print = false; }},
-      {"pass", [](Handling& how) { how.pass = true; }},
-      {"nopass", [](Handling& how) { how.pass = false; }},
-      {"noignore", [](Handling& how) { how.pass = true; }},
-      {"ignore", [](Handling& how) { how.pass = false; }},
-  };
-  std::vector<int> signals;
-  std::vector<void (*)(Handling&)> actions;
-  while (!arguments.empty()) {
-    const std::string_view word = take_word(arguments);
-    if (const auto action = kActions.find(word); action != kActions.end()) {
-      actions.push_back(action->second);
-    } else {
-      signals.push_back(signal_argument(word));
-    }
-  }
-  if (signals.empty()) fail("Argument required (signal to handle).");
-  for (const int signal : signals) {
-    for (const auto action : actions) action(shell.debugger().signals()[signal]);
-  }
-  if (shell.is_interactive()) show_signals(shell, signals);
-}
-
-void info_signals(Shell& shell, std::string_view arguments) {
-  std::vector<int> signals;
-  for (int signal = 1; signal <= engine::kLastSignal; ++signal) {
-    if (arguments.empty() || signal == signal_argument(arguments)) signals.push_back(signal);
-  }
-  show_signals(shell, signals);
+  proceed(shell, {.controller = engine::step_line_forward(), .is_background = take_ampersand(arguments)});
 }
 
 Command::Handler with(void (*handler)(Shell&, std::string_view, Calls), Calls calls) {
@@ -282,11 +198,12 @@ std::vector<Command> running_commands() {
        "Start the program and stop at its first instruction."},
       {"continue",
        continue_program,
-       "[N]",
-       "Let the program run, passing this breakpoint N - 1 times.",
+       "[-a] [N] [&]",
+       "Let the program run, passing this breakpoint N - 1 times.\nIn non-stop mode only the selected thread runs, or with -a all.\nWith & the prompt comes back at once, as it does after any command that runs the program.",
        {"c", "cont", "fg"},
        Completes::Nothing,
        Repeat::Yes},
+      {"interrupt", interrupt, "[-a]", "Stop a program that runs in the background.\nIn non-stop mode it stops the selected thread, or with -a all."},
       {"signal", continue_with_signal, "SIGNAL",
        "Continue with this signal, or with none if it is 0."},
       {"step",
@@ -338,11 +255,6 @@ std::vector<Command> running_commands() {
        "Run to a location, or until this frame returns.",
        {},
        Completes::Location},
-      {"kill", kill, "", "End the program.", {"k"}},
-      {"quit", quit, "[STATUS]", "End the program and leave Wavestep.", {"q", "exit"}},
-      {"handle", handle, "SIGNAL... [no]stop [no]print [no]pass",
-       "Say what to do when a host thread gets a signal."},
-      {"info signals", info_signals, "[SIGNAL]", "Show what is done with each signal.", {"handle"}},
   };
 }
 

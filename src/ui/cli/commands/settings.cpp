@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
@@ -52,6 +54,24 @@ class SettingRows {
           place(shell) = word;
         },
         place);
+  }
+
+  template <class Enum>
+  void add_enum(std::string_view name, const char* subject,
+                const std::vector<std::pair<std::string, Enum>>& choices,
+                const std::function<void(engine::Debugger&, Enum)>& set,
+                const std::function<Enum(engine::Debugger&)>& get) {
+    using Choice = std::pair<std::string, Enum>;
+    const auto words = std::views::keys(choices);
+    add(name, join(words, " | "), subject,
+        [=, all = join(words, ", ")](Shell& shell, std::string_view word) {
+          const auto chosen = std::ranges::find(choices, word, &Choice::first);
+          if (chosen == choices.end()) fail("Expected one of: {}.", all);
+          set(shell.debugger(), chosen->second);
+        },
+        [=](Shell& shell) {
+          return strfmt("\"{}\"", std::ranges::find(choices, get(shell.debugger()), &Choice::second)->first);
+        });
   }
 
   void add_text(std::string_view name, const char* subject, const Place<std::string>& place) {
@@ -188,6 +208,47 @@ void add_logging_settings(SettingRows& table) {
       [](Shell&) { return is_logging() ? "on" : "off"; });
 }
 
+void add_precision(SettingRows& table, const char* name, const char* subject, Command::Handler set,
+                   bool (*is_wanted)(Shell&)) {
+  table.add(name, "[on | off]", subject, std::move(set), [=](Shell& shell) {
+    engine::Debugger& debugger = shell.debugger();
+    const bool is_precise = debugger.is_running() && debugger.process().gpu().is_precise();
+    return strfmt("{} (currently {})", is_wanted(shell) ? "on" : "off", is_precise ? "enabled" : "disabled");
+  });
+}
+
+void set_non_stop(Shell& shell, std::string_view word) {
+  bool& is_non_stop = shell.debugger().control_settings().is_non_stop;
+  if (parse_switch(word) != is_non_stop && shell.debugger().is_running()) {
+    fail("Cannot change this setting while the inferior is running.");
+  }
+  is_non_stop = parse_switch(word);
+}
+
+void add_control_settings(SettingRows& table) {
+  using Locking = engine::ControlSettings::Locking;
+  using Follow = target::ForkPolicy::Mode;
+  table.add_group("amdgpu", "how GPU exceptions are reported");
+  add_precision(
+      table, "amdgpu precise-memory", "AMDGPU precise memory access reporting",
+      [](Shell& shell, std::string_view word) { shell.debugger().set_precise_memory(parse_switch(word)); },
+      [](Shell& shell) { return shell.debugger().wants_precise_memory(); });
+  add_precision(
+      table, "amdgpu precise-alu-exceptions", "AMDGPU precise ALU exceptions reporting",
+      [](Shell& shell, std::string_view word) { shell.settings().precise_alu_exceptions = parse_switch(word); },
+      [](Shell& shell) { return shell.settings().precise_alu_exceptions; });
+  table.add("non-stop", "[on | off]", "Controlling the inferior in non-stop mode", set_non_stop,
+            [](Shell& shell) { return shell.debugger().control_settings().is_non_stop ? "on" : "off"; });
+  table.add_enum<Locking>(
+      "scheduler-locking", "Mode for locking scheduler during execution",
+      {{"off", Locking::Off}, {"on", Locking::On}, {"step", Locking::Step}, {"replay", Locking::Off}},
+      [](engine::Debugger& debugger, Locking mode) { debugger.control_settings().locking = mode; },
+      [](engine::Debugger& debugger) { return debugger.control_settings().locking; });
+  table.add_enum<Follow>("follow-fork-mode", "Debugger response to a program call of fork or vfork",
+                         {{"auto", Follow::Auto}, {"parent", Follow::Parent}, {"child", Follow::Child}},
+                         &engine::Debugger::set_fork_mode, &engine::Debugger::fork_mode);
+}
+
 /// So that init files written for GDB run to their end.
 void add_gdb_settings(SettingRows& table) {
   table.add_fixed("pagination", "State of pagination", "off");
@@ -200,11 +261,6 @@ void add_gdb_settings(SettingRows& table) {
   table.add_fixed("auto-load", "Loading of scripts that come with a program", "off");
   table.add_fixed("verbose", "Verbosity", "off");
   table.add_fixed("print inferior-events", "Printing of a process's end", "on");
-  table.add_group("amdgpu", "how GPU exceptions are reported");
-  table.add_fixed("amdgpu precise-memory", "AMDGPU precise memory access reporting", "on");
-  table.add_only("non-stop", "Non-stop mode", "off");
-  table.add_only("scheduler-locking", "Scheduler locking", "off");
-  table.add_only("follow-fork-mode", "The process to follow after a fork", "parent");
   table.add_only("detach-on-fork", "Detaching the child of a fork", "on");
   table.add_only("disassembly-flavor", "The disassembly flavor", "att");
   table.add_only("startup-with-shell", "Use of a shell to start the program", "on");
@@ -249,6 +305,7 @@ std::vector<Command> setting_commands() {
       [](Shell& shell, std::string_view text) { shell.settings().prompt = strfmt("{} ", text); },
       [](Shell& shell) { return strfmt("\"{}\"", shell.settings().prompt); });
   add_logging_settings(table);
+  add_control_settings(table);
   add_gdb_settings(table);
   return std::move(table.rows);
 }

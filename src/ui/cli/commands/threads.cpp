@@ -27,17 +27,23 @@ std::string named_id(engine::Process& process, const KnownThread& thread) {
   return name.empty() ? target_id(thread) : strfmt("{} \"{}\"", target_id(thread), name);
 }
 
+std::string where_is(Shell& shell, const KnownThread& thread) {
+  if (shell.debugger().control().is_running(thread)) return "(running)";
+  const engine::View view(shell.debugger().surroundings(), thread);
+  return describe_frame(shell, view.stack(), view.frame());
+}
+
 void info_threads(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   const IdList wanted = IdList::parse(shell, arguments);
   Table table({{" "}, {"Id", 4}, {"Target Id"}, {"Frame"}});
+  const engine::GpuHold snapshot(debugger.is_running() ? &debugger.process() : nullptr);
   for (const KnownThread& thread : live_threads(debugger)) {
     if (!wanted.has(thread.number)) continue;
     shell.check_interrupt();
-    const engine::View view(debugger.surroundings(), thread);
     table.add({thread == debugger.focus().thread() ? "*" : " ", std::to_string(thread.number),
                named_id(debugger.process(), thread),
-               describe_frame(shell, view.stack(), view.frame())});
+               where_is(shell, thread)});
   }
   if (table.empty())
     return say("No threads{}.", wanted.empty() ? "" : strfmt(" match '{}'", arguments));
@@ -104,9 +110,11 @@ void thread_find(Shell& shell, std::string_view arguments) {
     say("{} has {} '{}'", who, what, text);
     ++count;
   };
-  for (const KnownThread& thread : live_threads(shell.debugger())) {
+  engine::Debugger& debugger = shell.debugger();
+  const engine::GpuHold snapshot(debugger.is_running() ? &debugger.process() : nullptr);
+  for (const KnownThread& thread : live_threads(debugger)) {
     shell.check_interrupt();
-    engine::Process& process = shell.debugger().process();
+    engine::Process& process = debugger.process();
     const std::string who = strfmt("Thread {}", thread.number);
     test(who, "target name", thread_name(process, thread));
     test(who, "target id", target_id(thread));
@@ -116,16 +124,6 @@ void thread_find(Shell& shell, std::string_view arguments) {
     }
   }
   if (count == 0) say("No threads match '{}'", arguments);
-}
-
-void info_inferiors(Shell& shell, std::string_view /*arguments*/) {
-  engine::Debugger& debugger = shell.debugger();
-  Table table({{" "}, {"Num", 4}, {"Description", 17}, {"Executable"}});
-  table.add(
-      {"*", "1",
-       debugger.is_running() ? strfmt("process {}", debugger.process().host().pid()) : "<null>",
-       debugger.program().path()});
-  table.print();
 }
 
 }  // namespace
@@ -142,7 +140,6 @@ std::vector<Command> thread_commands() {
        "Run a command in several threads.\n-q leaves out headings, -c goes on after errors, -s "
        "also hides them."},
       {"thread find", thread_find, "REGEXP", "Find threads and lanes by name or target id."},
-      {"info inferiors", info_inferiors, "", "Show the program and its process."},
   };
 }
 

@@ -1,6 +1,7 @@
 #include "ui/cli/render/announcer.h"
 
 #include "engine/control/signals.h"
+#include "ui/cli/render/stops.h"
 #include "ui/cli/render/target_ids.h"
 #include "ui/cli/terminal/console.h"
 
@@ -12,6 +13,14 @@ void Announcer::host_thread_started(const engine::KnownThread& thread) {
 
 void Announcer::host_thread_exited(const engine::KnownThread& thread) {
   if (settings_.thread_events) notice(strfmt("[{} exited]", target_id(thread)));
+}
+
+void Announcer::child_released(pid_t child, bool is_vfork) {
+  notice(strfmt("[Detaching after {} from child process {}]", is_vfork ? "vfork" : "fork", child));
+}
+
+void Announcer::followed_process_ended(const engine::Stop& end) {
+  notice(strfmt("[Process {} {}]", end.thread.host_id, describe_end(end)));
 }
 
 void Announcer::signal_passed(const engine::KnownThread& thread, int signal) {

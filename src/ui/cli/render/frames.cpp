@@ -67,7 +67,10 @@ void show_selected_frame(Shell& shell) {
 
 void show_new_focus(Shell& shell) {
   engine::Debugger& debugger = shell.debugger();
-  say("[Switching to thread {}]", focus_description(debugger.process(), debugger.focus().thread()));
+  const bool is_running = debugger.focus().is_running();
+  say("[Switching to thread {}]{}", focus_description(debugger.process(), debugger.focus().thread()),
+      is_running ? "(running)" : "");
+  if (is_running) return;
   if (!shell.frame_view().stack().lane_is_active())
     write_error("warning: Current lane is inactive.");
   show_selected_frame(shell);

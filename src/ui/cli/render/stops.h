@@ -5,17 +5,12 @@
 
 namespace wavestep::cli {
 
-/// Where the focus was when the program was resumed. A stop says only what has changed.
-struct Departure {
-  engine::KnownThread thread;
-  pid_t process = 0;
-  const symbols::Function* function = nullptr;
-  int64_t depth = 0;
-  bool names_frame = false;  ///< Even if the step ends in the frame where it began.
-
-  static Departure of(engine::Debugger& debugger);
-};
-
 void show_stop(Shell& shell, const engine::Stop& stop, const Departure& departure);
+
+/// For a stop that `ends_process`.
+std::string describe_end(const engine::Stop& stop);
+
+/// What ROCgdb says of a stop on a GPU that may have run on past its cause. Empty for most.
+std::string_view imprecision_warning(const engine::Stop& stop);
 
 }  // namespace wavestep::cli

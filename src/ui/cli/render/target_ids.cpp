@@ -87,15 +87,4 @@ std::string focus_description(engine::Process& process, const engine::KnownThrea
                 lane_id(process, thread.wave, thread.lane));
 }
 
-std::string lane_ranges(LaneMask lanes) {
-  std::vector<std::string> ranges;
-  while (lanes != 0) {
-    const unsigned first = std::countr_zero(lanes);
-    const unsigned end = first + std::countr_one(lanes >> first);
-    ranges.push_back(end == first + 1 ? strfmt("{}", first) : strfmt("{}-{}", first, end - 1));
-    lanes &= ~first_lanes(end);
-  }
-  return join(ranges, " ");
-}
-
 }  // namespace wavestep::cli

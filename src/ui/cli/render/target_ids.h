@@ -26,8 +26,6 @@ std::string thread_title(engine::Process& process, const engine::KnownThread& th
 /// "9, lane 4 (AMDGPU Lane ...)" or "1 (Thread ...)"
 std::string focus_description(engine::Process& process, const engine::KnownThread& thread);
 
-/// "4 6-7 32-63"
-std::string lane_ranges(LaneMask lanes);
 /// The name of a wave whose kernel is called `kernel`, with no scopes or template arguments.
 std::string shortened_kernel_name(std::string_view kernel);
 

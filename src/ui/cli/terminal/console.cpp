@@ -12,8 +12,10 @@ namespace {
 
 std::string unwritten_headings;
 std::FILE* log_file = nullptr;
+uint64_t written = 0;
 
 void write_to(std::FILE* stream, std::string_view text) {
+  written += text.size();
   std::fwrite(text.data(), 1, text.size(), stream);
   if (log_file != nullptr) std::fwrite(text.data(), 1, text.size(), log_file);
 }
@@ -25,6 +27,8 @@ void write_output(std::string_view text) {
   write_to(stdout, std::exchange(unwritten_headings, {}));
   write_to(stdout, text);
 }
+
+uint64_t bytes_written() { return written; }
 
 void start_logging(const std::string& path, bool overwrites) {
   log_file = std::fopen(path.c_str(), overwrites ? "we" : "ae");

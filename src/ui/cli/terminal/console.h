@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ namespace wavestep::cli {
 void write_output(std::string_view text);
 /// Called before anything else can write or read: the program, a shell, the user.
 void flush_output();
+/// So far, on both streams.
+uint64_t bytes_written();
 /// One line on standard error.
 void write_error(std::string_view line);
 

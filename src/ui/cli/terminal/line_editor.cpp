@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <clocale>
 #include <span>
+#include <utility>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -27,8 +28,8 @@ std::string common_prefix(const std::vector<std::string>& words) {
 
 }  // namespace
 
-LineEditor::LineEditor(Completer complete)
-    : complete_(std::move(complete)), history_(history_init()) {
+LineEditor::LineEditor(Completer complete, Idler idle)
+    : complete_(std::move(complete)), idle_(std::move(idle)), history_(history_init()) {
   std::setlocale(LC_CTYPE, "");  // libedit drops what the locale cannot decode.
   editor_ = el_init("wavestep", stdin, stdout, stderr);
   HistEvent event;
@@ -43,6 +44,7 @@ LineEditor::LineEditor(Completer complete)
   el_set(editor_, EL_BIND, "^I", "complete", nullptr);
   el_set(editor_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+  el_wset(editor_, EL_GETCFN, on_read);
   el_source(editor_, nullptr);
 }
 
@@ -56,6 +58,7 @@ std::optional<std::string> LineEditor::read(std::string_view prompt) {
   flush_output();
   int count = 0;
   const char* text = el_gets(editor_, &count);
+  if (thrown_) std::rethrow_exception(std::exchange(thrown_, {}));
   if (text == nullptr && count < 0 && errno == EINTR) fail("Quit");
   if (text == nullptr) return std::nullopt;
   std::string line(trim(text));
@@ -70,6 +73,20 @@ LineEditor& LineEditor::owner_of(editline* editor) {
 }
 
 char* LineEditor::on_prompt(editline* editor) { return owner_of(editor).prompt_.data(); }
+
+int LineEditor::on_read(editline* editor, wchar_t* key) {
+  LineEditor& owner = owner_of(editor);
+  try {
+    owner.idle_([&] { el_set(editor, EL_REFRESH); });
+  } catch (...) {
+    owner.thrown_ = std::current_exception();
+    return -1;
+  }
+  el_wset(editor, EL_GETCFN, EL_BUILTIN_GETCFN);
+  const int count = el_wgetc(editor, key);
+  el_wset(editor, EL_GETCFN, on_read);
+  return count;
+}
 
 unsigned char LineEditor::on_tab(editline* editor, int /*key*/) {
   const LineInfo* info = el_line(editor);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,8 +21,11 @@ struct Completion {
 class LineEditor {
  public:
   using Completer = std::function<Completion(std::string_view line)>;
+  /// Called before each key is read, to do other work until there is one. After any output of its
+  /// own it has the line drawn again.
+  using Idler = std::function<void(const std::function<void()>& redraw)>;
 
-  explicit LineEditor(Completer complete);
+  LineEditor(Completer complete, Idler idle);
   LineEditor(const LineEditor&) = delete;
   LineEditor& operator=(const LineEditor&) = delete;
   ~LineEditor();
@@ -33,8 +37,11 @@ class LineEditor {
   static LineEditor& owner_of(editline* editor);
   static char* on_prompt(editline* editor);
   static unsigned char on_tab(editline* editor, int key);
+  static int on_read(editline* editor, wchar_t* key);
 
   Completer complete_;
+  Idler idle_;
+  std::exception_ptr thrown_;  ///< By `idle_`. It cannot pass through libedit.
   std::string prompt_;
   editline* editor_;
   struct history* history_;

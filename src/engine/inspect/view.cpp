@@ -1,0 +1,28 @@
+#include "engine/inspect/view.h"
+
+#include "engine/program/hip_headers.h"
+#include "support/error.h"
+
+namespace wavestep::engine {
+
+View::View(const Surroundings& surroundings)
+    : context_(std::make_unique<ExpressionContext>(surroundings)) {}
+
+View::View(const Surroundings& surroundings, const KnownThread& thread, size_t level)
+    : stack_(std::make_unique<Stack>(*surroundings.process, thread, thread.lane, thread.entered)),
+      frame_(stack_->at(level)) {
+  if (frame_ == nullptr) fail("No frame at level {}.", level);
+  context_ = std::make_unique<ExpressionContext>(surroundings, *stack_, *frame_);
+}
+
+const Frame& users_frame(Stack& stack) {
+  for (size_t level = 0; const Frame* frame = stack.at(level); ++level) {
+    const symbols::Function* function = frame->function;
+    if (function == nullptr || !(function->is_launch_stub || is_from_hip_headers(*function))) {
+      return *frame;
+    }
+  }
+  return stack.innermost();
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,84 @@
+#include "ui/cli/commands/breakpoint_arguments.h"
+#include "ui/cli/commands/commands.h"
+
+namespace wavestep::cli {
+namespace {
+
+using engine::BreakpointOptions;
+using Kind = BreakpointOptions::Kind;
+
+struct Event {
+  Kind kind;
+  const char* name;
+  const char* title;
+  const char* summary;
+  const char* function = nullptr;  ///< From the Itanium C++ ABI.
+};
+
+constexpr Event kEvents[] = {
+    {Kind::CatchThrow, "throw", "throw", "Stop at a C++ exception's throw on the host.",
+     "__cxa_throw"},
+    {Kind::CatchCatch, "catch", "catch", "Stop at a C++ exception's catch on the host.",
+     "__cxa_begin_catch"},
+    {Kind::CatchRethrow, "rethrow", "rethrow", "Stop at a C++ exception's rethrow on the host.",
+     "__cxa_rethrow"},
+    {Kind::CatchHipError, "hiperr", "HIP error",
+     "Stop when a HIP call returns an error.\n$_hiperr is the error, also in the condition."},
+    {Kind::CatchLaunch, "launch", "launch",
+     "Stop as each dispatch begins, of one kernel or of any.\nIt stops in the first wave, before "
+     "any wave has got further."},
+};
+
+void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options) {
+  engine::LocationSpec spec = engine::HipFunctionsSpec{};
+  const std::string argument = options.text;
+  options.kind = event.kind;
+  if (event.kind == Kind::CatchLaunch) {
+    spec = engine::KernelSpec{argument};
+    options.is_once_per_dispatch = true;
+    options.text = argument.empty() ? "launch of any kernel" : "launch of " + argument;
+  } else if (event.function != nullptr) {
+    if (!argument.empty()) fail("Wavestep cannot choose exceptions by their type.");
+    spec = engine::FunctionSpec{.name = event.function};
+    options.text = strfmt("exception {}", event.name);
+  } else {
+    if (!argument.empty()) fail("Junk at end of arguments.");
+    options.text = "catch hiperr";
+  }
+
+  engine::Resolver resolver(std::move(spec));
+  if (!argument.empty() && !allows_pending(shell, resolver)) return;
+  const engine::Breakpoint& added =
+      remember(shell, shell.debugger().breakpoints().add(std::move(resolver), std::move(options)));
+  say("Catchpoint {} ({}{}{})", added.number, event.title, argument.empty() ? "" : " of ", argument);
+}
+
+Command row_for(const Event& event, bool is_temporary) {
+  const bool takes_kernel = event.kind == Kind::CatchLaunch;
+  return {strfmt("{} {}", is_temporary ? "tcatch" : "catch", event.name),
+          [&event, is_temporary](Shell& shell, std::string_view arguments) {
+            BreakpointOptions options = parse_options(shell, arguments);
+            options.is_temporary = is_temporary;
+            set_catchpoint(shell, event, std::move(options));
+          },
+          takes_kernel ? "[KERNEL] [if CONDITION]" : "[if CONDITION]",
+          event.summary,
+          {},
+          takes_kernel ? Completes::Location : Completes::Nothing};
+}
+
+}  // namespace
+
+std::vector<Command> catchpoint_commands() {
+  std::vector<Command> rows = {
+      {"catch", {}, "EVENT [if CONDITION]", "Stop at an event."},
+      {"tcatch", {}, "EVENT [if CONDITION]", "Stop at an event, once."},
+  };
+  for (const Event& event : kEvents) {
+    rows.push_back(row_for(event, false));
+    rows.push_back(row_for(event, true));
+  }
+  return rows;
+}
+
+}  // namespace wavestep::cli

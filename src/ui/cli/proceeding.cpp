@@ -1,0 +1,127 @@
+#include "ui/cli/proceeding.h"
+
+#include "support/scope_exit.h"
+#include "support/text.h"
+#include "ui/cli/commands/commands.h"
+#include "ui/cli/render/stops.h"
+#include "ui/cli/render/target_ids.h"
+
+namespace wavestep::cli {
+namespace {
+
+using engine::Stop;
+
+bool is_non_stop(Shell& shell) { return shell.debugger().control_settings().is_non_stop; }
+
+bool has_running_program(Shell& shell) {
+  return shell.debugger().is_running() && shell.debugger().control().is_anything_running();
+}
+
+Departure take_departure(Shell& shell, const Stop& stop) {
+  auto& departures = shell.memory().departures;
+  const auto own = is_non_stop(shell) ? departures.find(stop.thread) : departures.begin();
+  Departure departure = own != departures.end() ? departures.extract(own).mapped() : Departure{};
+  if (stop.ends_process()) departures.clear();
+  return departure;
+}
+
+/// Shows a stop, and lines up what its breakpoints want done.
+void announce(Shell& shell, const Stop& stop) {
+  const Departure departure = take_departure(shell, stop);
+  shell.forget_interrupt();
+  if (shell.commands().all().contains("hook-stop") && !stop.ends_process())
+    shell.execute("hook-stop");
+  show_stop(shell, stop, departure);
+
+  shell.memory().breakpoints_hit.clear();
+  Shell::Lines commands;
+  for (const engine::BreakpointHit& hit : stop.hits) {
+    shell.memory().breakpoints_hit.push_back(hit.number);
+    std::ranges::copy_if(hit.commands, std::back_inserter(commands),
+                         [](auto& line) { return line != "silent"; });
+  }
+  if (!commands.empty()) shell.add_stop_commands(stop.thread, std::move(commands));
+
+  if (!shell.debugger().view().has_frame() || shell.debugger().focus().thread() != stop.thread) {
+    return;
+  }
+  show_displays(shell);
+  if (stop.reason == Stop::Reason::StepEnded && departure.on_arrival) departure.on_arrival(shell);
+}
+
+std::optional<Stop> wait_in_foreground(Shell& shell) {
+  engine::Debugger& debugger = shell.debugger();
+  flush_output();
+  if (!debugger.is_attached()) shell.foreground().lend_to(debugger.process().host().pid());
+  const ScopeExit take_back([&] { shell.foreground().take_back(); });
+  return debugger.wait();
+}
+
+void explain_giving_up(Shell& shell) {
+  const engine::Focus& focus = shell.debugger().focus();
+  if (!focus.is_alive()) return say("[{} exited]", target_id(focus.thread()));
+  say("[Thread {} waits at a barrier for waves that are stopped]", focus.thread().number);
+}
+
+}  // namespace
+
+bool take_ampersand(std::string_view& arguments) {
+  if (!arguments.ends_with('&')) return false;
+  arguments = trim(arguments.substr(0, arguments.size() - 1));
+  return true;
+}
+
+bool proceed(Shell& shell, Errand errand) {
+  engine::Debugger& debugger = shell.debugger();
+  shell.check_interrupt();
+  flush_output();
+  Departure departure = Departure::of(debugger);
+  departure.names_frame = errand.names_frame;
+  departure.on_arrival = std::move(errand.on_arrival);
+  const engine::Thread thread = departure.thread;
+  const bool is_step = errand.controller != nullptr;
+
+  if (errand.is_for_all) {
+    debugger.control().resume_all();
+  } else {
+    debugger.resume(std::move(errand.controller));
+  }
+  shell.program_resumed();
+  if (!is_non_stop(shell)) shell.memory().departures.clear();
+  shell.memory().departures[thread] = std::move(departure);
+  // Other threads' breakpoint commands must not wait for this thread's next stop.
+  if (errand.is_background || (!is_step && shell.has_other_business())) return false;
+
+  for (;;) {
+    const std::optional<Stop> stop = wait_in_foreground(shell);
+    if (!stop) {
+      explain_giving_up(shell);
+      return false;
+    }
+    announce(shell, *stop);
+    if (!is_non_stop(shell) || !is_step || stop->thread == thread || !has_running_program(shell) ||
+        !debugger.control().is_running(thread)) {
+      return stop->reason == Stop::Reason::StepEnded;
+    }
+  }
+}
+
+void catch_up(Shell& shell) {
+  while (const std::optional<Stop> stop = shell.debugger().poll()) announce(shell, *stop);
+}
+
+void serve_until_readable(Shell& shell, int fd, const std::function<void()>& redraw) {
+  while (has_running_program(shell)) {
+    const uint64_t written = bytes_written();
+    {
+      const OutputHeading past_the_prompt(redraw ? "\n" : "");
+      shell.serve_in_background();
+    }
+    flush_output();
+    if (redraw && bytes_written() != written) redraw();
+    shell.check_interrupt();
+    if (has_running_program(shell) && shell.debugger().control().sleep(fd)) return;
+  }
+}
+
+}  // namespace wavestep::cli
