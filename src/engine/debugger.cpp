@@ -137,7 +137,8 @@ void Debugger::attach(pid_t id) {
   open(host->executable());
   begin_run(std::move(host), backends_.make_gpu(program_.gpu_architecture()));
   run_->is_attached = true;
-  if (std::ranges::any_of(program_.images(), [](const ImagePtr& image) { return is_hip_library(*image); })) {
+  if (std::ranges::any_of(program_.images(),
+                          [](const ImagePtr& image) { return is_hip_library(*image); })) {
     observer_.warning("Only the host threads of a process that was attached to can be debugged.");
   }
 }

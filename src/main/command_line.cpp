@@ -96,7 +96,8 @@ constexpr option kFlags[] = {
 
 unsigned count_for(std::string_view flag, std::string_view value, unsigned most) {
   const unsigned count = parse_decimal<unsigned>(value).value_or(0);
-  if (count == 0 || count > most) fail("{} takes a number from 1 to {}, not \"{}\".", flag, most, value);
+  if (count == 0 || count > most)
+    fail("{} takes a number from 1 to {}, not \"{}\".", flag, most, value);
   return count;
 }
 

@@ -105,7 +105,7 @@ class BreakpointTable {
   WatchSites* watch_sites_ = nullptr;
   std::map<int, Breakpoint> breakpoints_;
   int next_number_ = 1;
-  std::set<uint64_t> unplantable_;  ///< Those that the user has been warned of.
+  std::set<uint64_t> unplantable_;         ///< Those that the user has been warned of.
   std::map<int, std::string> watch_gaps_;  ///< Likewise.
 
   HipCallsInFlight hip_calls_;

@@ -35,9 +35,10 @@ bool is_hip_library(const Image& image) {
 bool reports_hip_errors(std::string_view function) {
   // The first two only repeat an earlier call's error. The rest return something else.
   constexpr std::string_view kOthers[] = {
-      "hipGetLastError",  "hipPeekAtLastError", "hipExtGetLastError",    "hipGetErrorName",
-      "hipGetErrorString", "hipApiName",        "hipGetCmdName",         "hipCreateChannelDesc",
-      "hipKernelNameRef", "hipKernelNameRefByPtr", "hipGetStreamDeviceId", "hipEnableActivityCallback",
+      "hipGetLastError",         "hipPeekAtLastError",       "hipExtGetLastError",
+      "hipGetErrorName",         "hipGetErrorString",        "hipApiName",
+      "hipGetCmdName",           "hipCreateChannelDesc",     "hipKernelNameRef",
+      "hipKernelNameRefByPtr",   "hipGetStreamDeviceId",     "hipEnableActivityCallback",
       "hipInitActivityCallback", "hipRegisterTracerCallback"};
   return function.size() > 3 && function.starts_with("hip") && std::isupper(function[3]) != 0 &&
          std::ranges::count(kOthers, function) == 0;

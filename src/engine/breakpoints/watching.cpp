@@ -119,7 +119,8 @@ std::optional<BreakpointHit> BreakpointTable::test_watch(Breakpoint& breakpoint,
     hit.lanes &= lanes;
   }
   const bool is_read = breakpoint.kind == Kind::ReadWatch || (!has_changed && !touch.writes);
-  hit.watch = std::make_shared<WatchReport>(WatchReport{std::move(before), watch.sample(), is_read});
+  hit.watch =
+      std::make_shared<WatchReport>(WatchReport{std::move(before), watch.sample(), is_read});
   return hit;
 }
 

@@ -17,8 +17,7 @@ bool Gathering::is_over(target::Gpu& gpu, size_t arrivals) {
   if (now - last_arrival_ > kLongestLull || now - start_ > kLongestWait) return true;
 
   return std::ranges::all_of(gpu.waves(), [&](const target::Wave& wave) {
-    return wave.dispatch != dispatch_ || gpu.is_halted(wave.id) ||
-           gpu.waits_at_barrier(wave.id);
+    return wave.dispatch != dispatch_ || gpu.is_halted(wave.id) || gpu.waits_at_barrier(wave.id);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "engine/control/run_control.h"
+#include "engine/control/wave_signal.h"
 #include "engine/inspect/accessor.h"
 #include "support/format.h"
 #include "support/scope_exit.h"
@@ -44,9 +45,8 @@ bool RunControl::is_stuck_behind_parked(const Thread& wave) {
     return !steppers_.contains(wave) && !parked_.empty() && parked_.rbegin()->first.is_wave();
   }
   return process_.gpu().waits_at_barrier(wave.wave.id) &&
-         std::ranges::any_of(parked_, [&](const auto& parked) {
-           return parked.first.shares_workgroup_with(wave);
-         });
+         std::ranges::any_of(
+             parked_, [&](const auto& parked) { return parked.first.shares_workgroup_with(wave); });
 }
 
 bool RunControl::take_interrupt() {
@@ -113,7 +113,8 @@ std::optional<PendingStop> RunControl::next_in_turn() {
     std::optional<PendingStop> stop = waiting_.take_of(lock_ ? *lock_ : *wave);
     if (stop) return stop;
     if (!lock_) return waiting_.take_host_signal();
-    return waiting_.take_first([](const PendingStop& other) { return other.paused_queue.has_value(); });
+    return waiting_.take_first(
+        [](const PendingStop& other) { return other.paused_queue.has_value(); });
   }
   return is_gathering() ? std::nullopt : waiting_.take_first();
 }
@@ -133,6 +134,7 @@ bool RunControl::judge(PendingStop& stop) {
   if (stop.reason == Reason::ThreadExited) return true;
   if (!stop.paused_queue && !process_.is_alive(stop.thread)) return false;
   if (!stop.touches.empty() && !make_access(stop)) return false;
+  if (stop.cause) stop = {signal_stop(process_, stop.thread, *stop.cause)};
   if (stop.reason != Reason::Breakpoint) return true;
 
   stop.hits = parts_.breakpoints.confirm(stop.thread, std::move(stop.hits));

@@ -131,7 +131,8 @@ void RunControl::resume(const Thread& thread, std::optional<Plan> plan) {
          is_non_stop() ? "selected thread" : "target");
   }
   const Locking locking = is_non_stop() ? Locking::Off : parts_.settings.locking;
-  const bool locks = locking == Locking::On || (locking == Locking::Step && plan && plan->is_step());
+  const bool locks =
+      locking == Locking::On || (locking == Locking::Step && plan && plan->is_step());
   if (locks && !process_.is_alive(thread)) {
     fail("Cannot execute this command without a live selected thread.");
   }

@@ -16,6 +16,8 @@ struct PendingStop : Stop {
   uint64_t watch_generation = 0;
   /// Set if it is a copy that stands still. Then the thread only asked for it, and may be running.
   std::optional<target::QueueId> paused_queue;
+  /// Of a wave's signal. Thousands may fault at once, so the report is made only in its turn.
+  std::optional<target::WaveStop> cause;
   bool motion_is_complete = false;  ///< For a step that goes on because the hit is dropped.
 
   /// Whether it says no more than where its thread is.

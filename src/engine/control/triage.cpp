@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "engine/control/run_control.h"
-#include "engine/control/wave_signal.h"
+#include "engine/launches/fault_report.h"
 #include "engine/launches/launches.h"
 #include "support/error.h"
 #include "target/private_stop.h"
@@ -185,7 +185,11 @@ bool RunControl::passes_signal(const Stop& stop) const {
 }
 
 void RunControl::on_wave_signal(const Thread& wave, const target::WaveStop& cause) {
-  PendingStop stop{signal_stop(process_, wave, cause)};
+  PendingStop stop{{.reason = Reason::Signal,
+                    .thread = wave,
+                    .code = signal_for(cause.reason),
+                    .is_exception = cause.reason != target::WaveStopReason::DebugTrap}};
+  stop.cause = cause;
   const SignalPolicy::Handling& handling = parts_.settings.signals[stop.code];
   if (handling.stop) return enqueue(std::move(stop));
   if (handling.print) parts_.observer.signal_passed(process_.known(wave), stop.code);

@@ -28,7 +28,8 @@ AccessPlace::AccessPlace(Process& process, const Thread& wave)
     : process_(process), wave_(wave.wave), pc_(process.pc(wave)) {
   // The instruction belongs to the innermost inlined call, even one that begins with it.
   const Image* image = process.program().image_at(pc_);
-  const symbols::Scope* scope = image != nullptr ? image->module->scope_at(pc_ - image->bias) : nullptr;
+  const symbols::Scope* scope =
+      image != nullptr ? image->module->scope_at(pc_ - image->bias) : nullptr;
   Stack stack(process, wave, 0, scope != nullptr ? scope->function : nullptr);
   source_ = users_frame(stack).source;
 }

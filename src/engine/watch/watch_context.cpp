@@ -115,7 +115,8 @@ void WatchContext::write_register(RegisterId /*id*/, ByteView /*value*/) { fail(
 
 std::optional<uint64_t> WatchContext::thread_local_block(const symbols::Module& module) {
   auto& blocks = bindings_.thread_local_blocks;
-  if (const auto block = home_ != nullptr ? home_->frame().thread_local_block(module) : std::nullopt)
+  if (const auto block =
+          home_ != nullptr ? home_->frame().thread_local_block(module) : std::nullopt)
     blocks[&module] = *block;
   const auto found = blocks.find(&module);
   return found != blocks.end() ? std::optional(found->second) : std::nullopt;

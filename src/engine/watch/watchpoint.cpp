@@ -21,7 +21,8 @@ bool is_in_memory(const Value& value) {
 Value referent_of(const Value& value, values::Context& context) {
   const symbols::Type* type = value.type()->stripped();
   if (!type->is_reference()) return value;
-  return Value::at(type->target, values::to_address(value.as(context.types().data_pointer()), context));
+  return Value::at(type->target,
+                   values::to_address(value.as(context.types().data_pointer()), context));
 }
 
 }  // namespace
@@ -86,7 +87,8 @@ void Watchpoint::evaluate(WatchContext& context) {
   sample_ = {};
   bool has_value = false;
   try {
-    const Value value = is_pinned_ ? *subject_ : referent_of(expression_.evaluate(context), context);
+    const Value value =
+        is_pinned_ ? *subject_ : referent_of(expression_.evaluate(context), context);
     subject_ = is_in_memory(value) ? std::optional(value) : std::nullopt;
     inputs_ = context.take_inputs();
     has_value = true;

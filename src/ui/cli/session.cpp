@@ -31,8 +31,9 @@ class Session {
       : options_(options),
         shell_(std::move(backends), [this](std::string_view prompt) { return read_line(prompt); }) {
     if (!options.is_batch && input_is_terminal()) {
-      editor_.emplace([this](std::string_view line) { return complete(shell_, line); },
-                      [this](const auto& redraw) { serve_until_readable(shell_, STDIN_FILENO, redraw); });
+      editor_.emplace(
+          [this](std::string_view line) { return complete(shell_, line); },
+          [this](const auto& redraw) { serve_until_readable(shell_, STDIN_FILENO, redraw); });
     }
   }
 

@@ -40,7 +40,7 @@ struct CommandMemory {
   values::FormatSpec examine_format{.letter = 'x', .size = 'w'};
   std::optional<Address> examine_next;
   int last_breakpoint = 0;
-  std::vector<int> breakpoints_hit;  ///< At the last stop.
+  std::vector<int> breakpoints_hit;                ///< At the last stop.
   std::map<engine::Thread, Departure> departures;  ///< Of the threads that have been resumed.
 };
 

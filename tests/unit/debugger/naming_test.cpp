@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "engine/breakpoints/location_spec.h"
+#include "engine/inspect/accessor.h"
 #include "engine/process/code_object_uri.h"
 #include "engine/process/wave_geometry.h"
 #include "support/error.h"
-#include "engine/inspect/accessor.h"
 #include "ui/cli/render/target_ids.h"
 
 namespace wavestep::engine {

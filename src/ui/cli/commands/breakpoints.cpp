@@ -1,8 +1,8 @@
+#include "ui/cli/render/breakpoints.h"
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/breakpoint_arguments.h"
 #include "ui/cli/commands/commands.h"
-#include "ui/cli/render/breakpoints.h"
 
 namespace wavestep::cli {
 namespace {
@@ -88,7 +88,8 @@ void clear(Shell& shell, std::string_view arguments) {
   std::vector<std::string> deleted;
   for (const int number : chosen(shell, "")) {
     const Breakpoint& breakpoint = shell.debugger().breakpoints().get(number);
-    if (breakpoint.is_catchpoint() || breakpoint.watch || std::ranges::none_of(breakpoint.locations, is_there))
+    if (breakpoint.is_catchpoint() || breakpoint.watch ||
+        std::ranges::none_of(breakpoint.locations, is_there))
       continue;
     shell.debugger().breakpoints().remove(number);
     deleted.push_back(std::to_string(number));
@@ -105,7 +106,8 @@ Breakpoint& take_breakpoint(Shell& shell, std::string_view& arguments) {
 
 void condition(Shell& shell, std::string_view arguments) {
   const int number = take_breakpoint(shell, arguments).number;
-  shell.debugger().breakpoints().set_condition(number, std::string(arguments), shell.debugger().view());
+  shell.debugger().breakpoints().set_condition(number, std::string(arguments),
+                                               shell.debugger().view());
   if (arguments.empty()) say("Breakpoint {} now unconditional.", number);
 }
 
@@ -197,7 +199,11 @@ std::vector<Command> breakpoint_commands() {
       {"commands", commands, "[NUMBER...]",
        "Give commands, up to \"end\", to run at each hit.\nIf the first is \"silent\", the stop is "
        "not announced."},
-      {"info breakpoints", info_breakpoints, "[NUMBER...]", "List breakpoints, catchpoints and watchpoints.", {"b", "br"}},
+      {"info breakpoints",
+       info_breakpoints,
+       "[NUMBER...]",
+       "List breakpoints, catchpoints and watchpoints.",
+       {"b", "br"}},
   };
 }
 

@@ -50,7 +50,8 @@ void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options)
   if (!argument.empty() && !allows_pending(shell, resolver)) return;
   const engine::Breakpoint& added =
       remember(shell, shell.debugger().breakpoints().add(std::move(resolver), std::move(options)));
-  say("Catchpoint {} ({}{}{})", added.number, event.title, argument.empty() ? "" : " of ", argument);
+  say("Catchpoint {} ({}{}{})", added.number, event.title, argument.empty() ? "" : " of ",
+      argument);
 }
 
 Command row_for(const Event& event, bool is_temporary) {

@@ -51,14 +51,16 @@ void info_running_lanes(Shell& shell, std::string_view arguments) {
   for_each_lane(shown, [&](unsigned lane) {
     if (!wanted.has(lane)) return;
     table.add({lane == wave.lane ? "*" : " ", std::to_string(lane),
-               has_lane(states.used, lane) ? "R" : "U", lane_id(process, wave.wave, lane), "(running)"});
+               has_lane(states.used, lane) ? "R" : "U", lane_id(process, wave.wave, lane),
+               "(running)"});
   });
   table.print();
 }
 
 void info_lanes(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
-  if (debugger.is_running() && debugger.focus().thread().is_wave() && debugger.focus().is_running()) {
+  if (debugger.is_running() && debugger.focus().thread().is_wave() &&
+      debugger.focus().is_running()) {
     return info_running_lanes(shell, arguments);
   }
   KnownThread wave = focused_wave(shell);
@@ -193,7 +195,8 @@ void print_across_lanes(Shell& shell, std::string_view expression,
     runs.back().first |= lane_bit(lane);
   });
   for (const auto& [lanes, text] : runs) {
-    say("{} {}: {}", std::has_single_bit(lanes) ? "lane" : "lanes", engine::lane_ranges(lanes), text);
+    say("{} {}: {}", std::has_single_bit(lanes) ? "lane" : "lanes", engine::lane_ranges(lanes),
+        text);
   }
 }
 

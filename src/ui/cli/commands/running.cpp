@@ -85,7 +85,8 @@ void continue_with_signal(Shell& shell, std::string_view arguments) {
   const std::optional<int> named = engine::signal_named(arguments);
   const int64_t signal = named ? *named : shell.evaluate_integer(arguments);
   if (signal < 0 || signal > engine::kLastSignal) fail("There is no signal {}.", signal);
-  shell.debugger().control().set_signal(shell.debugger().focus().thread(), static_cast<int>(signal));
+  shell.debugger().control().set_signal(shell.debugger().focus().thread(),
+                                        static_cast<int>(signal));
   if (shell.is_interactive()) {
     say("Continuing with {}.",
         signal == 0 ? "no signal" : "signal " + engine::signal_name(static_cast<int>(signal)));
@@ -108,7 +109,8 @@ void step_lines(Shell& shell, std::string_view arguments, Calls calls) {
       say("Single stepping until exit from function {},\nwhich has no line number information.",
           frame.name());
     }
-    if (!proceed(shell, {.controller = engine::step_line(calls), .is_background = is_background})) break;
+    if (!proceed(shell, {.controller = engine::step_line(calls), .is_background = is_background}))
+      break;
   }
 }
 
@@ -116,7 +118,9 @@ void step_instructions(Shell& shell, std::string_view arguments, Calls calls) {
   const bool is_background = take_ampersand(arguments);
   for (int64_t left = step_count(shell, arguments, is_background); left > 0; --left) {
     shell.frame_view(kNotRunning);
-    if (!proceed(shell, {.controller = engine::step_instruction(calls), .is_background = is_background})) break;
+    if (!proceed(shell,
+                 {.controller = engine::step_instruction(calls), .is_background = is_background}))
+      break;
   }
 }
 
@@ -170,13 +174,17 @@ void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
     fail("The selected thread cannot reach {}, which is {} code. Use \"tbreak\".", arguments,
          is_wave ? "host" : "GPU");
   }
-  proceed(shell, {.controller = engine::run_to(view.stack(), view.frame(), addresses, calls), .names_frame = true, .is_background = is_background});
+  proceed(shell, {.controller = engine::run_to(view.stack(), view.frame(), addresses, calls),
+                  .names_frame = true,
+                  .is_background = is_background});
 }
 
 void until(Shell& shell, std::string_view arguments) {
-  if (!arguments.empty() && arguments != "&") return run_to_location(shell, arguments, Calls::PassOver);
+  if (!arguments.empty() && arguments != "&")
+    return run_to_location(shell, arguments, Calls::PassOver);
   shell.frame_view(kNotRunning);
-  proceed(shell, {.controller = engine::step_line_forward(), .is_background = take_ampersand(arguments)});
+  proceed(shell,
+          {.controller = engine::step_line_forward(), .is_background = take_ampersand(arguments)});
 }
 
 Command::Handler with(void (*handler)(Shell&, std::string_view, Calls), Calls calls) {
@@ -199,11 +207,15 @@ std::vector<Command> running_commands() {
       {"continue",
        continue_program,
        "[-a] [N] [&]",
-       "Let the program run, passing this breakpoint N - 1 times.\nIn non-stop mode only the selected thread runs, or with -a all.\nWith & the prompt comes back at once, as it does after any command that runs the program.",
+       "Let the program run, passing this breakpoint N - 1 times.\nIn non-stop mode only the "
+       "selected thread runs, or with -a all.\nWith & the prompt comes back at once, as it does "
+       "after any command that runs the program.",
        {"c", "cont", "fg"},
        Completes::Nothing,
        Repeat::Yes},
-      {"interrupt", interrupt, "[-a]", "Stop a program that runs in the background.\nIn non-stop mode it stops the selected thread, or with -a all."},
+      {"interrupt", interrupt, "[-a]",
+       "Stop a program that runs in the background.\nIn non-stop mode it stops the selected "
+       "thread, or with -a all."},
       {"signal", continue_with_signal, "SIGNAL",
        "Continue with this signal, or with none if it is 0."},
       {"step",

@@ -6,6 +6,7 @@
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/completion.h"
+#include "ui/cli/proceeding.h"
 
 namespace wavestep::cli {
 namespace {
@@ -151,7 +152,9 @@ void run_shell(Shell& shell, std::string_view arguments) {
   if (!arguments.empty())
     options.arguments.insert(options.arguments.end(), {"-c", std::string(arguments)});
   flush_output();
-  const int status = ChildProcess(options).wait();
+  ChildProcess child(options);
+  serve_until_readable(shell, child.end_fd());
+  const int status = child.wait();
   if (WIFEXITED(status))
     shell.debugger().store().set_variable("_shell_exitcode", WEXITSTATUS(status));
 }

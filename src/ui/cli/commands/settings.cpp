@@ -63,14 +63,16 @@ class SettingRows {
                 const std::function<Enum(engine::Debugger&)>& get) {
     using Choice = std::pair<std::string, Enum>;
     const auto words = std::views::keys(choices);
-    add(name, join(words, " | "), subject,
+    add(
+        name, join(words, " | "), subject,
         [=, all = join(words, ", ")](Shell& shell, std::string_view word) {
           const auto chosen = std::ranges::find(choices, word, &Choice::first);
           if (chosen == choices.end()) fail("Expected one of: {}.", all);
           set(shell.debugger(), chosen->second);
         },
         [=](Shell& shell) {
-          return strfmt("\"{}\"", std::ranges::find(choices, get(shell.debugger()), &Choice::second)->first);
+          return strfmt("\"{}\"",
+                        std::ranges::find(choices, get(shell.debugger()), &Choice::second)->first);
         });
   }
 
@@ -213,7 +215,8 @@ void add_precision(SettingRows& table, const char* name, const char* subject, Co
   table.add(name, "[on | off]", subject, std::move(set), [=](Shell& shell) {
     engine::Debugger& debugger = shell.debugger();
     const bool is_precise = debugger.is_running() && debugger.process().gpu().is_precise();
-    return strfmt("{} (currently {})", is_wanted(shell) ? "on" : "off", is_precise ? "enabled" : "disabled");
+    return strfmt("{} (currently {})", is_wanted(shell) ? "on" : "off",
+                  is_precise ? "enabled" : "disabled");
   });
 }
 
@@ -231,22 +234,31 @@ void add_control_settings(SettingRows& table) {
   table.add_group("amdgpu", "how GPU exceptions are reported");
   add_precision(
       table, "amdgpu precise-memory", "AMDGPU precise memory access reporting",
-      [](Shell& shell, std::string_view word) { shell.debugger().set_precise_memory(parse_switch(word)); },
+      [](Shell& shell, std::string_view word) {
+        shell.debugger().set_precise_memory(parse_switch(word));
+      },
       [](Shell& shell) { return shell.debugger().wants_precise_memory(); });
   add_precision(
       table, "amdgpu precise-alu-exceptions", "AMDGPU precise ALU exceptions reporting",
-      [](Shell& shell, std::string_view word) { shell.settings().precise_alu_exceptions = parse_switch(word); },
+      [](Shell& shell, std::string_view word) {
+        shell.settings().precise_alu_exceptions = parse_switch(word);
+      },
       [](Shell& shell) { return shell.settings().precise_alu_exceptions; });
-  table.add("non-stop", "[on | off]", "Controlling the inferior in non-stop mode", set_non_stop,
-            [](Shell& shell) { return shell.debugger().control_settings().is_non_stop ? "on" : "off"; });
+  table.add(
+      "non-stop", "[on | off]", "Controlling the inferior in non-stop mode", set_non_stop,
+      [](Shell& shell) { return shell.debugger().control_settings().is_non_stop ? "on" : "off"; });
   table.add_enum<Locking>(
       "scheduler-locking", "Mode for locking scheduler during execution",
-      {{"off", Locking::Off}, {"on", Locking::On}, {"step", Locking::Step}, {"replay", Locking::Off}},
+      {{"off", Locking::Off},
+       {"on", Locking::On},
+       {"step", Locking::Step},
+       {"replay", Locking::Off}},
       [](engine::Debugger& debugger, Locking mode) { debugger.control_settings().locking = mode; },
       [](engine::Debugger& debugger) { return debugger.control_settings().locking; });
-  table.add_enum<Follow>("follow-fork-mode", "Debugger response to a program call of fork or vfork",
-                         {{"auto", Follow::Auto}, {"parent", Follow::Parent}, {"child", Follow::Child}},
-                         &engine::Debugger::set_fork_mode, &engine::Debugger::fork_mode);
+  table.add_enum<Follow>(
+      "follow-fork-mode", "Debugger response to a program call of fork or vfork",
+      {{"auto", Follow::Auto}, {"parent", Follow::Parent}, {"child", Follow::Child}},
+      &engine::Debugger::set_fork_mode, &engine::Debugger::fork_mode);
 }
 
 /// So that init files written for GDB run to their end.

@@ -42,8 +42,7 @@ void info_threads(Shell& shell, std::string_view arguments) {
     if (!wanted.has(thread.number)) continue;
     shell.check_interrupt();
     table.add({thread == debugger.focus().thread() ? "*" : " ", std::to_string(thread.number),
-               named_id(debugger.process(), thread),
-               where_is(shell, thread)});
+               named_id(debugger.process(), thread), where_is(shell, thread)});
   }
   if (table.empty())
     return say("No threads{}.", wanted.empty() ? "" : strfmt(" match '{}'", arguments));

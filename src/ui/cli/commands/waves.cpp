@@ -27,13 +27,13 @@ Whereabouts whereabouts_of(engine::Debugger& debugger, const engine::KnownThread
   const engine::View view(debugger.surroundings(), wave);
   const engine::Frame& frame = engine::users_frame(view.stack());
   const auto& [file, line] = frame.source;
-  return {wave.wave.dispatch,
-          debugger.process().gpu().waits_at_barrier(wave.wave.id) ? "at barrier"
-          : debugger.control().is_running(wave)                   ? "running"
-                                                                  : "stopped",
-          printable(file != nullptr && line != 0
-                        ? strfmt("{} at {}:{}", frame.name(), file->name, line)
-                        : strfmt("{:#x} in {}", frame.pc(), frame.name()))};
+  return {
+      wave.wave.dispatch,
+      debugger.process().gpu().waits_at_barrier(wave.wave.id) ? "at barrier"
+      : debugger.control().is_running(wave)                   ? "running"
+                                                              : "stopped",
+      printable(file != nullptr && line != 0 ? strfmt("{} at {}:{}", frame.name(), file->name, line)
+                                             : strfmt("{:#x} in {}", frame.pc(), frame.name()))};
 }
 
 void info_waves(Shell& shell, std::string_view arguments) {

@@ -18,7 +18,8 @@ struct KindNames {
 // A watchpoint is "hardware" unless it single-steps, which is what GDB's users go by.
 KindNames names_of(const engine::BreakpointOptions& options) {
   switch (options.kind) {
-    case Kind::Stop: return {options.is_temporary ? "Temporary breakpoint" : "Breakpoint", "breakpoint"};
+    case Kind::Stop:
+      return {options.is_temporary ? "Temporary breakpoint" : "Breakpoint", "breakpoint"};
     case Kind::Print: return {"Dprintf", "dprintf"};
     case Kind::Watch:
       if (options.is_by_stepping) return {"Watchpoint", "watchpoint"};
@@ -86,14 +87,14 @@ void add_rows(Table& table, const Breakpoint& breakpoint) {
   };
   const auto& locations = breakpoint.locations;
   const auto add_main_row = [&](std::string address, std::string what) {
-    table.add({std::to_string(breakpoint.number), names_of(breakpoint).type, breakpoint.is_temporary ? "del" : "keep",
-               breakpoint.is_enabled ? "y" : "n", std::move(address), std::move(what)},
+    table.add({std::to_string(breakpoint.number), names_of(breakpoint).type,
+               breakpoint.is_temporary ? "del" : "keep", breakpoint.is_enabled ? "y" : "n",
+               std::move(address), std::move(what)},
               details_of(breakpoint));
   };
   if (breakpoint.is_catchpoint() || breakpoint.watch) return add_main_row("", breakpoint.text);
   if (locations.empty()) return add_main_row("<PENDING>", breakpoint.text);
-  if (locations.size() == 1)
-    return add_main_row(address_of(locations[0]), place_of(locations[0]));
+  if (locations.size() == 1) return add_main_row(address_of(locations[0]), place_of(locations[0]));
   add_main_row("<MULTIPLE>", "");
   for (size_t index = 0; index < locations.size(); ++index) {
     table.add({strfmt("{}.{}", breakpoint.number, index + 1), "", "",

@@ -68,7 +68,8 @@ void show_selected_frame(Shell& shell) {
 void show_new_focus(Shell& shell) {
   engine::Debugger& debugger = shell.debugger();
   const bool is_running = debugger.focus().is_running();
-  say("[Switching to thread {}]{}", focus_description(debugger.process(), debugger.focus().thread()),
+  say("[Switching to thread {}]{}",
+      focus_description(debugger.process(), debugger.focus().thread()),
       is_running ? "(running)" : "");
   if (is_running) return;
   if (!shell.frame_view().stack().lane_is_active())

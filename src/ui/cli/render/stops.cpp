@@ -1,6 +1,7 @@
 #include "ui/cli/render/stops.h"
 
 #include <csignal>
+#include <ranges>
 
 #include "engine/inspect/accessor.h"
 #include "engine/launches/launches.h"
@@ -54,7 +55,9 @@ class StopReport {
     } else {
       say("\n{} received signal {}.", who, signal_text(stop_.code));
     }
-    if (!stop_.detail.empty()) say("{}", stop_.detail);
+    for (const auto line : std::views::split(stop_.detail, '\n')) {
+      say("{}", printable({line.begin(), line.end()}));
+    }
     warn_of_imprecision();
     show_switch();
     show_frame();
@@ -200,13 +203,15 @@ class StopReport {
 }  // namespace
 
 std::string describe_end(const Stop& stop) {
-  if (stop.reason == Stop::Reason::Killed) return "terminated with signal " + signal_text(stop.code);
+  if (stop.reason == Stop::Reason::Killed)
+    return "terminated with signal " + signal_text(stop.code);
   return stop.code == 0 ? "exited normally" : strfmt("exited with code 0{:o}", stop.code);
 }
 
 std::string_view imprecision_warning(const Stop& stop) {
   if (!stop.thread.is_wave()) return {};
-  if (std::ranges::any_of(stop.hits, [](const BreakpointHit& hit) { return hit.watch != nullptr; })) {
+  if (std::ranges::any_of(stop.hits,
+                          [](const BreakpointHit& hit) { return hit.watch != nullptr; })) {
     return "Warning: precise memory signal reporting is not enabled, watchpoint stop\n"
            "location may not be accurate.  See \"show amdgpu precise-memory\".";
   }
