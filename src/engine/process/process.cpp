@@ -68,7 +68,7 @@ uint64_t Process::pc(const Thread& thread) {
 
 LaneMask Process::active_lanes(const Thread& thread) {
   if (!thread.is_wave()) return lane_bit(0);
-  const RegisterId exec = thread.wave.lane_count == 32 ? amdgpu::kExec32 : amdgpu::kExec64;
+  const RegisterId exec = amdgpu::exec(thread.wave.lane_count);
   return to_unsigned(read_register(thread, exec).value());
 }
 
@@ -149,7 +149,7 @@ std::optional<symbols::Instruction> Process::instruction_at(uint64_t address,
   code.resize(read_global(address, code));
   if (code.empty()) fail_to_access({address});
   const std::string processor = thread.is_wave() ? agent_of(thread.wave).architecture : "x86-64";
-  return program_.disassembler(processor).decode(code, address);
+  return program_.disassembler(processor, program_.image_at(address)).decode(code, address);
 }
 
 }  // namespace wavestep::engine

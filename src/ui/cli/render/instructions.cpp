@@ -42,7 +42,9 @@ std::string InstructionPrinter::label(uint64_t address, bool names_function) con
 uint64_t InstructionPrinter::show(uint64_t address) {
   const Bytes code = read(address);
   const bool is_gpu = processor_ != "x86-64";
-  const auto instruction = debugger_.program().disassembler(processor_).decode(code, address);
+  const engine::Program& program = debugger_.program();
+  const engine::Image* image = image_ != nullptr ? image_ : program.image_at(address);
+  const auto instruction = program.disassembler(processor_, image).decode(code, address);
   const size_t size =
       instruction ? instruction->size : std::min<size_t>(is_gpu ? 4 : 1, code.size());
 
