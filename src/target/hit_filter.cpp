@@ -29,6 +29,7 @@ struct alignas(64) Column {
     if (is_uniform) return numbers[0] != 0 ? kEveryLane : 0;
     // Most hits are false in every lane, which takes fewer instructions to see.
     uint64_t any = 0;
+#pragma GCC unroll 8
     for (const uint64_t number : numbers) any |= number;
     LaneMask lanes = 0;
     for (unsigned lane = 0; any != 0 && lane < kMaxLanes; ++lane) {
@@ -48,9 +49,14 @@ double decode_half(uint64_t bits) {
 
 double real_in(uint64_t number) { return std::bit_cast<double>(number); }
 
+/// By arithmetic, because not every processor can compare vectors of 64-bit integers.
+uint64_t differ(uint64_t a, uint64_t b) { return ((a - b) | (b - a)) >> 63; }
+uint64_t differ(double a, double b) { return a != b ? 1 : 0; }
+
 /// A function of its own, so that the compiler knows that it may work on many lanes at once.
 template <class Compute>
 void fill_lanes(uint64_t* __restrict numbers, Compute compute) {
+#pragma GCC unroll 4
   for (unsigned lane = 0; lane < kMaxLanes; ++lane) numbers[lane] = compute(lane);
 }
 
@@ -85,10 +91,14 @@ class StepRun {
   }
 
  private:
+  void broadcast(uint64_t number) {
+    fill_lanes(out_.numbers.data(), [number](unsigned) { return number; });
+  }
+
   /// Stores `compute(lane)` as it is.
   template <class Compute>
   void fill_raw(Compute compute) {
-    if (out_.is_uniform) return out_.numbers.fill(compute(0U));
+    if (out_.is_uniform) return broadcast(compute(0U));
     fill_lanes(out_.numbers.data(), compute);
   }
 
@@ -119,7 +129,7 @@ class StepRun {
   void read_wave() {
     const uint64_t immediate = step_.immediate;
     switch (step_.op) {
-      case Op::Constant: return out_.numbers.fill(immediate);
+      case Op::Constant: return broadcast(immediate);
       case Op::Register: return read_words(view_.register_words(immediate));
       case Op::Lane: out_.is_uniform = false; return fill([](unsigned lane) { return lane; });
       case Op::LaneCount: return fill_with(view_.wave.lane_count);
@@ -155,17 +165,16 @@ class StepRun {
     // By counting, since a division for each lane would take longer than many a kernel.
     unsigned position = first / stride % period, left = stride - first % stride;
     out_.is_uniform = false;
-    for (unsigned lane = 0; lane < kMaxLanes;) {
-      if (stride == 1) {
-        while (lane < kMaxLanes && position < period) out_.numbers[lane++] = position++;
-      } else {
-        for (; lane < kMaxLanes && left != 0; --left) out_.numbers[lane++] = position;
-        left = stride;
-        ++position;
-      }
-      if (position == period) position = 0;
-    }
     out_.doubts = ~first_lanes(size[0] * size[1] * size[2] - first);
+    if (stride == 1 && period - position >= view_.wave.lane_count) {
+      return fill_raw([position](unsigned lane) { return position + lane; });
+    }
+    for (uint64_t& number : out_.numbers) {
+      number = position;
+      if (--left != 0) continue;
+      left = stride;
+      if (++position == period) position = 0;
+    }
   }
 
   Address resolve(uint64_t offset) const {
@@ -280,8 +289,10 @@ class StepRun {
       case Op::Add: return fill(on_operands<Wrapping>(std::plus()));
       case Op::Subtract: return fill(on_operands<Wrapping>(std::minus()));
       case Op::Multiply: return fill(on_operands<Wrapping>(std::multiplies()));
-      case Op::Equal: return fill_raw(on_operands<Wrapping>(std::equal_to()));
-      case Op::NotEqual: return fill_raw(on_operands<Wrapping>(std::not_equal_to()));
+      case Op::Equal:
+        return fill_raw(on_operands<Wrapping>([](auto a, auto b) { return differ(a, b) ^ 1; }));
+      case Op::NotEqual:
+        return fill_raw(on_operands<Wrapping>([](auto a, auto b) { return differ(a, b); }));
       case Op::Less: return fill_raw(on_operands<T>(std::less()));
       case Op::LessOrEqual: return fill_raw(on_operands<T>(std::less_equal()));
       default: break;

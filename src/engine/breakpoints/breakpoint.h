@@ -8,6 +8,7 @@
 #include "engine/breakpoints/resolver.h"
 #include "engine/watch/watchpoint.h"
 #include "support/lane_mask.h"
+#include "target/hit_filter.h"
 #include "values/expression.h"
 
 namespace wavestep::engine {
@@ -45,6 +46,10 @@ struct BreakpointOptions {
 struct BreakpointLocation : CodeLocation {
   /// Parsed at the first hit. Each location has its own, because types differ between them.
   std::optional<values::Expression> condition;
+  /// In GPU code: the condition as compiled when the site was first planted.
+  std::optional<target::HitFilter> filter;
+  std::set<target::DispatchId>
+      dispatches_ruled_out;  ///< The condition is false in all their waves.
 };
 
 struct Breakpoint : BreakpointOptions {

@@ -149,6 +149,7 @@ std::optional<BreakpointHit> BreakpointTable::test(Breakpoint& breakpoint, const
     if (hip_calls_.enter(process, thread, location->site.symbol->linkage_name)) plant();
     return std::nullopt;
   }
+  if (thread.is_wave() && rules_out_dispatch(breakpoint, *location, thread)) return std::nullopt;
 
   BreakpointHit hit{.number = breakpoint.number,
                     .lanes = process.active_lanes(thread),
@@ -236,7 +237,7 @@ bool BreakpointTable::pass(const Thread& thread, const std::vector<BreakpointHit
 bool BreakpointTable::count(Breakpoint& breakpoint, const Thread& thread) {
   ++breakpoint.hit_count;
   if (breakpoint.is_once_per_dispatch && thread.is_wave()) {
-    serve_dispatch(breakpoint, thread.wave.dispatch);
+    pass_dispatch(breakpoint.dispatches_served, thread.wave.dispatch);
   }
   if (breakpoint.ignore_count == 0) return true;
   --breakpoint.ignore_count;

@@ -87,7 +87,11 @@ class BreakpointTable {
   // In planting.cpp.
   std::vector<Sites::Site> plant();
   void plant_or_warn();
-  void serve_dispatch(Breakpoint& breakpoint, target::DispatchId dispatch);
+  target::HitFilter filter_for(const Breakpoint& breakpoint, BreakpointLocation& location);
+  /// Adds to one of the sets of dispatches whose further waves are to pass.
+  void pass_dispatch(std::set<target::DispatchId>& passed, target::DispatchId dispatch);
+  bool rules_out_dispatch(const Breakpoint& breakpoint, BreakpointLocation& location,
+                          const Thread& wave);
 
   // In watching.cpp.
   void arm();

@@ -25,7 +25,7 @@ class Sites {
   /// Makes these the only sites of user breakpoints. Gives those that could not be planted. Where
   /// the back end can, it spares the engine the waves that none of a site's filters wants.
   std::vector<Site> set_user_sites(const std::set<Site>& wanted,
-                                   target::HitFilters::BySite filters = {});
+                                   target::HitFilters::BySite filters);
 
   void add_hook(uint64_t address, std::function<void()> action);
   /// Runs the hooks at a host address, if there are any, in a private stop.
