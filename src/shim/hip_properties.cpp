@@ -2,6 +2,7 @@
 // allocate. The virtual GPU leaves SVM off, yet its managed memory works: it is shared and
 // coherent.
 
+#include <array>
 #include <cstddef>
 
 #include "shim/interpose.h"
@@ -10,18 +11,18 @@
 namespace wavestep::shim {
 namespace {
 
-// Where managedMemory is in hipDeviceProp_t before HIP 6 and since. One shim serves both, so no
-// header can say.
-constexpr size_t kOffsetInR0000 = 772, kOffsetInR0600 = 652;
-constexpr int kManagedMemoryAttribute = 24;
+// Where managedMemory and concurrentManagedAccess are in hipDeviceProp_t, before HIP 6 and since.
+// One shim serves both, so no header can say.
+using Offsets = std::array<size_t, 2>;
+constexpr Offsets kInR0000{772, 780}, kInR0600{652, 676};
+constexpr int kConcurrentManagedAccessAttribute = 9, kManagedMemoryAttribute = 24;
 
 using GetProperties = Original<int(std::byte* properties, int device)>;
 
-template <class Query, class... Arguments>
-int query_and_affirm(Query& original, void* answer, Arguments... arguments) {
-  const int status = original.get() != nullptr ? original(arguments...) : kHipSymbolNotFound;
-  if (status == 0 && answer != nullptr && Session::current() != nullptr) {
-    *static_cast<int*>(answer) = 1;
+int get_properties(GetProperties& original, Offsets offsets, std::byte* properties, int device) {
+  const int status = original.get() != nullptr ? original(properties, device) : kHipSymbolNotFound;
+  if (status == 0 && Session::current() != nullptr) {
+    for (const size_t offset : offsets) *reinterpret_cast<int*>(properties + offset) = 1;
   }
   return status;
 }
@@ -30,23 +31,28 @@ int query_and_affirm(Query& original, void* answer, Arguments... arguments) {
 
 INTERPOSE int hipGetDeviceProperties(std::byte* properties, int device) {
   static constinit GetProperties original("hipGetDeviceProperties");
-  return query_and_affirm(original, properties + kOffsetInR0000, properties, device);
+  return get_properties(original, kInR0000, properties, device);
 }
 
 INTERPOSE int hipGetDevicePropertiesR0000(std::byte* properties, int device) {
   static constinit GetProperties original("hipGetDevicePropertiesR0000");
-  return query_and_affirm(original, properties + kOffsetInR0000, properties, device);
+  return get_properties(original, kInR0000, properties, device);
 }
 
 INTERPOSE int hipGetDevicePropertiesR0600(std::byte* properties, int device) {
   static constinit GetProperties original("hipGetDevicePropertiesR0600");
-  return query_and_affirm(original, properties + kOffsetInR0600, properties, device);
+  return get_properties(original, kInR0600, properties, device);
 }
 
 INTERPOSE int hipDeviceGetAttribute(int* value, int attribute, int device) {
   DECLARE_ORIGINAL(hipDeviceGetAttribute);
-  return query_and_affirm(original, attribute == kManagedMemoryAttribute ? value : nullptr, value,
-                          attribute, device);
+  if (original.get() == nullptr) return kHipSymbolNotFound;
+  const int status = original(value, attribute, device);
+  if (status == 0 && Session::current() != nullptr &&
+      (attribute == kManagedMemoryAttribute || attribute == kConcurrentManagedAccessAttribute)) {
+    *value = 1;
+  }
+  return status;
 }
 
 }  // namespace wavestep::shim

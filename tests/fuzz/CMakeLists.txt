@@ -94,6 +94,7 @@ function(vgpu_fuzzer name)
 endfunction()
 
 vgpu_fuzzer(machine_code SECONDS 120 LAYERS vgpu_isa)
+vgpu_fuzzer(driver SECONDS 60 LAYERS vgpu_driver vgpu_device vgpu_isa wire)
 
 # Never built. It tells clang-tidy how these files are compiled.
 file(GLOB entries *.cpp)

@@ -156,8 +156,13 @@ bool SdmaQueue::copy_sub_window(const Packet& packet) {
   const std::span words(packet);
   const Surface from(words.subspan(1), element), to(words.subspan(6), element);
   const uint64_t width = (field_of(packet[11], 0, 14) + 1) * element;
-  for (uint32_t z = 0; z <= field_of(packet[12], 0, 11); ++z) {
-    for (uint32_t y = 0; y <= field_of(packet[11], 16, 14); ++y) {
+  const uint64_t rows = field_of(packet[11], 16, 14) + 1, slices = field_of(packet[12], 0, 11) + 1;
+  // Rows that overwrite each other have no defined result, and could keep the engine for hours.
+  if ((rows > 1 && to.row_pitch < width) || (slices > 1 && to.slice_pitch < rows * width)) {
+    return reject_packet();
+  }
+  for (uint64_t z = 0; z < slices; ++z) {
+    for (uint64_t y = 0; y < rows; ++y) {
       if (!copy(to.row(y, z), from.row(y, z), width)) return false;
     }
   }

@@ -106,6 +106,7 @@ void Driver::prepare_environment(Environment& environment) const {
   environment[wire::kDriverVariable] = socket_name_;
   // Otherwise queues, signals and managed memory are private pages, beyond the GPU's reach.
   environment["HSA_USERPTR_FOR_PAGED_MEM"] = '0';
+  environment.erase("HSA_OVERRIDE_GFX_VERSION");  // It is meant for the user's real GPU.
   // Streams that share a queue run one after the other, and HIP would make only four.
   environment.try_emplace("GPU_MAX_HW_QUEUES", "32");
   // Memory that the host sees coherently is all that there is, but ROCm 5 offers it only over XGMI.

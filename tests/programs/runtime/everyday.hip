@@ -175,6 +175,8 @@ void managed_memory_property() {
   int attribute = 0;
   CHECK(hipDeviceGetAttribute(&attribute, hipDeviceAttributeManagedMemory, 0));
   REQUIRE(properties.managedMemory == 1 && attribute == 1);
+  CHECK(hipDeviceGetAttribute(&attribute, hipDeviceAttributeConcurrentManagedAccess, 0));
+  REQUIRE(properties.concurrentManagedAccess == 1 && attribute == 1);
 }
 
 void forking() {

@@ -426,6 +426,14 @@ TEST_F(Sdma, CopiesAWindowBetweenTheProcessesOwnPages) {
   EXPECT_THAT(std::vector(&to[0], &to[9]), ElementsAre(21, 22, 31, 32, 121, 122, 131, 132, 0));
 }
 
+TEST_F(Sdma, RefusesAWindowThatWouldCopyOnePageForHours) {
+  kfd_event_data event{.event_id = create_event(KFD_IOC_EVENT_MEMORY)};
+  const At page{map(1 << 20, kVram)};
+  submit(1 | 4 << 8, page, 0, 0, 0, page, 0, 0, 0, 0x3fff'3fff, 0x7ff);
+  ASSERT_EQ(wait(event), Outcome::Complete);
+  EXPECT_EQ(event.memory_exception_data.va, ring.address);
+}
+
 TEST_F(Sdma, ReportsTheFirstAddressThatFaults) {
   kfd_event_data event{.event_id = create_event(KFD_IOC_EVENT_MEMORY)};
   const uint64_t page = map(kPageSize, kVram);
