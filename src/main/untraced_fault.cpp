@@ -93,6 +93,7 @@ std::string report_untraced_fault(vgpu::Process& process, const vgpu::WaveEvent&
   for (const vgpu::Call& call : wave.wave().state.calls | std::views::reverse) {
     fault.return_addresses.push_back(call.return_address);
   }
+  if (!wave.wave().state.calls.empty()) fault.calling_lanes = wave.wave().state.calls.back().exec;
   fault.instruction = disassemble(process.device->machine(), event.pc, fault.wave.lane_count);
 
   const int signal = engine::signal_for(fault.stop.reason);

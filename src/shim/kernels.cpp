@@ -1,5 +1,6 @@
 #include "shim/kernels.h"
 
+#include <dlfcn.h>
 #include <hsa/hsa.h>
 
 #include <algorithm>
@@ -20,6 +21,7 @@ struct KnownKernel : wire::Kernel {
 constinit Table by_name;  ///< By its hash.
 constinit Table by_descriptor;
 constinit Table function_names;
+constinit Table image_copies;  ///< By reader.
 
 /// Makes the record if need be. Call with the lock.
 KnownKernel& kernel_named(std::string_view name) {
@@ -93,14 +95,33 @@ INTERPOSE int hipModuleGetFunction(void** function, void* module, const char* na
   return status;
 }
 
+// The runtime tells debuggers to find a code object where it was loaded from, but a program is free
+// to reuse that memory. So the runtime is given a copy, which lasts as long as HIP keeps the
+// reader.
 INTERPOSE hsa_status_t hsa_code_object_reader_create_from_memory(const void* image, size_t size,
                                                                  hsa_code_object_reader_t* reader) {
   DECLARE_ORIGINAL(hsa_code_object_reader_create_from_memory);
-  const hsa_status_t status = original(image, size, reader);
-  if (status == HSA_STATUS_SUCCESS) {
-    read_kernel_metadata({static_cast<const char*>(image), size}, describe_kernel);
+  Dl_info file{};
+  const bool needs_copy = image != nullptr && size != 0 && dladdr(image, &file) == 0;
+  void* const copy = needs_copy ? std::memcpy(reallocate(nullptr, size), image, size) : nullptr;
+  const hsa_status_t status = original(needs_copy ? copy : image, size, reader);
+  if (status != HSA_STATUS_SUCCESS) {
+    std::free(copy);
+    return status;
   }
+  read_kernel_metadata({static_cast<const char*>(image), size}, describe_kernel);
+  const LogLock lock;
+  image_copies.set(reader->handle, address_of(copy));
   return status;
+}
+
+INTERPOSE hsa_status_t hsa_code_object_reader_destroy(hsa_code_object_reader_t reader) {
+  DECLARE_ORIGINAL(hsa_code_object_reader_destroy);
+  {
+    const LogLock lock;
+    std::free(object_at<void>(image_copies.erase(reader.handle)));
+  }
+  return original(reader);
 }
 
 INTERPOSE hsa_status_t hsa_executable_get_symbol_by_name(hsa_executable_t executable,

@@ -1,6 +1,10 @@
-"""Stopping in graph-launched kernels, on every replay."""
+"""Stopping in graph-launched kernels, and what is said of graphs and launches."""
 
+import os
 import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
 
 import pytest
 
@@ -67,3 +71,101 @@ def test_a_second_run_stops_again():
                 "print out[0]", "delete", "continue", "break add_one", "run", "print out[0]")
     assert run.values() == ["4", "1", "0"]
     run.expect("result is 39", "hit Breakpoint 2")
+
+
+GRAPHS = "debug/graphs.hip"
+STOP_IN_MARK = f"break {at(GRAPHS, 'mark')}"
+
+
+def graphs(case, *commands, **options):
+    return debug(hip(GRAPHS), *commands, args=[case], **options)
+
+
+def states(run):
+    """For each table of `info graphs`, the first letters of its nodes' states."""
+    return ["".join(re.findall(r"^[ *] \d+(?: in \d+)? +(\w)", table, re.M))
+            for table in re.split(r"Node +State", run.text)[1:]]
+
+
+def test_a_condition_picks_one_launch():
+    run = debug(hip(SOURCE), "break times_three if $_graph_launch == 2", "run", "print out[0]",
+                "print $_graph_node", "thread 1", "print $_graph_launch", "continue")
+    assert run.values() == ["4", "2", "0"]
+    assert run.text.count("hit Breakpoint") == 1
+    run.expect("result is 39")
+
+
+def test_a_captured_fork_is_shown_after_its_graph_is_destroyed():
+    run = graphs("captured", "info graphs", f"{STOP_IN_MARK} if $_graph_launch == 2 && node == 4",
+                 f"{STOP_IN_MARK} if $_graph_launch == 0", "run", "info graphs", "info launch",
+                 "continue", "print node", "print $_graph_node", "info launch", "info graphs 1",
+                 "info graphs 2", "info allocations", "thread 1", "info launch", "continue")
+    run.expect(
+        "No graphs are instantiated.",
+        f"Graph 1, from hipGraphInstantiate at {at(GRAPHS, 'instantiate')}.",
+        r"Launch 2 of {{\d}} so far, by hipGraphLaunch at " + at(GRAPHS, "launch"),
+        f"memset -     captured at {at(GRAPHS, 'capture_memset')} 64 bytes at 0x",
+        f"kernel 1     captured at {at(GRAPHS, 'capture_side')} mark<<<1, 1>>>(out=0x",
+        "node=2, weight=0.5)", "mark<<<(1,2,1), 1>>>(", "* 4    running kernel 2,3 ",
+        "copy   4 {{.*}} 64 bytes from 0x",
+        "Kernel mark was launched from thread 1 by hipGraphLaunch:",
+        "#0 {{.*}} in launch () at " + at(GRAPHS, "launch"), "#1 {{.*}} in captured ()",
+        "#2 {{.*}} in main () at " + at(GRAPHS, "case") + "\nGraph 1, launch 2, node 4 ",
+        "The node was captured by hipLaunchKernel:\n#0 {{.*}} at " + at(GRAPHS, "capture_join"),
+        "$1 = 0", "$2 = 0", "by hipLaunchKernel:\n#0 {{.*}} at " + at(GRAPHS, "plain"),
+        "Launch 3, its last, is finished.", "No instantiated graphs match.",
+        f" 256  hipMalloc at {at(GRAPHS, 'allocate')}", " 64   hipHostMalloc at ",
+        "The current thread is not a GPU wave.", "copied 7")
+    assert states(run) == ["dddrww", "dddddd"]
+
+
+def test_a_clone_keeps_every_kind_of_node_and_its_origin():
+    run = graphs("built", "break on_host", STOP_IN_MARK, "run", "info graphs",
+                 *["continue", "print $_graph_node", "info graphs"] * 3, "continue")
+    assert run.values() == ["9", "10", "6"]
+    assert states(run) == ["ddrwwwwwww", "dddrwwwwrw", "dddrwwwwdr", "dddddrwwdd"]
+    run.expect("memset ", "copy {{.*}} 8 bytes from ", "host {{.*}} on_host(0x",
+               "child {{.*}} added at " + at(GRAPHS, "add_child") + " nodes 9,10", "empty ",
+               "kernel {{.*}} added at " + at(GRAPHS, "add"), "copy {{.*}} <total>",
+               "event record 7", "10 in 4 {{.*}} kernel       9 ", "host ran 1")
+
+
+def test_each_queued_launch_has_its_own_parameters():
+    run = graphs("updated", f"{STOP_IN_MARK} if $_graph_node == 2", "run",
+                 *["print $_graph_launch", "info graphs", "continue"] * 4)
+    assert run.values() == ["1", "2", "3", "1"]
+    assert re.findall(r"^\* 2 .*weight=(\d+)\)(.*)", run.text, re.M) == [
+        ("1", ""), ("20", f", set by hipGraphExecKernelNodeSetParams at {at(GRAPHS, 'set')}"),
+        ("30", f", set by hipGraphExecUpdate at {at(GRAPHS, 'update')}"), ("1", "")]
+
+
+def test_nodes_of_random_graphs_are_told_apart_even_with_equal_arguments():
+    twin = f"break {at(GRAPHS, 'twin')}"
+    run = graphs("tangled", f"{STOP_IN_MARK} if $_graph_node != node",
+                 f"{twin} if $_graph_node != node", f"{twin} if $_graph_node == node",
+                 "ignore 3 1000", "run", "info breakpoints")
+    run.expect("exited normally", "already hit 120 times").lacks("hit Breakpoint")
+
+
+def test_without_a_known_order_equal_nodes_are_not_guessed():
+    environment = {**os.environ, "DEBUG_HIP_FORCE_GRAPH_QUEUES": "4"}
+    run = graphs("tangled", f"{STOP_IN_MARK} if $_graph_node != node",
+                 f"break {at(GRAPHS, 'twin')} if $_graph_node != node", "run", "print $_graph_node",
+                 "info launch", env=environment)
+    run.expect("hit Breakpoint 2", "$1 = <unavailable>",
+               r"Graph 2, launch 1, node {{(\d+ or \d+|unknown)}}").lacks("hit Breakpoint 1")
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+def test_graphviz_shows_the_programs_text_as_it_is(tmp_path):
+    file = tmp_path / "my graph.dot"
+    graphs("captured", f"{STOP_IN_MARK} if node == 4", "run", f"info graphs 1 -dot {file}",
+           f"info graphs -dot {tmp_path}/no/such.dot", "info graphs -dot", "info graphs -x").expect(
+        f"Wrote 1 graph to {file}.", "such.dot: No such file or directory.",
+        "Argument required (file to write).", "Usage: info graphs")
+    drawing = ElementTree.fromstring(subprocess.check_output(["dot", "-Tsvg", file]))
+    texts = list(drawing.itertext())
+    assert "4: kernel (running)" in texts
+    assert any(text.endswith(r'"\\N & \"")') for text in texts)
+    assert sorted(text.replace("g1n", "") for text in texts if "->" in text) == [
+        "1->2", "1->3", "2->4", "3->4", "4->5", "5->6"]

@@ -118,13 +118,13 @@ def test_printf(opt):
     ("illegal", ["HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION"]),
 ])
 def test_runtime_reports_exceptions(feature, messages, opt):
-    run(hip(FEATURES, opt), feature, status=-signal.SIGABRT).expect(*messages).lacks("wavestep:")
+    run(hip(FEATURES, opt), feature, status=-signal.SIGABRT).expect(*messages)
 
 
 def test_missing_instruction_is_named_once():
     transcript = run(hip(FEATURES), "missing", status=-signal.SIGABRT)
-    transcript.expect("wavestep: the virtual GPU lacks the instruction `image_load {{.*}}`, "
-                      f"in sample_image() at {at(FEATURES, 'missing')}.",
+    transcript.expect(f"Unimplemented instruction at {at(FEATURES, 'missing')}.",
+                      "In kernel sample_image,", "does not implement this instruction: image_load",
                       "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION")
     assert transcript.text.count("wavestep:") == 1
 

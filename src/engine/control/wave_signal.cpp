@@ -17,6 +17,10 @@ Fault gather_fault(Process& process, const Thread& wave, const target::WaveStop&
               .dispatch = process.dispatch_of(wave.wave),
               .active_lanes = process.active_lanes(wave),
               .pc = process.pc(wave)};
+  if (target::CallHistory* const history = process.gpu().call_history()) {
+    const std::vector<target::CallRecord> records = history->calls(wave.wave.id);
+    if (!records.empty()) fault.calling_lanes = records.back().exec;
+  }
   std::vector<std::unique_ptr<Activation>> calls;
   calls.push_back(std::make_unique<Activation>(process, wave, 0));
   while (calls.size() <= kMaxCallers && calls.emplace_back(calls.back()->make_caller())) {
@@ -31,11 +35,12 @@ Fault gather_fault(Process& process, const Thread& wave, const target::WaveStop&
 }  // namespace
 
 Stop signal_stop(Process& process, const Thread& wave, const target::WaveStop& stop) {
+  const Fault fault = gather_fault(process, wave, stop);
   return {.reason = Stop::Reason::Signal,
           .thread = wave,
           .code = signal_for(stop.reason),
-          .lanes = stop.fault_lanes,
-          .detail = join(report_fault(process.origins(), gather_fault(process, wave, stop)), "\n"),
+          .lanes = fault.lanes(),
+          .detail = join(report_fault(process.origins(), fault), "\n"),
           .is_exception = stop.reason != Reason::DebugTrap};
 }
 

@@ -71,16 +71,40 @@ std::string describe_work_item(const Fault& fault) {
 }
 
 /// Nothing unless the address is in memory that only the host has.
-std::optional<std::string> describe_host_memory(const Program& program, pid_t process,
-                                                uint64_t address) {
-  const std::vector<HostMapping> mappings = host_mappings(process);
-  const auto mapping = std::ranges::find_if(
-      mappings, [&](const HostMapping& candidate) { return candidate.range.contains(address); });
-  if (mapping == mappings.end() || !mapping->is_readable || mapping->is_shared) return std::nullopt;
-  if (const auto symbol = program.symbol_at(address))
-    return strfmt("the host's `{}'", symbol->name);
-  if (mapping->name == "[stack]") return "the host's stack";
-  return mapping->name == "[heap]" ? "the host's heap" : "host memory";
+std::optional<HostMapping> host_memory_at(pid_t process, uint64_t address) {
+  for (const HostMapping& mapping : host_mappings(process)) {
+    if (mapping.range.contains(address) && mapping.is_readable && !mapping.is_shared)
+      return mapping;
+  }
+  return std::nullopt;
+}
+
+std::string describe_host_memory(const Program& program, const HostMapping& mapping,
+                                 uint64_t address) {
+  const auto symbol = program.symbol_at(address);
+  const std::string memory = symbol                      ? strfmt("the host's `{}'", symbol->name)
+                             : mapping.name == "[stack]" ? "the host's stack"
+                             : mapping.name == "[heap]"  ? "the host's heap"
+                                                         : "host memory";
+  return strfmt("The address is in {}, which the GPU can reach only after hipHostRegister.",
+                memory);
+}
+
+/// The words of the kernel's arguments, of which some are pointers.
+std::vector<uint64_t> argument_words(const HipLog& log, const target::Dispatch& dispatch) {
+  const Image* const image = log.program().image_at(dispatch.entry_address);
+  const symbols::Kernel* const kernel =
+      image != nullptr ? image->module->kernel_at(dispatch.entry_address - image->bias) : nullptr;
+  if (kernel == nullptr) return {};
+  uint64_t size = 0;
+  for (const symbols::KernelArgument& argument : kernel->arguments) {
+    if (!argument.is_hidden()) size = std::max<uint64_t>(size, argument.offset + argument.size);
+  }
+  return log.read_array<uint64_t>(dispatch.arguments_address, size / sizeof(uint64_t));
+}
+
+void append(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
 }
 
 Lines explain_address(const HipLog& log, const Fault& fault) {
@@ -96,19 +120,33 @@ Lines explain_address(const HipLog& log, const Fault& fault) {
   if (address < kNullPages) return {strfmt("The address is a null pointer plus {}.", address)};
   if (is_bad_jump(fault)) return {};
 
+  const std::optional<Region> nearest = nearest_region(log, address);
+  if (nearest && nearest->range.contains(address)) {
+    return describe_region(log, *nearest, address, "The address is");
+  }
   Lines lines;
-  const std::optional<Region> region = nearest_region(log, address);
-  if (region) lines = describe_region(log, *region, address);
-  if (region && region->range.contains(address)) return lines;
-  if (const auto memory = describe_host_memory(log.program(), fault.process, address)) {
-    lines.insert(lines.begin(),
-                 strfmt("The address is in {}, which the GPU can reach only after hipHostRegister.",
-                        *memory));
+  const std::vector<uint64_t> arguments = argument_words(log, fault.dispatch);
+  if (const std::optional<HostMapping> memory = host_memory_at(fault.process, address)) {
+    lines.push_back(describe_host_memory(log.program(), *memory, address));
+    const auto is_there = [&](uint64_t word) { return memory->range.contains(word); };
+    if (std::ranges::any_of(arguments, is_there)) return lines;
+  }
+  if (nearest) append(lines, describe_region(log, *nearest, address, "The address is"));
+  // A wild index carries an access past its neighbours, so the nearest may have no part in it.
+  if (const std::optional<Region> given = nearest_region(log, address, arguments);
+      given && nearest && given->range != nearest->range) {
+    append(lines, describe_region(log, *given, address, "Among what the kernel was passed, it is"));
   }
   return lines;
 }
 
 }  // namespace
+
+LaneMask Fault::lanes() const {
+  const LaneMask lanes = stop.fault_lanes != 0 ? stop.fault_lanes : active_lanes;
+  // A function turns on every lane to save registers, which is where a stack tends to overflow.
+  return (lanes & calling_lanes) != 0 ? lanes & calling_lanes : lanes;
+}
 
 int signal_for(Reason reason) {
   switch (reason) {
@@ -137,8 +175,7 @@ Lines report_fault(Origins& origins, const Fault& fault) {
     lines.push_back(strfmt("The virtual GPU does not implement this instruction: {}",
                            fault.instruction.empty() ? "<unknown>" : trim(fault.instruction)));
   }
-  if (fault.stop.fault_address)
-    std::ranges::move(explain_address(log, fault), std::back_inserter(lines));
+  if (fault.stop.fault_address) append(lines, explain_address(log, fault));
 
   const Origin& origin = origins.of(fault.dispatch);
   if (origin.call)

@@ -16,12 +16,13 @@ struct Fault {
   target::Wave wave;
   target::Dispatch dispatch;
   LaneMask active_lanes = 0;
+  LaneMask calling_lanes = 0;  ///< Those that called the innermost function. Zero if not known.
   uint64_t pc = 0;
   std::vector<uint64_t> return_addresses;  ///< Innermost first.
   std::string instruction;                 ///< The one at the pc. Empty if there is none.
 
   /// Those that caused it.
-  LaneMask lanes() const { return stop.fault_lanes != 0 ? stop.fault_lanes : active_lanes; }
+  LaneMask lanes() const;
 };
 
 /// The signal that ROCgdb shows for it.

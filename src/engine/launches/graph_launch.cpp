@@ -73,6 +73,7 @@ void GraphLaunch::catch_up(const wire::Call& call) {
         has_lost_track_ = step.candidates.empty();
       }
     }
+    if (!step.is_transfer) by_packet_[{step.packet.queue, step.packet.index}] = steps_.size();
     steps_.push_back(std::move(step));
   }
 }
@@ -155,11 +156,8 @@ void GraphLaunch::release(NodeNumber submitted) {
 }
 
 NodeNumbers GraphLaunch::candidates_for(uint64_t queue, uint64_t packet) const {
-  const auto step = std::ranges::find_if(steps_, [&](const Step& candidate) {
-    return !candidate.is_transfer && candidate.packet.queue == queue &&
-           candidate.packet.index == packet;
-  });
-  return step != steps_.end() ? step->candidates : NodeNumbers();
+  const auto found = by_packet_.find({queue, packet});
+  return found != by_packet_.end() ? steps_[found->second].candidates : NodeNumbers();
 }
 
 }  // namespace wavestep::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -46,6 +47,7 @@ class GraphLaunch {
   wire::Call call_;
   std::shared_ptr<const Graph> graph_;
   std::vector<Step> steps_;
+  std::map<std::pair<uint64_t, uint64_t>, size_t> by_packet_;  ///< By queue and index.
 
   std::set<NodeNumber> ready_;  ///< Kernels whose packet may be the next.
   std::vector<size_t> met_;     ///< For each node, how many before it may have been submitted.

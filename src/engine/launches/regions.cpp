@@ -1,5 +1,6 @@
 #include "engine/launches/regions.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "engine/launches/places.h"
@@ -25,6 +26,14 @@ std::string count_bytes(uint64_t count) {
   return strfmt("{} byte{}", count, count == 1 ? "" : "s");
 }
 
+std::string position_in(const Region& region, uint64_t address) {
+  const auto [begin, end] = region.range;
+  if (address < begin) return strfmt("{} before {}", count_bytes(begin - address), region.title());
+  if (address < end) return strfmt("at offset {} in {}", address - begin, region.title());
+  return strfmt("at offset {} from {}, {} past its end", address - begin, region.title(),
+                address == end ? "just" : count_bytes(address - end));
+}
+
 }  // namespace
 
 std::string Region::title() const {
@@ -34,13 +43,18 @@ std::string Region::title() const {
                 range.begin);
 }
 
-std::optional<Region> nearest_region(const HipLog& log, uint64_t address) {
+std::optional<Region> nearest_region(const HipLog& log, uint64_t address,
+                                     const std::optional<std::vector<uint64_t>>& pointers) {
   std::optional<Region> best;
   // Of those that have the address, one that lives comes first, and then the newest.
   const auto rank = [&](const Region& region) {
     return std::tuple(distance(region.range, address), region.is_freed(), ~region.allocation.call);
   };
-  const auto is_better = [&](const Region& region) { return !best || rank(region) < rank(*best); };
+  const auto is_better = [&](const Region& region) {
+    const auto leads_there = [&](uint64_t pointer) { return region.range.contains(pointer); };
+    return (!best || rank(region) < rank(*best)) &&
+           (!pointers || std::ranges::any_of(*pointers, leads_there));
+  };
 
   for (const wire::Allocation& allocation : log.allocations()) {
     const Region region{.range = {allocation.address, allocation.address + allocation.size},
@@ -59,19 +73,9 @@ std::optional<Region> nearest_region(const HipLog& log, uint64_t address) {
   return best;
 }
 
-std::vector<std::string> describe_region(const HipLog& log, const Region& region,
-                                         uint64_t address) {
-  const auto [begin, end] = region.range;
-  std::vector<std::string> lines;
-  if (address < begin) {
-    lines.push_back(
-        strfmt("The address is {} before {}.", count_bytes(begin - address), region.title()));
-  } else if (address < end) {
-    lines.push_back(strfmt("The address is at offset {} in {}.", address - begin, region.title()));
-  } else {
-    lines.push_back(strfmt("The address is at offset {} from {}, {} past its end.", address - begin,
-                           region.title(), count_bytes(address - end)));
-  }
+std::vector<std::string> describe_region(const HipLog& log, const Region& region, uint64_t address,
+                                         std::string_view opening) {
+  std::vector<std::string> lines{strfmt("{} {}.", opening, position_in(region, address))};
   if (region.variable.empty()) {
     lines.push_back(strfmt("Allocated by {}.", describe_site(log, region.allocation.site)));
   }

@@ -19,10 +19,14 @@ struct Region {
   std::string title() const;
 };
 
-/// The one that has the address, which may be freed, or else the closest that lives.
-std::optional<Region> nearest_region(const HipLog& log, uint64_t address);
+/// The one that has the address, which may be freed, or else the closest that lives. With
+/// `pointers`, only those count that one of them points into.
+std::optional<Region> nearest_region(const HipLog& log, uint64_t address,
+                                     const std::optional<std::vector<uint64_t>>& pointers = {});
 
 /// Sentences on where the address lies in or beside the region, and on who made and freed that.
-std::vector<std::string> describe_region(const HipLog& log, const Region& region, uint64_t address);
+/// The first begins with `opening`.
+std::vector<std::string> describe_region(const HipLog& log, const Region& region, uint64_t address,
+                                         std::string_view opening);
 
 }  // namespace wavestep::engine

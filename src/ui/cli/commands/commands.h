@@ -19,6 +19,7 @@ std::vector<Command> thread_commands();
 std::vector<Command> wave_commands();
 std::vector<Command> lane_commands();
 std::vector<Command> gpu_commands();
+std::vector<Command> launch_commands();
 std::vector<Command> data_commands();
 std::vector<Command> register_commands();
 std::vector<Command> source_commands();

@@ -34,6 +34,7 @@ constexpr Topic kTopics[] = {
     {"waves", "Many waves at once", wave_commands},
     {"lanes", "The work-items of a wave", lane_commands},
     {"gpu", "Agents, queues and dispatches", gpu_commands},
+    {"launches", "Launches, graphs and allocations", launch_commands},
     {"data", "Values, types and memory", data_commands},
     {"registers", "Registers and machine code", register_commands},
     {"files", "The program and its sources", source_commands},

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "engine/launches/graph_status.h"
+#include "ui/cli/shell.h"
+
+namespace wavestep::cli {
+
+/// A heading and a table of nodes. The node that the focused wave is of has a star.
+void show_graph(Shell& shell, const engine::GraphStatus& status, const engine::Origin& focused);
+
+/// One Graphviz file, with a cluster for each graph.
+std::string graphs_as_dot(Shell& shell, std::span<const engine::GraphStatus> statuses);
+
+}  // namespace wavestep::cli

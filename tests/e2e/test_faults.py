@@ -1,0 +1,83 @@
+"""What the debugger and `wavestep run` say when a kernel faults."""
+
+import signal
+
+import pytest
+
+from harness import HIP_VERSION, WAVE_SIZE, at, debug, hip, wavestep
+
+SOURCE = "debug/faults.hip"
+LANE = 70 % WAVE_SIZE
+CULPRIT = f"block (1,0,0), thread (70,0,0), lane {LANE}."
+
+
+def program(opt="-O0", **options):
+    return hip(SOURCE, opt, *(["-lhiprtc"] if HIP_VERSION > (5, 2) else []), **options)
+
+
+def line(label):
+    return at(SOURCE, label) + "."
+
+
+REPORTS = {
+    "beyond": [
+        "SIGSEGV", "Invalid write to address 0x{{.*}} at " + line("store"),
+        "In kernel store, " + CULPRIT,
+        "at offset 2097152 from the 2097152-byte allocation at 0x{{.*}}, just past its end.",
+        "Allocated by hipMalloc at " + line("allocate_large"),
+        "Launched by hipLaunchKernel at " + line("launch_store")],
+    "freed": [
+        "SIGSEGV", "Invalid read from address 0x{{.*}} at " + line("load"),
+        f"lane 0 (and {WAVE_SIZE - 1} more of its wave).",
+        "at offset 40 in the freed 67108864-byte allocation at 0x",
+        "Allocated by hipMalloc at " + line("allocate_gone"), "Freed by hipFree at " + line("free"),
+        "Launched by hipLaunchKernel at " + line("launch_load")],
+    "graph": [
+        "SIGSEGV", "Invalid write to address 0xc at " + line("add"), CULPRIT,
+        "The address is a null pointer plus 12.",
+        "Launched by hipGraphLaunch at " + line("launch_graph"),
+        f"Graph 1, launch 1, node 2 (captured at {at(SOURCE, 'capture')})."],
+    "host": ["SIGSEGV", "The address is in the host's stack, {{.*}}\n{{ *}}Launched by"],
+    "wild": ["SIGBUS", CULPRIT, f"at offset {2 ** 56} from the 1000-byte allocation",
+             "Allocated by hipMalloc at " + line("allocate")],
+    "overflow": ["SIGSEGV", "Invalid write to private memory at faults.hip:", CULPRIT,
+                 "its stack has overflowed"],
+    "assert": ["Device-side assertion `blockIdx.x != 1 || threadIdx.x != bad' failed.", "SIGABRT",
+               "Failed assertion at " + line("assert"), "In kernel check, " + CULPRIT],
+    "abort": ["SIGABRT", "Abort at " + line("abort"), CULPRIT],
+    "illegal": ["SIGILL", "Illegal instruction at " + line("illegal"), CULPRIT],
+    "multiply": ["SIGFPE", "Arithmetic exception (overflow) at " + line("multiply"), CULPRIT],
+}
+
+
+@pytest.mark.parametrize("opt", ["-O0", "-O2"])
+@pytest.mark.parametrize("case", REPORTS)
+def test_the_debugger_stops_at_the_line_and_lane(case, opt):
+    run = debug(program(opt), "run", "print $_lane", args=[case]).expect(*REPORTS[case])
+    assert run.values() == ["0" if case == "freed" else str(LANE)]
+
+
+@pytest.mark.parametrize("case", REPORTS)
+def test_run_says_the_same_once_before_the_program_dies(case):
+    run = wavestep("run", program("-O2"), case).expect(*REPORTS[case]).lacks("survived")
+    assert run.text.count("wavestep:") == 1
+    assert run.status == -signal.SIGABRT
+
+
+def test_a_debug_trap_stops_only_a_debugger():
+    debug(program("-O2"), "run", "continue", args=["debug_trap"]).expect(
+        "received signal SIGTRAP", "Debug trap at " + line("debug_trap"), CULPRIT, "survived")
+    assert wavestep("run", program("-O2"), "debug_trap").text == "survived\n"
+
+
+def test_a_child_process_and_a_kernel_compiled_at_run_time():
+    wavestep("run", "sh", "-c", '"$0" compiled; echo done', program()).expect(
+        "Invalid write to address 0x0 at {{.*}}late.hip:2.", "In kernel late, block (0,0,0)",
+        "Launched by hipModuleLaunchKernel at " + line("launch_compiled"), "done")
+
+
+def test_without_debug_information_places_are_offsets():
+    wavestep("run", program("-O2", debug=False), "beyond").expect(
+        "Invalid write to address 0x{{.*}} at store+0x", "In kernel store, " + CULPRIT,
+        "2097152-byte allocation", "Allocated by hipMalloc at main+0x",
+        "Launched by hipLaunchKernel at main+0x")
