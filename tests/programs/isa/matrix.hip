@@ -1,9 +1,10 @@
 // Matrix products by way of the target's builtins, and arithmetic on narrow floats, compared with the
 // host. Every line of output ends in "0 wrong".
+#include "compare.h"
+
+// These need hip_runtime.h first.
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_fp16.h>
-
-#include "compare.h"
 
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
