@@ -35,8 +35,8 @@ def test_each_dispatch_stops_once(command, opt):
 
 def test_ignore_counts_count_waves_or_dispatches():
     waves = 8 * WAVES_PER_BLOCK
-    run = crowd("meet", f"tbreak {at(CROWD, 'start')}", f"ignore 1 {waves}", "run",
-                "catch launch", "ignore 2 1", "continue", "continue")
+    run = crowd("meet", f"tbreak {at(CROWD, 'start')}", f"ignore 1 {waves}", "run", "delete",
+                "catch launch", "ignore 2 2", "run", "continue")
     assert re.findall(r"meet \(out=\w+, round=(\d)", run.text) == ["1", "2"]
 
 
@@ -47,7 +47,7 @@ def test_failing_calls_are_caught_at_the_users_line(opt):
     run.expect("Catchpoint 1 (HIP error)\n", "$1 = void", "hit Catchpoint 1 (HIP error)\n"
                "HIP API call failed with error hipErrorOutOfMemory (2): ",
                "\n\nThe $_hiperr convenience variable holds the error number.",
-               "The call was hipMalloc.", at(CROWD, "too_much"), "$2 = hipErrorOutOfMemory",
+               f"The call was hipMalloc at {at(CROWD, 'too_much')}.", "main (", "$2 = hipErrorOutOfMemory",
                "hipErrorInvalidDevice (101)", at(CROWD, "no_device"), "hipLaunchKernel",
                at(CROWD, "too_wide"), "sum is 16", "catch hiperr", "already hit 3 times")
 
@@ -122,9 +122,9 @@ def test_a_locked_wave_that_ends_gives_the_prompt_back():
 
 
 def test_a_locked_host_thread_keeps_kernels_from_starting():
-    run = crowd("brief", "break brief", f"tbreak {at(CROWD, 'clear')}", "run",
-                "set scheduler-locking step", "next", "next", "next", "continue")
-    run.expect("sum_of(out, 16)", "hit Breakpoint 1")
+    run = crowd("again", f"tbreak {at(CROWD, 'again')}", "run", "break brief",
+                "set scheduler-locking step", "next", "next", "print *out", "continue")
+    run.expect("\n{{.*}}brief<<<", "$1 = 0", "hit Breakpoint 2")
 
 
 def test_handle_and_signal_apply_to_waves():

@@ -7,8 +7,8 @@ import signal
 import time
 from collections import Counter
 
-import pexpect
 import pytest
+from pexpect.popen_spawn import PopenSpawn
 
 from harness import TIMEOUT, WAVESTEP, at, hip, wavestep
 
@@ -16,7 +16,7 @@ BUSY = "debug/busy.hip"
 ROUNDS = 60
 BLOCKS = 3
 SEEDS = range(20 if os.environ.get("WAVESTEP_TEST_ALL") else 1)
-PROMPT = "<ready> "
+END = "<end of command>"
 PASSING_PLACES = [f"{at(BUSY, 'inner')} if i == 17", f"{at(BUSY, 'inner')} if value == 1",
                   at(BUSY, "first"), at(BUSY, "last"), at(BUSY, "launch"), at(BUSY, "load")]
 
@@ -26,21 +26,15 @@ class Session:
         self.random = random.Random(seed)
         self.text = ""
         self.counts = Counter()
-        self.child = pexpect.spawn(
-            str(WAVESTEP), ["-q", "-nx", "-iex", f"set prompt {PROMPT}", "--args", *arguments],
-            timeout=TIMEOUT / 4, encoding="utf-8", codec_errors="replace", echo=False,
-            env={**os.environ, "TERM": "dumb"})
-        self.child.delaybeforesend = None
-        self.child.expect_exact(PROMPT)
+        self.child = PopenSpawn([str(WAVESTEP), "-q", "-nx", "-iex", "set prompt", "--args",
+                                 *arguments], timeout=TIMEOUT / 4, encoding="utf-8")
+        self.child.delayafterread = None
 
     def do(self, command):
-        """Runs a command to its end. The echo marks that, since news draws the prompt again."""
         self.counts[command.split()[0]] += 1
-        marker = f"[{sum(self.counts.values())}]"
-        self.child.sendline(command)
-        self.child.sendline(rf"echo \074{marker}\n")
-        self.child.expect_exact("<" + marker)
-        output = self.child.before.replace("\r", "")
+        self.child.sendline(f"{command}\necho {END}")
+        self.child.expect_exact(END)
+        output = self.child.before.lstrip(" ")
         self.text += output
         return output
 
@@ -101,8 +95,9 @@ def test_no_stop_is_lost_or_repeated(mode, seed):
             else:
                 session.do(resume)
     finally:
+        print(session.text[-4000:])
         session.child.kill(signal.SIGKILL)
-        session.child.close(force=True)
+        session.child.wait()
 
     def seen(pattern):
         return sorted(re.findall(pattern, session.text))

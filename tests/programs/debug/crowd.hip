@@ -41,8 +41,14 @@ int sum_of(int* out, int count) {
 void work(const std::string& part) {
   int* out = nullptr;
   CHECK(hipMalloc(&out, 16 * sizeof(int)));
-  CHECK(hipMemset(out, 0, 16 * sizeof(int)));  // @clear
+  CHECK(hipMemset(out, 0, 16 * sizeof(int)));
   if (part == "brief") {
+    brief<<<16, 1>>>(out);
+  } else if (part == "again") {
+    brief<<<16, 1>>>(out);
+    CHECK(hipDeviceSynchronize());
+    const int zero = 0;
+    CHECK(hipMemcpy(out, &zero, sizeof zero, hipMemcpyHostToDevice));  // @again
     brief<<<16, 1>>>(out);
   } else {
     for (int round = 0; round < 3; ++round) meet<<<dim3(4, 2), 128>>>(out, round);
