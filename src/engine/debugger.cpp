@@ -98,7 +98,7 @@ void Debugger::set_fork_mode(target::ForkPolicy::Mode mode) {
   fork_mode_ = mode;
   if (!run_) return;
   process().host().set_fork_policy(
-      {mode, [this](const std::string& path) { return has_gpu_code(program_, path); }});
+      {mode, [this](const std::string& path) { return has_gpu_code(program_, path); }, true});
 }
 
 void Debugger::set_precise_memory(bool is_wanted) {
@@ -113,7 +113,7 @@ void Debugger::start() {
     fail("No executable file specified.\nUse the \"file\" command.");
   }
   if (is_running()) kill();
-  const std::string path = find_executable(is_script() ? script_ : program_.path());
+  const std::string path = find_executable(launch_path());
   program_.open(is_script() ? program_.path() : path, backends_.choose_architecture(path));
 
   std::unique_ptr<target::Gpu> gpu = backends_.make_gpu(program_.gpu_architecture());
@@ -204,7 +204,9 @@ std::unique_ptr<Debugger::Run> Debugger::end_run() {
 void Debugger::resume(std::unique_ptr<Controller> controller) {
   std::optional<Plan> plan;
   if (controller) plan.emplace(focus().thread(), std::move(controller));
-  store_.set_variable("_hiperr", values::Value(), View(surroundings_).context());
+  if (store_.variables().contains("_hiperr")) {
+    store_.set_variable("_hiperr", values::Value(), View(surroundings_).context());
+  }
   control().resume(focus().thread(), std::move(plan));
 }
 

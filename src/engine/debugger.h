@@ -53,6 +53,7 @@ class Debugger {
 
   /// Whether the program is a script, whose interpreter stands in for it in `program`.
   bool is_script() const { return !script_.empty(); }
+  const std::string& launch_path() const { return is_script() ? script_ : program_.path(); }
   bool is_running() const { return run_ != nullptr; }
   bool is_attached() const;
   /// These throw if there is no process.

@@ -140,3 +140,10 @@ def test_two_threads_stop_on_two_gpus():
                 "continue", flags=["--gpus=2"])
     assert sorted(re.findall(r"AMDGPU Lane (\d):", run.text)) == ["1", "2"]
     run.expect("AMDGPU Agent", "AMDGPU Agent", "sum is 16\nsum is 16", "exited normally")
+
+
+def test_forks_and_execs_are_caught():
+    debug("/bin/sh", "catch fork", "catch exec", "run", "continue", "continue",
+          args=["-c", "(exit 0); exec /bin/true"]).expect(
+        "Catchpoint 1 (fork)", "Catchpoint 1 (forked process ", "Catchpoint 2 (exec'd ", "true), ",
+        "exited normally")

@@ -23,6 +23,9 @@ struct BreakpointOptions {
     CatchRethrow,
     CatchLaunch,
     CatchHipError,
+    CatchFork,
+    CatchVfork,
+    CatchExec,
     Watch,
     ReadWatch,
     AccessWatch,
@@ -54,7 +57,7 @@ struct BreakpointLocation : CodeLocation {
 
 struct Breakpoint : BreakpointOptions {
   int number = 0;
-  /// A watchpoint has one only while it depends on a frame. It finds where that frame returns to.
+  /// None for a process's events. A watchpoint's finds where the frame that it needs returns to.
   std::optional<Resolver> resolver;
   std::vector<BreakpointLocation> locations;  ///< Empty while it is pending.
   std::optional<Watchpoint> watch;
@@ -79,7 +82,7 @@ struct WatchReport {
 
 /// A HIP call has returned an error.
 struct HipFailure {
-  std::string function;
+  std::string call;  ///< "hipMalloc at k.hip:20"
   int code = 0;
   std::string name;         ///< "hipErrorOutOfMemory"
   std::string description;  ///< "out of memory"
@@ -94,13 +97,14 @@ struct BreakpointHit {
   const symbols::Function* function = nullptr;
   std::shared_ptr<WatchReport> watch;
   std::optional<HipFailure> failure;
+  std::string process_event;  ///< "forked process 4711"
 
   // Filled in when the hit is reported, since a temporary breakpoint is gone after that.
   BreakpointOptions options;
   std::vector<std::string> commands;
 
   /// As opposed to a place, where the thread can be seen to be.
-  bool is_event() const { return watch || failure; }
+  bool is_event() const { return watch || failure || !process_event.empty(); }
 };
 
 }  // namespace wavestep::engine

@@ -17,10 +17,16 @@ auto location_at(Breakpoint& breakpoint, uint64_t pc) {
 
 }  // namespace
 
-const Breakpoint& BreakpointTable::add(Resolver resolver, BreakpointOptions options) {
+const Breakpoint& BreakpointTable::add(std::optional<Resolver> resolver,
+                                       BreakpointOptions options) {
   Breakpoint fresh{std::move(options), next_number_, std::move(resolver)};
   resolve(fresh);
   check_condition(fresh, fresh.condition);
+  if (fresh.kind == Breakpoint::Kind::CatchLaunch && surroundings_.process != nullptr) {
+    for (const target::Dispatch& launched : surroundings_.process->gpu().dispatches()) {
+      fresh.dispatches_served.insert(launched.id);
+    }
+  }
 
   const Breakpoint& added = breakpoints_.emplace(next_number_, std::move(fresh)).first->second;
   for (const Sites::Site& site : plant()) {
@@ -183,20 +189,36 @@ void BreakpointTable::test_condition(Breakpoint& breakpoint, const Thread& threa
   });
 }
 
+std::vector<BreakpointHit> BreakpointTable::test_catchpoints(const Thread& thread,
+                                                             Breakpoint::Kind kind,
+                                                             const BreakpointHit& event) {
+  std::vector<BreakpointHit> hits;
+  for (auto& [number, breakpoint] : breakpoints_) {
+    if (breakpoint.kind != kind || !is_for(breakpoint, &thread)) continue;
+    BreakpointHit hit = event;
+    hit.number = number;
+    hit.lanes = lane_bit(0);
+    std::optional<values::Expression> parsed;
+    test_condition(breakpoint, thread, hit, parsed);
+    if (hit.lanes != 0) hits.push_back(std::move(hit));
+  }
+  return hits;
+}
+
+std::vector<BreakpointHit> BreakpointTable::test_process_event(const Thread& thread,
+                                                               Breakpoint::Kind kind,
+                                                               std::string description) {
+  return test_catchpoints(thread, kind, {.process_event = std::move(description)});
+}
+
 void BreakpointTable::test_hip_return(const Thread& thread, std::vector<BreakpointHit>& hits) {
   Process& process = *surroundings_.process;
   if (!hip_calls_.is_returning(process, thread)) return;
   const std::optional<HipFailure> failure = hip_calls_.leave(process, thread);
   plant();
-  for (auto& [number, breakpoint] : breakpoints_) {
-    if (!failure || breakpoint.kind != Breakpoint::Kind::CatchHipError ||
-        !is_for(breakpoint, &thread)) {
-      continue;
-    }
-    BreakpointHit hit{.number = number, .lanes = lane_bit(0), .failure = failure};
-    std::optional<values::Expression> parsed;
-    test_condition(breakpoint, thread, hit, parsed);
-    if (hit.lanes == 0) continue;
+  if (!failure) return;
+  for (BreakpointHit& hit :
+       test_catchpoints(thread, Breakpoint::Kind::CatchHipError, {.failure = failure})) {
     describe_failure(*hit.failure, View(surroundings_, {thread}).context());
     hits.push_back(std::move(hit));
   }

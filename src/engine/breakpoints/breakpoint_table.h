@@ -22,7 +22,7 @@ class BreakpointTable {
       : surroundings_(surroundings), observer_(observer) {}
 
   /// Throws if the condition makes sense at none of its locations, or if none can be planted.
-  const Breakpoint& add(Resolver resolver, BreakpointOptions options);
+  const Breakpoint& add(std::optional<Resolver> resolver, BreakpointOptions options);
   /// The names in the condition are those of `view`.
   const Breakpoint& add(Watchpoint watch, BreakpointOptions options, const View& view);
   void remove(int number);
@@ -42,6 +42,9 @@ class BreakpointTable {
 
   /// The breakpoints that want a halted thread to stop where it is. Prints for `dprintf`.
   std::vector<BreakpointHit> test(const Thread& thread);
+  /// The catchpoints of one kind that want the thread to stop for a fork or an exec.
+  std::vector<BreakpointHit> test_process_event(const Thread& thread, Breakpoint::Kind kind,
+                                                std::string description);
   /// Drops the hits that the user has since lost interest in, and counts the rest.
   std::vector<BreakpointHit> confirm(const Thread& thread, std::vector<BreakpointHit> hits);
   /// Whether any of the hits has an enabled breakpoint that applies to the thread.
@@ -79,6 +82,8 @@ class BreakpointTable {
   std::optional<BreakpointHit> test(Breakpoint& breakpoint, const Thread& thread);
   void test_condition(Breakpoint& breakpoint, const Thread& thread, BreakpointHit& hit,
                       std::optional<values::Expression>& parsed);
+  std::vector<BreakpointHit> test_catchpoints(const Thread& thread, Breakpoint::Kind kind,
+                                              const BreakpointHit& event);
   void test_hip_return(const Thread& thread, std::vector<BreakpointHit>& hits);
   void print(const Breakpoint& breakpoint, const Thread& thread, const BreakpointHit& hit);
   /// False if the hit is to be ignored.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/launches/places.h"
 #include "support/error.h"
 
 namespace wavestep::engine {
@@ -13,6 +14,18 @@ constexpr int kNotReady = 600;
 
 uint64_t word_in(Process& process, const Thread& thread, RegisterId id) {
   return to_unsigned(process.read_register(thread, id).value());
+}
+
+/// Of the call that the thread has just returned from.
+std::string place_of_call(Process& process, const Thread& thread) {
+  constexpr size_t kMostFrames = 16;  // The user's line is never far out.
+  Stack stack(process, thread, 0);
+  std::vector<uint64_t> return_addresses;
+  for (const Frame* frame = &stack.innermost(); frame != nullptr && frame->level < kMostFrames;
+       frame = stack.real_caller_of(*frame)) {
+    return_addresses.push_back(frame->pc());
+  }
+  return describe_users_place(places_of(process.program(), return_addresses));
 }
 
 std::string text_from(std::string_view function, int code, ExpressionContext& context) {
@@ -64,10 +77,11 @@ bool HipCallsInFlight::is_returning(Process& process, const Thread& thread) cons
 }
 
 std::optional<HipFailure> HipCallsInFlight::leave(Process& process, const Thread& thread) {
-  Call call = std::move(calls_.extract(thread.host_id).mapped());
+  const Call call = std::move(calls_.extract(thread.host_id).mapped());
   const auto code = static_cast<int32_t>(word_in(process, thread, x86::kRax));
   if (code == 0 || code == kNotReady) return std::nullopt;
-  return HipFailure{.function = std::move(call.function), .code = code};
+  return HipFailure{.call = strfmt("{} {}", call.function, place_of_call(process, thread)),
+                    .code = code};
 }
 
 std::vector<uint64_t> HipCallsInFlight::return_addresses() const {

@@ -47,8 +47,12 @@ void BreakpointTable::arm() {
 }
 
 void BreakpointTable::resample_all() {
+  std::set<int> awaiting_report;
+  for (const auto& [thread, access] : deferred_) {
+    for (const Touch& touch : access.touches) awaiting_report.insert(touch.watchpoint);
+  }
   for (auto& [number, breakpoint] : breakpoints_) {
-    if (breakpoint.watch && breakpoint.is_enabled) breakpoint.watch->resample();
+    if (breakpoint.watch && !awaiting_report.contains(number)) breakpoint.watch->resample();
   }
   arm();
 }

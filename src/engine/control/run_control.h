@@ -120,6 +120,7 @@ class RunControl final : public CallRunner {
   void on_host_signal(const Thread& thread, int signal);
   void on_host_access(const Thread& thread, const std::vector<Touch>& touches);
   void on_new_image(const target::HostEvent& event);
+  void on_process_event(const Thread& thread, Breakpoint::Kind kind, std::string description);
   void on_wave_stop(const target::WaveStop& stop);
   void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
   void on_transfer(const target::TransferStop& transfer);

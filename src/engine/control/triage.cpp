@@ -83,17 +83,35 @@ void RunControl::on_new_image(const HostEvent& event) {
   parts_.sites.forget({0, ~uint64_t{0}});
   parts_.breakpoints.process_replaced();
   parts_.loaders.image_started();
+  if (event.kind == HostEvent::Kind::Exec) {
+    return on_process_event(Thread::of_host(event.thread), Breakpoint::Kind::CatchExec,
+                            "exec'd " + host.executable());
+  }
   for (const pid_t id : host.threads()) move(Thread::of_host(id), Motion::run());
+}
+
+void RunControl::on_process_event(const Thread& thread, Breakpoint::Kind kind,
+                                  std::string description) {
+  PendingStop stop{{Reason::Breakpoint, thread}};
+  stop.hits = parts_.breakpoints.test_process_event(thread, kind, std::move(description));
+  if (stop.hits.empty()) return carry_on(thread);
+  enqueue(std::move(stop));
 }
 
 void RunControl::on_host_stop(const Thread& thread, const HostEvent& event) {
   using Kind = HostEvent::Kind;
   if (event.kind == Kind::Signal) return on_host_signal(thread, event.code);
-  if (event.kind != Kind::Watch) parts_.sites.run_hooks(process_.pc(thread));
+  if (event.kind == Kind::Breakpoint || event.kind == Kind::Arrived)
+    parts_.sites.run_hooks(process_.pc(thread));
   if (!process_.is_halted(thread)) return;
   if (call_ && call_->thread == thread) return on_arrival_in_call(thread);
   if (call_) return call_->postponed.push_back(event);
   if (event.kind == Kind::Watch) return on_host_access(thread, WatchSites::touches_in(event.hits));
+  if (event.kind == Kind::Fork) {
+    return on_process_event(
+        thread, event.is_vfork ? Breakpoint::Kind::CatchVfork : Breakpoint::Kind::CatchFork,
+        strfmt("{}forked process {}", event.is_vfork ? "v" : "", event.code));
+  }
   on_arrival(thread, event.kind == Kind::Arrived);
 }
 
@@ -217,6 +235,7 @@ void RunControl::on_transfer(const target::TransferStop& transfer) {
   PendingStop stop{{Reason::Breakpoint, thread}};
   stop.hits = parts_.breakpoints.test_access(threads.empty() ? nullptr : &thread, touches);
   for (const BreakpointHit& hit : stop.hits) hit.watch->accessor = name;
+  if (stop.hits.empty()) return process_.gpu().resume_queue(transfer.queue);
   stop.paused_queue = transfer.queue;
   waiting_.push_back(std::move(stop));
 }

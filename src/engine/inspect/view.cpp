@@ -4,6 +4,17 @@
 #include "support/error.h"
 
 namespace wavestep::engine {
+namespace {
+
+bool belongs_to_hip(const Frame& frame) {
+  if (frame.function != nullptr) {
+    return frame.function->is_launch_stub || is_from_hip_headers(*frame.function);
+  }
+  const auto* symbol = frame.image() != nullptr ? frame.image()->symbol_at(frame.pc()) : nullptr;
+  return symbol != nullptr && symbol->is_launch_stub();
+}
+
+}  // namespace
 
 View::View(const Surroundings& surroundings)
     : context_(std::make_unique<ExpressionContext>(surroundings)) {}
@@ -17,10 +28,7 @@ View::View(const Surroundings& surroundings, const KnownThread& thread, size_t l
 
 const Frame& users_frame(Stack& stack) {
   for (size_t level = 0; const Frame* frame = stack.at(level); ++level) {
-    const symbols::Function* function = frame->function;
-    if (function == nullptr || !(function->is_launch_stub || is_from_hip_headers(*function))) {
-      return *frame;
-    }
+    if (!belongs_to_hip(*frame)) return *frame;
   }
   return stack.innermost();
 }

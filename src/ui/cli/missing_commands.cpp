@@ -29,8 +29,8 @@ constexpr Family kMissing[] = {
      "probes proc program record scope selectors skip static-tracepoint-markers target tasks "
      "terminal tracepoints tvariables type-printers unwinder vector vtbl warranty "
      "win xmethod"},
-    {"catch", "assert exception exec fork handlers load signal syscall unload vfork"},
-    {"tcatch", "assert exception exec fork handlers load signal syscall unload vfork"},
+    {"catch", "assert exception handlers load signal syscall unload"},
+    {"tcatch", "assert exception handlers load signal syscall unload"},
     {"enable", "count delete once"},
     {"thread", "name"},
     {"frame", "address apply view"},

@@ -22,6 +22,9 @@ constexpr Event kEvents[] = {
      "__cxa_begin_catch"},
     {Kind::CatchRethrow, "rethrow", "rethrow", "Stop at a C++ exception's rethrow on the host.",
      "__cxa_rethrow"},
+    {Kind::CatchFork, "fork", "fork", "Stop when the process forks."},
+    {Kind::CatchVfork, "vfork", "vfork", "Stop when the process calls vfork."},
+    {Kind::CatchExec, "exec", "exec", "Stop when the process executes another program."},
     {Kind::CatchHipError, "hiperr", "HIP error",
      "Stop when a HIP call returns an error.\n$_hiperr is the error, also in the condition."},
     {Kind::CatchLaunch, "launch", "launch",
@@ -30,24 +33,26 @@ constexpr Event kEvents[] = {
 };
 
 void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options) {
-  engine::LocationSpec spec = engine::HipFunctionsSpec{};
+  std::optional<engine::Resolver> resolver;
   const std::string argument = options.text;
   options.kind = event.kind;
+  options.text = event.name;
   if (event.kind == Kind::CatchLaunch) {
-    spec = engine::KernelSpec{argument};
+    resolver.emplace(engine::KernelSpec{argument});
+    if (!argument.empty() && !allows_pending(shell, *resolver)) return;
     options.is_once_per_dispatch = true;
     options.text = argument.empty() ? "launch of any kernel" : "launch of " + argument;
   } else if (event.function != nullptr) {
     if (!argument.empty()) fail("Wavestep cannot choose exceptions by their type.");
-    spec = engine::FunctionSpec{.name = event.function};
+    resolver.emplace(engine::FunctionSpec{.name = event.function});
     options.text = strfmt("exception {}", event.name);
-  } else {
-    if (!argument.empty()) fail("Junk at end of arguments.");
+  } else if (!argument.empty()) {
+    fail("Junk at end of arguments.");
+  } else if (event.kind == Kind::CatchHipError) {
+    resolver.emplace(engine::HipFunctionsSpec{});
     options.text = "catch hiperr";
   }
 
-  engine::Resolver resolver(std::move(spec));
-  if (!argument.empty() && !allows_pending(shell, resolver)) return;
   const engine::Breakpoint& added =
       remember(shell, shell.debugger().breakpoints().add(std::move(resolver), std::move(options)));
   say("Catchpoint {} ({}{}{})", added.number, event.title, argument.empty() ? "" : " of ",

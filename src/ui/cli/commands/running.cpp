@@ -23,7 +23,7 @@ void start_process(Shell& shell, std::string_view arguments) {
   }
   if (!arguments.empty()) debugger.launch_settings().arguments = arguments;
   if (shell.is_interactive() && debugger.program().executable() != nullptr) {
-    say("Starting program: {} {}", debugger.program().path(), debugger.launch_settings().arguments);
+    say("Starting program: {} {}", debugger.launch_path(), debugger.launch_settings().arguments);
   }
   flush_output();
   shell.sources().forget();

@@ -259,6 +259,15 @@ void add_control_settings(SettingRows& table) {
       "follow-fork-mode", "Debugger response to a program call of fork or vfork",
       {{"auto", Follow::Auto}, {"parent", Follow::Parent}, {"child", Follow::Child}},
       &engine::Debugger::set_fork_mode, &engine::Debugger::fork_mode);
+  table.add(
+      "detach-on-fork", "[on | off]", "Letting the other side of a fork run",
+      [](Shell&, std::string_view word) {
+        if (parse_switch(word)) return;
+        write_error(
+            "warning: Wavestep debugs one process at a time, and the others run. See \"set "
+            "follow-fork-mode\".");
+      },
+      [](Shell&) { return "on"; });
 }
 
 /// So that init files written for GDB run to their end.
@@ -273,7 +282,6 @@ void add_gdb_settings(SettingRows& table) {
   table.add_fixed("auto-load", "Loading of scripts that come with a program", "off");
   table.add_fixed("verbose", "Verbosity", "off");
   table.add_fixed("print inferior-events", "Printing of a process's end", "on");
-  table.add_only("detach-on-fork", "Detaching the child of a fork", "on");
   table.add_only("disassembly-flavor", "The disassembly flavor", "att");
   table.add_only("startup-with-shell", "Use of a shell to start the program", "on");
   table.add_only("unwindonsignal", "Unwinding of a call that gets a signal", "on");

@@ -24,8 +24,9 @@ bool is_silent(const BreakpointHit& hit) {
   return !hit.commands.empty() && hit.commands.front() == "silent";
 }
 
-std::string_view event_of(Kind kind) {
-  switch (kind) {
+std::string event_of(const BreakpointHit& hit) {
+  if (!hit.process_event.empty()) return strfmt(" ({})", printable(hit.process_event));
+  switch (hit.options.kind) {
     case Kind::CatchThrow: return " (exception thrown)";
     case Kind::CatchCatch: return " (exception caught)";
     case Kind::CatchRethrow: return " (exception rethrown)";
@@ -121,7 +122,8 @@ class StopReport {
       if (hit.watch && !is_silent(hit)) show_watch(hit);
       if (hit.failure && !is_silent(hit)) show_failure(hit);
     }
-    const auto place = std::ranges::find_if_not(stop_.hits, &BreakpointHit::is_event);
+    const auto place = std::ranges::find_if(
+        stop_.hits, [](const BreakpointHit& hit) { return !hit.watch && !hit.failure; });
     if (place != stop_.hits.end()) begin_breakpoint_line(*place);
     show_frame();
     show_accessors();
@@ -131,7 +133,7 @@ class StopReport {
 
   std::string title_of(const BreakpointHit& hit) const {
     return strfmt("\n{}{} {}{}", has_several() ? thread_title(process_, thread_) + " hit " : "",
-                  kind_title(hit.options), hit.number, event_of(hit.options.kind));
+                  kind_title(hit.options), hit.number, event_of(hit));
   }
 
   void begin_breakpoint_line(const BreakpointHit& hit) const {
@@ -189,7 +191,7 @@ class StopReport {
     say("{}\nHIP API call failed with error {} ({}): {}\n", title_of(hit), printable(failure.name),
         failure.code, printable(failure.description));
     say("The $_hiperr convenience variable holds the error number.");
-    say("The call was {}.", printable(failure.function));
+    say("The call was {}.", printable(failure.call));
   }
 
   Shell& shell_;
