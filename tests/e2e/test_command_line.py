@@ -65,9 +65,11 @@ def test_logging_and_the_stop_hook(tmp_path):
 @pytest.mark.parametrize("command, message", [
     ("brake main", 'Undefined command: "brake".  Try "help".'),
     ("info thraeds", 'Undefined info command: "thraeds".  Try "help info".'),
-    ("watch total", 'Wavestep does not have GDB\'s "watch" command.'),
+    ("jump 12", 'Wavestep does not have GDB\'s "jump" command.'),
     ("reverse-c", 'Wavestep does not have GDB\'s "reverse-continue" command.'),
-    ("set non-stop on", 'Wavestep has only "set non-stop off".'),
+    ("set disassembly-flavor intel", 'Wavestep has only "set disassembly-flavor att".'),
+    ("set scheduler-locking maybe", "Expected one of: off, on, step, replay."),
+    ("attach twelve", "Illegal process-id: twelve."),
     ("co", 'Ambiguous command "co": '),
     ("continue", "The program is not being run."),
     ("backtrace", "No stack."),

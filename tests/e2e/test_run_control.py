@@ -1,10 +1,12 @@
 """Many waves at once: catchpoints, non-stop mode, locking, signals and the background."""
 
+import os
 import re
 
+import pexpect
 import pytest
 
-from harness import WAVE_SIZE, at, debug, hip, line_of
+from harness import TIMEOUT, WAVE_SIZE, WAVESTEP, at, debug, hip, line_of
 
 CROWD = "debug/crowd.hip"
 WAVES_PER_BLOCK = 128 // WAVE_SIZE
@@ -147,3 +149,20 @@ def test_forks_and_execs_are_caught():
           args=["-c", "(exit 0); exec /bin/true"]).expect(
         "Catchpoint 1 (fork)", "Catchpoint 1 (forked process ", "Catchpoint 2 (exec'd ", "true), ",
         "exited normally")
+
+
+def test_news_from_the_background_reaches_the_prompt():
+    terminal = pexpect.spawn(
+        str(WAVESTEP), ["-q", "-nx", "--args", str(hip(CROWD, "-O0", "-pthread")), "spin"],
+        timeout=TIMEOUT / 4, encoding="utf-8", env={**os.environ, "TERM": "xterm"})
+    try:
+        for keys, answers in [
+                ("", []), ("tbreak spin\n", ["Temporary breakpoint 1"]),
+                ("run &\nprint 6 *", ["hit Temporary breakpoint 1"]), (" 7\n", ["= 42"]),
+                ("continue &\n", ["Continuing"]), ("\x03", ["received signal SIGINT"]),
+                ("set var released = 1\n", []), ("continue &\n", ["exited normally"])]:
+            terminal.send(keys)
+            for answer in [*answers, "(wavestep) "]:
+                terminal.expect_exact(answer)
+    finally:
+        terminal.close(force=True)

@@ -181,14 +181,15 @@ void BreakpointTable::drop_watchpoints_unless(Survives survives) {
     observer_.notice("which its expression is valid.");
     breakpoints_.erase(int{number});
   }
-  plant();
-  arm();
 }
 
 void BreakpointTable::owners_ended() {
   drop_watchpoints_unless([](Watchpoint& watch) { return watch.survive_owner(); });
+  plant();
+  arm();
 }
 
+// Nothing is planted until `code_changed` has found the places in the new program.
 void BreakpointTable::process_replaced() {
   hip_calls_ = {};
   deferred_.clear();

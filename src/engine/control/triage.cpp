@@ -80,7 +80,6 @@ void RunControl::on_new_image(const HostEvent& event) {
     process_.refresh_threads();
     parts_.observer.notice(strfmt("[Following process {}: {}]", host.pid(), host.executable()));
   }
-  parts_.sites.forget({0, ~uint64_t{0}});
   parts_.breakpoints.process_replaced();
   parts_.loaders.image_started();
   if (event.kind == HostEvent::Kind::Exec) {

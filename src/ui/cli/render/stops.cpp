@@ -70,7 +70,7 @@ class StopReport {
 
   void show_switch() const {
     if (shell_.debugger().control_settings().is_non_stop) return;
-    if (thread_ != departure_.thread || thread_.lane != departure_.thread.lane) {
+    if (thread_.number != departure_.thread.number || thread_.lane != departure_.thread.lane) {
       say("[Switching to thread {}]", focus_description(process_, thread_));
     }
   }
