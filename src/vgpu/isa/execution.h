@@ -3,7 +3,6 @@
 #include <array>
 
 #include "vgpu/isa/instruction.h"
-#include "vgpu/isa/interpreter.h"
 #include "vgpu/isa/memory_port.h"
 #include "vgpu/isa/row_moves.h"
 
@@ -12,19 +11,25 @@ namespace wavestep::vgpu {
 /// How a handler wants the run to go on.
 enum class Flow : uint8_t {
   Next,
-  Branch,    ///< To the instruction's address plus its offset.
-  NextPage,  ///< The same, from a slot past the end of a page, which is no instruction.
-  Jump,      ///< To the pc that it has set.
-  Pause,     ///< The instruction is done, and the run ends.
-  Stop,      ///< It is not, and has changed nothing.
+  Branch,  ///< To the instruction's address plus its offset.
+  Jump,    ///< To the pc that it has set.
+  Pause,   ///< The instruction is done, and the run ends.
+  Stop,    ///< It is not, and has changed nothing.
 };
+
+/// The temporaries are two for each source, the result, a dropped result, and then two for each
+/// source that is a scalar.
+constexpr unsigned kFirstBroadcast = 10, kTemporaryCount = 16;
 
 /// All that a handler works on: the running wave and the way to everything else.
 struct Execution {
-  Execution(GlobalMemory& global, Gate& outside) : memory(global), gate(outside) {}
+  Execution(GlobalMemory& global, Gate& outside) : memory(global), gate(outside) {
+    set_file(File::Temporary, temporaries.data());
+  }
 
   WaveState* wave = nullptr;
-  std::array<Row*, 3> files{};  ///< By `File`.
+  std::array<std::byte*, static_cast<size_t>(File::Constant) + 1> files{};  ///< By `File`.
+  int budget = 0;  ///< The instructions that traces may still run, after the current one's end.
   Flow flow = Flow::Next;
   /// An instruction that needs more registers goes through `execute_carefully`. They are zero while
   /// MODE is unusual, so that one test serves both purposes.
@@ -36,8 +41,18 @@ struct Execution {
   Fault last_fault;
   MemoryPort memory;
   Gate& gate;
-  std::array<Row, 10> temporaries{};  ///< Two for each source, the result, and a dropped result.
-  std::array<Row, 6> broadcasts{};    ///< Two for each source.
+  std::array<Row, kTemporaryCount> temporaries{};
+
+  void attach(WaveState& running) {
+    wave = &running;
+    set_file(File::Vector, running.rows.data());
+    set_file(File::Accumulator, running.rows.data() + running.vgpr_count);
+    set_file(File::Scalar, running.scalars.data());
+    reason = StopReason::BudgetSpent;
+  }
+  void set_file(File file, void* start) {
+    files[static_cast<size_t>(file)] = static_cast<std::byte*>(start);
+  }
 
   LaneMask exec() const { return wave->exec(); }
 
@@ -51,16 +66,15 @@ struct Execution {
     return source.value | uint64_t{source.high} << 32;
   }
 
-  Row* rows(const Source& source) { return files[static_cast<size_t>(source.file)] + source.value; }
-  Row* rows(Destination destination) {
-    return files[static_cast<size_t>(destination.file)] + destination.index;
-  }
+  Row* rows(File file) { return reinterpret_cast<Row*>(files[static_cast<size_t>(file)]); }
+  Row* rows(const Source& source) { return rows(source.file) + source.value; }
+  Row* rows(Destination destination) { return rows(destination.file) + destination.index; }
 
   /// One dword of any source, in every lane.
   const Row& read(const Instruction& in, unsigned index, unsigned dword = 0) {
     const Source& source = in.sources[index];
     if (holds_rows(source.file)) return rows(source)[dword];
-    Row& row = broadcasts[2 * index + dword];
+    Row& row = temporaries[kFirstBroadcast + 2 * index + dword];
     row.fill(scalar(source, dword));
     return row;
   }
@@ -93,7 +107,6 @@ struct Execution {
 // Handlers that belong to no operation.
 void stop_as_illegal(Execution& x, const Instruction& in);
 void stop_as_unimplemented(Execution& x, const Instruction& in);
-void stop_at_breakpoint(Execution& x, const Instruction& in);
 void do_nothing(Execution& x, const Instruction& in);
 
 }  // namespace wavestep::vgpu

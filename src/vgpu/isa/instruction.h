@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "vgpu/isa/operation.h"
 
@@ -39,6 +39,17 @@ enum class Select : uint8_t {
   WidenedWord0,
   WidenedWord1,
 };
+
+/// The bits that a byte's or a word's `Select` stands for.
+struct Field {
+  unsigned position;
+  unsigned width;
+};
+
+constexpr Field field_of(Select select) {
+  const auto number = static_cast<unsigned>(select);
+  return select < Select::Word0 ? Field{8 * number, 8} : Field{16 * (number - 4), 16};
+}
 
 struct Source {
   uint32_t value = 0;  ///< The register's index, or the constant.
@@ -112,6 +123,8 @@ struct Instruction {
   Handler handler = nullptr;  ///< The operation's, or one that prepares the way for it.
   uint64_t address = 0;
   std::shared_ptr<const DualIssue> dual;
+  /// Instructions before this one that it runs again, for the lanes that it turns on.
+  std::shared_ptr<const std::vector<Instruction>> repeated;
 
   uint64_t next_address() const { return address + uint64_t{4} * dwords; }
 };
@@ -122,13 +135,6 @@ struct DualIssue {
   Instruction first;
   Instruction second;
   Destination postponed;  ///< Where that temporary belongs.
-};
-
-/// An instruction's place in the code cache.
-struct Slot {
-  std::atomic<Handler> entry = nullptr;  ///< The instruction's handler, or the breakpoint's.
-  Instruction instruction;
-  mutable std::atomic<const Slot*> target = nullptr;  ///< Known once the branch has been taken.
 };
 
 }  // namespace wavestep::vgpu

@@ -1,12 +1,20 @@
 #include "vgpu/isa/interpreter.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "vgpu/isa/decoder.h"
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/mode.h"
+#include "vgpu/isa/trace_cache.h"
 
 namespace wavestep::vgpu {
+namespace {
+
+/// Traces pass control among themselves for no more instructions than this. It bounds the wait for
+/// a new breakpoint, and the stack in a build that does not turn the steps' calls into jumps.
+constexpr uint64_t kLongestChain = 2048;
+
+}  // namespace
 
 void stop_as_illegal(Execution& x, const Instruction&) { x.stop(StopReason::IllegalInstruction); }
 
@@ -14,133 +22,128 @@ void stop_as_unimplemented(Execution& x, const Instruction&) {
   x.stop(StopReason::UnimplementedInstruction);
 }
 
-void stop_at_breakpoint(Execution& x, const Instruction& in) {
-  if (x.exec() == 0) return execute_carefully(x, in);
-  x.stop(StopReason::Breakpoint);
-}
-
 void do_nothing(Execution&, const Instruction&) {}
 
 class Interpreter::Loop {
  public:
-  Loop(GlobalMemory& memory, CodeCache& code, Gate& gate) : code_(code), x_(memory, gate) {}
+  Loop(GlobalMemory& memory, CodeCache& code, Gate& gate) : traces_(code), x_(memory, gate) {}
 
   RunResult run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first,
                 const Watching& watching) {
-    attach(wave, lds, watching);
-    if (budget == 0) return {};
-    uint64_t left = budget;
-    const Slot* slot = enter(wave.pc, left);
-    if (slot != nullptr && first == FirstBreakpoint::Ignore) {
-      execute_carefully(x_, slot->instruction);
-      slot = follow(*slot, left);
+    x_.memory.attach(lds, watching);
+    x_.memory.enter(wave, watching.wave);
+    x_.attach(wave);
+    left_ = budget;
+    bool goes_on = budget != 0;
+    if (goes_on && first == FirstBreakpoint::Ignore) goes_on = run_instruction(first);
+    if (budget > kLongestTrace) {
+      while (goes_on && left_ >= kLongestTrace) goes_on = run_traces();
+    } else {
+      while (goes_on && left_ != 0) goes_on = run_instruction(FirstBreakpoint::Stop);
     }
-    while (slot != nullptr) slot = run_known_path(slot, left);
-    RunResult result{x_.reason, budget - left, x_.trap_id};
-    if (x_.reason == StopReason::MemoryFault || x_.reason == StopReason::ApertureViolation ||
-        x_.reason == StopReason::ArithmeticException) {
-      result.fault = x_.last_fault;
+    return result_of(budget);
+  }
+
+  JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
+                           uint64_t budget, const Watching& watching) {
+    x_.memory.attach(lds, watching);
+    uint64_t executed = 0;
+    for (bool some_wait = true; some_wait && executed < budget;) {
+      some_wait = false;
+      for (unsigned index = 0; index < waves.size(); ++index) {
+        if (waves[index] == nullptr) continue;
+        x_.memory.enter(*waves[index], watching.wave + index);
+        x_.attach(*waves[index]);
+        left_ = quantum;
+        while (run_traces() && left_ >= kLongestTrace) {
+        }
+        executed += quantum - left_;
+        if (x_.reason == StopReason::Barrier) {
+          some_wait = true;
+        } else if (x_.reason == StopReason::Ended) {
+          waves[index] = nullptr;
+        } else {
+          return {executed, index, result_of(quantum)};
+        }
+      }
     }
-    return result;
+    return {executed};
   }
 
   std::span<const WatchHit> watch_hits() const { return x_.memory.watch_hits(); }
 
  private:
-  struct RecentPage {
-    uint64_t address = 0;
-    const Slot* slots = nullptr;
-  };
-
-  void attach(WaveState& wave, ByteSpan lds, const Watching& watching) {
-    if (const uint64_t count = code_.invalidations(); !generation_ || count != invalidations_) {
-      invalidations_ = count;
-      generation_ = code_.current();
-      recent_pages_.fill({});
-    }
-    x_.wave = &wave;
-    x_.files = {wave.rows.data(), wave.rows.data() + wave.vgpr_count, x_.temporaries.data()};
-    x_.reason = StopReason::BudgetSpent;
-    x_.memory.attach(wave, lds, watching);
-    adopt_mode(x_);
+  RunResult result_of(uint64_t budget) {
+    RunResult result{x_.reason, budget - left_, x_.trap_id};
+    if (x_.reason >= StopReason::MemoryFault) result.fault = std::exchange(x_.last_fault, {});
+    return result;
   }
 
-  /// The hot loop. Runs up to the first instruction that leads somewhere not yet known.
-  const Slot* run_known_path(const Slot* slot, uint64_t& budget_left) {
-    uint64_t left = budget_left;
-    if (left == 0) {
-      x_.wave->pc = slot->instruction.address;
-      return nullptr;
+  // These give false if the run ends. Either way they leave the pc right.
+
+  [[gnu::noinline]] bool run_instruction(FirstBreakpoint breakpoint) {
+    traces_.refresh();
+    const Instruction* in = traces_.instruction_at(x_.wave->pc);
+    if (in == nullptr) return fail_to_fetch();
+    if (breakpoint == FirstBreakpoint::Stop && x_.exec() != 0 &&
+        traces_.has_breakpoint(in->address)) {
+      x_.stop(StopReason::Breakpoint);
+    } else {
+      execute_carefully(x_, *in);
     }
-    for (;; --left) {
-      const Instruction& in = slot->instruction;
-      Handler handler = slot->entry.load(std::memory_order_relaxed);
-      if (x_.vgpr_limit == 0 || in.vgprs > x_.vgpr_limit || in.agprs > x_.agpr_limit) [[unlikely]] {
-        if (handler != stop_at_breakpoint) handler = execute_carefully;
-      }
-      handler(x_, in);
-      if (left == 1) break;
-      if (x_.flow != Flow::Next) [[unlikely]] {
-        const Slot* target = slot->target.load(std::memory_order_acquire);
-        if (x_.flow != Flow::Branch || target == nullptr) break;
-        x_.flow = Flow::Next;
-        slot = target;
-        continue;
-      }
-      slot += in.dwords;
-    }
-    budget_left = left;
-    return follow(*slot, budget_left);
+    return follow(*in);
   }
 
-  /// Accounts for the instruction just run and gives the next, or null with the pc set.
-  const Slot* follow(const Slot& slot, uint64_t& left) {
-    const Instruction& in = slot.instruction;
-    switch (std::exchange(x_.flow, Flow::Next)) {
-      case Flow::Next: --left; return &slot + in.dwords;
-      case Flow::Branch: --left; return branch(slot, left);
-      case Flow::NextPage: return branch(slot, left);
-      case Flow::Jump: --left; return enter(x_.wave->pc, left);
-      case Flow::Pause:
-        --left;
-        x_.wave->pc = x_.reason == StopReason::Ended ? in.address : in.next_address();
-        return nullptr;
-      case Flow::Stop: break;
-    }
-    x_.wave->pc = in.address;
-    return nullptr;
+  [[gnu::always_inline]] bool run_traces() {
+    traces_.refresh();
+    Trace* trace = traces_.trace_for(x_);
+    if (trace == nullptr) return fail_to_fetch();
+
+    // A trace is paid for when it is entered, and what is not run of it is paid back.
+    const int allowance = static_cast<int>(std::min(left_, kLongestChain));
+    x_.budget = allowance - trace->length;
+    Step* last = trace->steps.front().run(x_, trace->steps.data());
+    left_ -= allowance - x_.budget - last->remaining;
+
+    const bool has_fixed_target = x_.flow == Flow::Next || x_.flow == Flow::Branch;
+    if (!follow(*last->instruction)) return false;
+    if (has_fixed_target && last->target == nullptr) link(*last);
+    return true;
   }
 
-  const Slot* branch(const Slot& from, uint64_t left) {
-    const Slot* target = from.target.load(std::memory_order_acquire);
-    if (target == nullptr) [[unlikely]] {
-      target = enter(from.instruction.address + from.instruction.offset, left);
-      from.target.store(target, std::memory_order_release);
+  [[gnu::noinline]] void link(Step& from) {
+    if (Trace* to = traces_.trace_for(x_)) {
+      from.target = to->steps.data();
+      from.number = to->length - (from.remaining - 1);
     }
-    return target;
   }
 
-  /// Null if there is no code at `pc`. That is a fault only if the wave was to run on.
-  const Slot* enter(uint64_t pc, uint64_t left) {
-    const uint64_t address = pc - pc % CodeCache::kPageSize;
-    RecentPage& page = recent_pages_[pc / CodeCache::kPageSize % recent_pages_.size()];
-    if (page.address != address || page.slots == nullptr) {
-      page = {address, code_.page(*generation_, address)};
+  /// Accounts for the instruction just run.
+  [[gnu::always_inline]] bool follow(const Instruction& in) {
+    const Flow flow = std::exchange(x_.flow, Flow::Next);
+    uint64_t& pc = x_.wave->pc;
+    if (flow == Flow::Stop) {
+      pc = in.address;
+      return false;
     }
-    if (page.slots != nullptr) return page.slots + (pc - address) / 4;
-    x_.wave->pc = pc;
-    if (left != 0) {
-      x_.reason = StopReason::MemoryFault;
-      x_.last_fault = {.address = pc, .lanes = x_.exec()};
+    --left_;
+    if (flow == Flow::Branch) {
+      pc = in.address + in.offset;
+    } else if (flow != Flow::Jump) {
+      pc = x_.reason == StopReason::Ended ? in.address : in.next_address();
     }
-    return nullptr;
+    return flow != Flow::Pause;
   }
 
-  CodeCache& code_;
-  uint64_t invalidations_ = 0;
-  std::shared_ptr<CodeCache::Generation> generation_;
-  std::array<RecentPage, 256> recent_pages_;
+  bool fail_to_fetch() {
+    x_.reason = StopReason::MemoryFault;
+    x_.last_fault = {.address = x_.wave->pc, .lanes = x_.exec()};
+    return false;
+  }
+
+  TraceCache traces_;
   Execution x_;
+  uint64_t left_ = 0;
 };
 
 Interpreter::Interpreter(GlobalMemory& memory, CodeCache& code, Gate& gate)
@@ -151,6 +154,11 @@ Interpreter::~Interpreter() = default;
 RunResult Interpreter::run(WaveState& wave, ByteSpan lds, uint64_t budget, FirstBreakpoint first,
                            const Watching& watching) {
   return loop_->run(wave, lds, budget, first, watching);
+}
+
+JointResult Interpreter::run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
+                                      uint64_t budget, const Watching& watching) {
+  return loop_->run_together(waves, lds, quantum, budget, watching);
 }
 
 std::span<const WatchHit> Interpreter::watch_hits() const { return loop_->watch_hits(); }

@@ -2,47 +2,31 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 
 #include "support/bytes.h"
 #include "vgpu/isa/code_cache.h"
+#include "vgpu/isa/stop_reason.h"
 #include "vgpu/isa/surroundings.h"
 #include "vgpu/isa/watches.h"
 #include "vgpu/isa/wave_state.h"
 
 namespace wavestep::vgpu {
 
-enum class StopReason : uint8_t {
-  // The pc is at the next instruction to run.
-  BudgetSpent,
-  Barrier,  ///< Run it again when the rest of its workgroup has arrived.
-  Yield,    ///< It waits for someone else: after s_sleep, or at an instruction to be tried again.
-
-  // The pc is at the instruction, which has had no effect.
-  Ended,
-  Breakpoint,
-  Watchpoint,  ///< It would touch what `Interpreter::watch_hits` gives. A fault comes first.
-  Trap,        ///< s_trap, which is four bytes long.
-  MemoryFault,
-  ApertureViolation,         ///< A flat address that is in no aperture and not canonical.
-  IllegalInstruction,        ///< No instruction, or one that names a register the wave lacks.
-  UnimplementedInstruction,  ///< A valid one that Wavestep lacks.
-  ArithmeticException,       ///< One that MODE enables.
-};
-
-struct Fault {
-  uint64_t address = 0;  ///< The first bad byte of the lowest lane in `lanes`, as a global address.
-  LaneMask lanes = 0;    ///< Those whose access is bad. All of EXEC for a scalar access or a fetch.
-  bool write = false;
-  bool read_only = false;        ///< The address is mapped, but not for writing.
-  bool private_overrun = false;  ///< A private access left `WaveState::private_memory`.
-  uint8_t causes = 0;  ///< Of an arithmetic exception: the enabled ones, numbered as in TRAPSTS.
-};
-
 struct RunResult {
   StopReason reason = StopReason::BudgetSpent;
   uint64_t executed = 0;  ///< Instructions completed, s_endpgm included.
   uint8_t trap_id = 0;    ///< For `Trap`.
   Fault fault;            ///< For `MemoryFault`, `ApertureViolation` and `ArithmeticException`.
+};
+
+/// How far the waves of a workgroup have come together.
+struct JointResult {
+  uint64_t executed = 0;  ///< By all of them.
+  /// Those before this one wait at a barrier, and those after it can run.
+  unsigned wave = 0;
+  std::optional<RunResult> stop;  ///< Its last run. Nothing if it can run too, or all have ended.
 };
 
 /// What to do about a breakpoint at the pc where a run starts.
@@ -57,11 +41,20 @@ class Interpreter {
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter();
 
-  /// Runs at most `budget` instructions. `lds` is the workgroup's: reads past its end give zero and
+  /// Runs at most `budget` instructions: exactly so many if that is 128 or fewer, and otherwise,
+  /// many times faster, until fewer than 128 are left.
+  ///
+  /// `lds` is the workgroup's: reads past its end give zero and
   /// writes there are dropped, as on hardware. Its atomics are plain operations, so the waves of
   /// one workgroup must not run at the same time.
   RunResult run(WaveState& wave, ByteSpan lds, uint64_t budget,
                 FirstBreakpoint first = FirstBreakpoint::Stop, const Watching& watching = {});
+
+  /// Runs a workgroup's waves in turn, each for at most `quantum`, which is more than 128, as long
+  /// as they only meet at barriers or end. A wave that has ended is null. No round begins past the
+  /// `budget`. `watching` is for the first wave, and the others' ids follow.
+  JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
+                           uint64_t budget, const Watching& watching);
 
   /// The watches that the last run touched or stopped for, each id once.
   std::span<const WatchHit> watch_hits() const;

@@ -1,6 +1,7 @@
 #include "vgpu/isa/memory_port.h"
 
 #include <mutex>
+#include <utility>
 
 namespace wavestep::vgpu {
 namespace {
@@ -40,32 +41,64 @@ bool are_aligned(const Addresses& addresses, unsigned alignment) {
   if (addresses.pattern == Pattern::Consecutive) bits |= 4;
   if (addresses.pattern == Pattern::Near) {
     uint32_t distances = 0;
-    for (const uint32_t distance : addresses.low) distances |= distance;
+    for (unsigned first = 0; first < addresses.width(); first += kLanes / 2) {
+      for (unsigned i = 0; i < kLanes / 2; ++i) distances |= addresses.low[first + i];
+    }
     bits |= distances;
   }
   return (bits & (alignment - 1)) == 0;
 }
 
+/// May be wrong, but only by saying yes.
+bool may_touch(const Addresses& addresses, unsigned size, AddressRange range) {
+  if (addresses.pattern != Pattern::Near || range.size() > INT32_MAX) return true;
+  const uint32_t lowest = range.begin - addresses.origin - (size - 1);
+  const uint32_t count = range.size() + (size - 1);
+  uint32_t touches = 0;
+  for (unsigned first = 0; first < addresses.width(); first += kLanes / 2) {
+    for (unsigned i = 0; i < kLanes / 2; ++i)
+      touches |= addresses.low[first + i] - lowest < count ? ~0U : 0;
+  }
+  return touches != 0;
+}
+
 }  // namespace
 
-void MemoryPort::attach(const WaveState& wave, ByteSpan lds, const Watching& watching) {
-  lds_ = lds;
-  private_memory_ = wave.private_memory;
-  lane_count_ = wave.lane_count;
-  if (is_observed_ || watching.set != nullptr) {
-    const WatchSet* set = watching.set;
-    global_watches_ = set != nullptr ? set->global() : WatchSet::View();
-    local_watches_ = set != nullptr ? set->local(watching.workgroup) : WatchSet::View();
-    private_watches_ = set != nullptr ? set->private_to(watching.wave) : WatchSet::View();
-    is_observed_ = !global_watches_.empty() || !local_watches_.empty() || !private_watches_.empty();
-    stops_at_watches_ = watching.stops;
-    hits_.clear();
-  }
-  if (const uint64_t count = global_.revocations(); count != revocations_) {
-    revocations_ = count;
-    windows_.fill({});
-    next_victim_ = 0;
-  }
+void MemoryPort::forget_windows() {
+  revocations_ = global_.revocations();
+  windows_.fill({});
+  next_victim_ = 0;
+  forget_clearings();
+}
+
+void MemoryPort::forget_clearings() {
+  private_ = {};
+  clearings_.fill({});
+}
+
+void MemoryPort::adopt(const Watching& watching) {
+  const WatchSet* set = watching.set;
+  if (set != nullptr && std::exchange(cleared_of_, set->serial()) != set->serial())
+    forget_clearings();
+  global_watches_ = set != nullptr ? set->global() : WatchSet::View();
+  local_watches_ = set != nullptr ? set->local(watching.workgroup) : WatchSet::View();
+  private_watches_ = {};
+  if (!local_watches_.empty()) local_.size = 0;
+  watches_ = set;
+  stops_at_watches_ = watching.stops;
+  hits_.clear();
+}
+
+Clearing MemoryPort::clearing_around(uint64_t address, Direction direction) {
+  if (watches_ == nullptr) cleared_of_ = 0;
+  const Window* window = is_canonical(address) ? window_at(address) : nullptr;
+  if (window == nullptr || window->host == nullptr ||
+      (direction != Direction::Load && !window->writable))
+    return {};
+  const AddressRange range = global_watches_.gap_around(
+      address, window->range, [&](const Watch& watch) { return concerns(watch, direction); });
+  if (range.empty()) return {};
+  return {range.begin, range.size(), window->host + (range.begin - window->range.begin)};
 }
 
 const Window* MemoryPort::window_at(uint64_t address) {
@@ -88,7 +121,7 @@ std::byte* MemoryPort::host_pointer(uint64_t address, uint64_t size, bool write)
 
 bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer& transfer,
                         uint64_t private_base) {
-  if (is_observed_ && !observe(space, addresses, transfer, private_base)) return false;
+  if (watches_ != nullptr && !observe(space, addresses, transfer, private_base)) return false;
   const Space common = common_space(space, addresses);
   if ((common == Space::Global && try_global(addresses, transfer)) ||
       (common == Space::Local && try_local(addresses, transfer)) ||
@@ -99,7 +132,7 @@ bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer&
 }
 
 bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes) {
-  if (is_observed_) {
+  if (watches_ != nullptr) {
     const LaneAccess access(Space::Global, Addresses(lanes, address), 0, out.size_bytes(), 0);
     fault_ = {};
     global_watches_.each_overlapping(
@@ -205,7 +238,7 @@ MemoryPort::LaneAccess::LaneAccess(Space named, const Addresses& addresses, unsi
 bool MemoryPort::permits(Space space, const Addresses& addresses, const Transfer& transfer,
                          uint64_t private_base) {
   return is_valid(space, addresses, transfer, private_base) &&
-         (!is_observed_ || observe(space, addresses, transfer, private_base));
+         (watches_ == nullptr || observe(space, addresses, transfer, private_base));
 }
 
 bool MemoryPort::is_valid(Space space, const Addresses& addresses, const Transfer& transfer,
@@ -312,8 +345,10 @@ bool MemoryPort::observe(Space space, const Addresses& addresses, const Transfer
   if (common == Space::Global) {
     const uint64_t lowest = addresses.origin + addresses.least;
     global_watches_.each_overlapping(
-        {lowest, lowest + extent_of(addresses, transfer.size)},
-        [&](const Watch& watch) { may_hit = may_hit || concerns(watch, transfer.direction); });
+        {lowest, lowest + extent_of(addresses, transfer.size)}, [&](const Watch& watch) {
+          may_hit = may_hit || (concerns(watch, transfer.direction) &&
+                                may_touch(addresses, transfer.size, watch.range));
+        });
   }
   if (!may_hit) return true;
   if (!is_valid(space, addresses, transfer, private_base)) return false;

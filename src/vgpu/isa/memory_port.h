@@ -3,8 +3,10 @@
 #include <array>
 #include <vector>
 
-#include "vgpu/isa/interpreter.h"
 #include "vgpu/isa/row_moves.h"
+#include "vgpu/isa/stop_reason.h"
+#include "vgpu/isa/surroundings.h"
+#include "vgpu/isa/watches.h"
 
 namespace wavestep::vgpu {
 
@@ -15,17 +17,67 @@ enum class Space : uint8_t {
   Private,  ///< Offsets in each lane's own memory, interleaved from a base.
 };
 
+/// A stretch of memory in this process where an access can neither fault nor touch a watch.
+struct Clearing {
+  /// Null unless all the bytes are in it.
+  std::byte* find(uint64_t address, uint64_t count) const {
+    const uint64_t offset = address - begin;
+    if (offset >= size || count > size - offset) return nullptr;
+    if (host == nullptr) __builtin_unreachable();
+    return host + offset;
+  }
+
+  uint64_t begin = 0;
+  uint64_t size = 0;
+  std::byte* host = nullptr;
+  // For prefetching.
+  uintptr_t last_access = 0;
+  uintptr_t last_stride = 0;
+};
+
 /// The one way from instructions to memory: whatever is to watch accesses watches here.
 ///
 /// An access happens for all its lanes or, if any would fault, for none. When the lanes lie in one
 /// window, as they nearly always do, it is checked once and moved as a block. All other cases take
-/// a slow path that deals with one lane and a few bytes at a time.
+/// a slow path that deals with one lane and a few bytes at a time. Steps go round it only
+/// within the clearings that it gives them.
 class MemoryPort {
  public:
   explicit MemoryPort(GlobalMemory& global) : global_(global) {}
 
   /// Call before each run.
-  void attach(const WaveState& wave, ByteSpan lds, const Watching& watching);
+  void attach(ByteSpan lds, const Watching& watching) {
+    lds_ = lds;
+    local_.host = lds.data();
+    local_.size = lds.size();
+    if (global_.revocations() != revocations_) [[unlikely]]
+      forget_windows();
+    if (watching.set != nullptr || watches_ != nullptr) [[unlikely]]
+      adopt(watching);
+  }
+  /// Then this, for each wave of the run.
+  void enter(const WaveState& wave, uint64_t id) {
+    private_memory_ = wave.private_memory;
+    lane_count_ = wave.lane_count;
+    if (watches_ != nullptr) [[unlikely]]
+      private_watches_ = watches_->private_to(id);
+  }
+
+  /// Each step that accesses global memory has a site, which it may share with others.
+  Clearing& clearing(uint8_t site, Direction direction) {
+    return clearings_[site][direction == Direction::Load ? 0 : 1];
+  }
+  /// Makes a site's clearing the one around `address`, if there is one.
+  void clear(uint8_t site, Direction direction, uint64_t address) {
+    clearing(site, direction) = clearing_around(address, direction);
+  }
+  const Clearing& local() const { return local_; }
+  /// For global addresses in the wave's private memory.
+  std::byte* find_private(uint64_t address, uint64_t size) const {
+    const bool is_own = private_memory_.contains(address) && size <= private_memory_.end - address;
+    return is_own && private_watches_.empty() ? private_.find(address, size) : nullptr;
+  }
+  void clear_private() { private_ = clearing_around(private_memory_.begin, Direction::Atomic); }
 
   /// These give false at a fault, or at a watch that stops the wave.
   bool access(Space space, const Addresses& addresses, const Transfer& transfer,
@@ -60,6 +112,11 @@ class MemoryPort {
     unsigned size;
     uint64_t private_base;
   };
+
+  void forget_windows();
+  void forget_clearings();
+  void adopt(const Watching& watching);
+  Clearing clearing_around(uint64_t address, Direction direction);
 
   const Window* window_at(uint64_t address);
   /// Null unless all the bytes are in this process and may be accessed.
@@ -100,7 +157,12 @@ class MemoryPort {
   unsigned next_victim_ = 0;
   uint64_t revocations_ = 0;
 
-  bool is_observed_ = false;
+  Clearing local_;
+  Clearing private_;
+  std::array<std::array<Clearing, 2>, 256> clearings_;
+  uint64_t cleared_of_ = 0;  ///< The serial of the last set of watches.
+
+  const WatchSet* watches_ = nullptr;
   bool stops_at_watches_ = true;
   WatchSet::View global_watches_;
   WatchSet::View local_watches_;

@@ -54,16 +54,6 @@ LaneMask exchange_lanes(const Dpp& dpp, LaneMask exec, std::span<Row> value) {
   return written;
 }
 
-struct Field {
-  unsigned position;
-  unsigned width;
-};
-
-Field field_of(Select select) {
-  const auto number = static_cast<unsigned>(select);
-  return select < Select::Word0 ? Field{8 * number, 8} : Field{16 * (number - 4), 16};
-}
-
 template <class Change>
 void change_each(Row& row, Change change) {
   for (uint32_t& value : row) value = change(value);

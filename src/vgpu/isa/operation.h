@@ -13,8 +13,16 @@ namespace wavestep::vgpu {
 
 struct Execution;
 struct Instruction;
+struct Step;
 
 using Handler = void (*)(Execution&, const Instruction&);
+using StepFunction = Step* (*)(Execution&, Step*);
+
+/// One of the ways to run a vector operation in a trace.
+struct RowStep {
+  StepFunction run = nullptr;
+  unsigned broadcasts = 0;  ///< A bit for each of `Step::sources` that it reads as a scalar.
+};
 
 /// As much of an operand's type as constants and modifiers depend on.
 enum class Kind : uint8_t {
@@ -75,6 +83,9 @@ struct Operation {
   unsigned traits = 0;
   unsigned variant = 0;  ///< Tells apart the operations that share a handler.
   Movement movement;     ///< For memory operations.
+  // Either of these lets a trace do without a call of the handler.
+  StepFunction step = nullptr;
+  std::span<const RowStep> row_steps;
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
 };
@@ -91,6 +102,8 @@ class Catalogue {
   void add(std::span<const Operation> operations) { add("", operations, ""); }
   /// For a table that serves several types, and whose rows have only part of the name.
   void add(std::string_view prefix, std::span<const Operation> operations, std::string_view suffix);
+  /// Gives an operation that has been added a quicker way, which has the same results.
+  void add_shortcut(std::string_view name, std::span<const RowStep> row_steps);
 
  private:
   std::map<std::string, Operation, std::less<>> operations_;

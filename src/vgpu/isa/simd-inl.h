@@ -12,14 +12,17 @@
 #include "vgpu/isa/wave_state.h"
 
 // Unrolled, a whole row stays in the processor's registers. The baseline is only there to work.
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a new variable.
-#undef WAVESTEP_EACH_PIECE
+#undef WAVESTEP_UNROLLED
 #if HWY_TARGET == HWY_AVX2
-#define WAVESTEP_EACH_PIECE(piece) \
-  _Pragma("GCC unroll 8") for (unsigned piece = 0; piece < kPieces; ++piece)
+#define WAVESTEP_UNROLLED _Pragma("GCC unroll 8")
 #else
-#define WAVESTEP_EACH_PIECE(piece) for (unsigned piece = 0; piece < kPieces; ++piece)
+#define WAVESTEP_UNROLLED
 #endif
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a new variable.
+#define WAVESTEP_EACH_PIECE_OF(lanes, piece) \
+  WAVESTEP_UNROLLED for (unsigned piece = 0; piece < (lanes) / kPieceLanes; ++piece)
+#define WAVESTEP_EACH_PIECE_OF_HALF(piece) WAVESTEP_EACH_PIECE_OF(kHalfLanes, piece)
 // NOLINTEND(bugprone-macro-parentheses)
 
 HWY_BEFORE_NAMESPACE();
@@ -37,6 +40,8 @@ using I = hn::Vec<decltype(kI32)>;
 using F = hn::Vec<decltype(kFloat)>;
 using Mask = hn::Mask<decltype(kU32)>;
 constexpr unsigned kPieceLanes = hn::MaxLanes(kU32), kPieces = kLanes / kPieceLanes;
+/// Most work goes half a row at a time, since a wave32 has only the first half.
+constexpr unsigned kHalfLanes = 32;
 
 HWY_INLINE U splat(uint32_t value) { return hn::Set(kU32, value); }
 HWY_INLINE U piece_of(const Row& row, unsigned piece) {
@@ -46,53 +51,82 @@ HWY_INLINE void set_piece(Row& row, unsigned piece, U value) {
   hn::Store(value, kU32, row.data() + piece * kPieceLanes);
 }
 
-HWY_INLINE Mask mask_of(LaneMask lanes, unsigned piece) {
-  static constexpr Row kLaneBits = [] {
-    Row bits{};
-    for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = 1U << lane % 32;
-    return bits;
-  }();
-  const unsigned lane = piece * kPieceLanes;
-  return hn::TestBit(splat(lanes >> (lane & 32)), piece_of(kLaneBits, piece % (kPieces / 2)));
+template <class V>
+HWY_INLINE V as(U bits) {
+  return hn::BitCast(hn::DFromV<V>(), bits);
+}
+template <class V>
+HWY_INLINE U bits(V value) {
+  return hn::BitCast(kU32, value);
 }
 
-/// A row that has been computed and not yet written.
-struct Pieces {
-  U values[kPieces];
+/// 0, `stride`, and so on. Unlike Highway's Iota, this is sure to be a constant.
+HWY_INLINE U multiples_of(uint32_t stride) {
+  alignas(sizeof(U)) static constexpr uint32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return hn::Load(kU32, kNumbers) * splat(stride);
+}
 
-  HWY_INLINE U& operator[](unsigned piece) { return values[piece]; }
+/// Each lane's bit from the mask for half a row, as its top bit.
+HWY_INLINE U spread(uint32_t lanes, unsigned piece) {
+  static constexpr Row kCounts = [] {
+    Row counts{};
+    for (unsigned lane = 0; lane < kHalfLanes; ++lane) counts[lane] = kHalfLanes - 1 - lane;
+    return counts;
+  }();
+  return splat(lanes) << piece_of(kCounts, piece);
+}
+
+HWY_INLINE U by_signs(U signs, U yes, U no) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway would first fill each lane with its sign.
+  return bits(F{_mm256_blendv_ps(as<F>(no).raw, as<F>(yes).raw, as<F>(signs).raw)});
+#else
+  return hn::IfThenElse(hn::TestBit(signs, splat(1U << 31)), yes, no);
+#endif
+}
+
+/// Half a row, in the processor's registers.
+struct HalfRow {
+  U pieces[kHalfLanes / kPieceLanes];
+
+  HWY_INLINE U& operator[](unsigned piece) { return pieces[piece]; }
 
   /// The lanes whose top bit is set.
-  HWY_INLINE LaneMask signs() const {
-    LaneMask lanes = 0;
+  HWY_INLINE uint32_t signs() const {
 #if HWY_TARGET == HWY_AVX2
     // Narrowing to bytes keeps the signs, and is several times faster than a mask for each piece.
     const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-#pragma GCC unroll 2
-    for (unsigned i = 0; i < kPieces; i += 4) {
-      const __m256i bytes =
-          _mm256_packs_epi16(_mm256_packs_epi32(values[i].raw, values[i + 1].raw),
-                             _mm256_packs_epi32(values[i + 2].raw, values[i + 3].raw));
-      const uint32_t half = _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order));
-      lanes |= LaneMask{half} << i * kPieceLanes;
-    }
+    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(pieces[0].raw, pieces[1].raw),
+                                             _mm256_packs_epi32(pieces[2].raw, pieces[3].raw));
+    return _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order));
 #else
     static_assert(kPieceLanes == 1);
-    WAVESTEP_EACH_PIECE(i) lanes |= LaneMask{hn::GetLane(values[i]) >> 31} << i;
-#endif
+    uint32_t lanes = 0;
+    WAVESTEP_EACH_PIECE_OF_HALF(i) lanes |= hn::GetLane(pieces[i]) >> 31 << i;
     return lanes;
-  }
-
-  HWY_INLINE void write_to(Row& row, LaneMask lanes) const {
-    if (lanes == kAllLanes) {
-      WAVESTEP_EACH_PIECE(i) set_piece(row, i, values[i]);
-    } else {
-      WAVESTEP_EACH_PIECE(i) {
-        set_piece(row, i, hn::IfThenElse(mask_of(lanes, i), values[i], piece_of(row, i)));
-      }
-    }
+#endif
   }
 };
+
+/// Sets the active lanes in one half of each of `Count` rows. The others are read and written back.
+template <unsigned Count>
+HWY_INLINE void write_half(const HalfRow* values, uint32_t* const* rows, size_t half,
+                           uint32_t active) {
+  const auto write = [&](auto choose) HWY_ATTR {
+    WAVESTEP_UNROLLED for (unsigned row = 0; row != Count; ++row) {
+      WAVESTEP_EACH_PIECE_OF_HALF(i) {
+        uint32_t* to = rows[row] + half * kHalfLanes + i * kPieceLanes;
+        hn::StoreU(choose(values[row].pieces[i], to, i), kU32, to);
+      }
+    }
+  };
+  if (active == UINT32_MAX) [[likely]] {
+    write([](U value, const uint32_t*, unsigned) HWY_ATTR { return value; });
+  } else {
+    write([&](U value, const uint32_t* old, unsigned piece)
+              HWY_ATTR { return by_signs(spread(active, piece), value, hn::LoadU(kU32, old)); });
+  }
+}
 
 }  // namespace wavestep::vgpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -17,10 +17,6 @@ enum class Pattern : uint8_t {
   Far,          ///< At the 64-bit distances in `low` and `high`.
 };
 
-/// A finer pattern, which two-dimensional workgroups give: what holds within each piece of a row
-/// that the processor handles at once.
-enum class PiecePattern : uint8_t { None, Uniform, Consecutive };
-
 /// The addresses of one instruction's active lanes, of which there is at least one. It is a copy,
 /// since a load may overwrite the registers that they came from.
 struct Addresses {
@@ -30,11 +26,13 @@ struct Addresses {
   LaneMask lanes = 0;
   uint64_t origin = 0;
   Pattern pattern = Pattern::Uniform;
-  PiecePattern pieces = PiecePattern::None;  ///< Only for `Near`, with all lanes active.
   int32_t least = 0;  ///< The extremes of the distances, unless the pattern is `Far`.
   int32_t greatest = 0;
   Row low;
   Row high;
+
+  /// How many lanes of the rows are set. For `Near`, the inactive ones among them are at zero.
+  unsigned width() const { return lanes >> 32 != 0 ? kLanes : kLanes / 2; }
 
   int64_t distance(unsigned lane) const {
     switch (pattern) {
@@ -42,6 +40,21 @@ struct Addresses {
       case Pattern::Consecutive: return int64_t{4} * lane;
       case Pattern::Near: return static_cast<int32_t>(low[lane]);
       default: return static_cast<int64_t>(low[lane] | uint64_t{high[lane]} << 32);
+    }
+  }
+
+  /// Calls `visit(lane, distance)` for each active lane, in ascending order.
+  template <class Visit>
+  [[gnu::always_inline]] void each_lane(Visit visit) const {
+    const size_t count = width();
+    if (pattern != Pattern::Near || lanes != first_lanes(count)) {
+      for (LaneMask left = lanes; left != 0; left &= left - 1)
+        visit(std::countr_zero(left), distance(std::countr_zero(left)));
+      return;
+    }
+    for (size_t first = 0; first < count; first += 8) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 8; ++i) visit(first + i, static_cast<int32_t>(low[first + i]));
     }
   }
 };
@@ -74,6 +87,19 @@ struct Transfer {
 /// The part of a register that a load or store of less than a dword uses.
 enum class Part : uint8_t { Whole, LowHalf, HighHalf };
 
+/// How a memory operation finds its addresses, where a trace has a quick way to do the same.
+enum class Route : uint8_t {
+  None,
+  Flat,
+  Global,
+  Based,  ///< Global, for an instruction that has a scalar base.
+  Scratch,
+  Buffer,
+  Local,
+  LocalPair,  ///< Two elements, whose offsets count in units of `Operation::variant` elements.
+  Scalar,
+};
+
 /// What a memory operation moves, whichever way it finds its addresses.
 struct Movement {
   Direction direction = Direction::Load;
@@ -81,6 +107,7 @@ struct Movement {
   bool sign_extends = false;
   Part part = Part::Whole;
   Mover atomic = nullptr;
+  Route route = Route::None;
 };
 
 }  // namespace wavestep::vgpu

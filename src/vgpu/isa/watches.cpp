@@ -1,9 +1,12 @@
 #include "vgpu/isa/watches.h"
 
+#include <atomic>
 #include <utility>
 
 namespace wavestep::vgpu {
 namespace {
+
+constinit std::atomic<uint64_t> last_serial = 0;
 
 std::vector<WatchSet::Entry> index_of(std::span<const Watch> watches, AddressSpace space) {
   std::vector<WatchSet::Entry> entries;
@@ -23,7 +26,8 @@ std::vector<WatchSet::Entry> index_of(std::span<const Watch> watches, AddressSpa
 }  // namespace
 
 WatchSet::WatchSet(std::span<const Watch> watches)
-    : global_(index_of(watches, AddressSpace::Global)),
+    : serial_(++last_serial),
+      global_(index_of(watches, AddressSpace::Global)),
       local_(index_of(watches, AddressSpace::Local)),
       private_(index_of(watches, AddressSpace::PrivateLane)) {}
 

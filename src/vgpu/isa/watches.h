@@ -54,11 +54,28 @@ class WatchSet {
       }
     }
 
+    /// The part of `range` around `address` that has no watch that `matters`. It may be empty.
+    template <class Matters>
+    AddressRange gap_around(uint64_t address, AddressRange range, Matters matters) const {
+      const auto above = std::ranges::partition_point(
+          entries_, [&](const Entry& entry) { return entry.range.begin <= address; });
+      for (auto entry = above; entry != entries_.end() && entry->range.begin < range.end; ++entry) {
+        if (matters(*entry)) range.end = entry->range.begin;
+      }
+      for (auto entry = above; entry != entries_.begin() && (--entry)->reach > range.begin;) {
+        if (matters(*entry)) range.begin = std::max(range.begin, entry->range.end);
+      }
+      return range.begin <= address ? range : AddressRange{};
+    }
+
    private:
     std::span<const Entry> entries_;
   };
 
   explicit WatchSet(std::span<const Watch> watches);
+
+  /// No other set has the same, even at the same address.
+  uint64_t serial() const { return serial_; }
 
   View global() const { return View(global_); }
   View local(uint64_t workgroup) const { return owned_by(local_, workgroup); }
@@ -66,9 +83,11 @@ class WatchSet {
 
  private:
   static View owned_by(const std::vector<Entry>& entries, uint64_t owner) {
+    if (entries.empty()) return {};
     return View(std::ranges::equal_range(entries, owner, {}, &Entry::owner));
   }
 
+  uint64_t serial_;
   // Each by owner, then by address.
   std::vector<Entry> global_;
   std::vector<Entry> local_;

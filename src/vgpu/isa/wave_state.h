@@ -91,7 +91,9 @@ struct WaveState {
   }
 
   /// A lane mask takes one scalar register in wave32, and two in wave64.
-  LaneMask mask(unsigned first) const { return pair(first) & all_lanes; }
+  LaneMask mask(unsigned first) const {
+    return lane_count == kLanes ? pair(first) : scalars[first];
+  }
   void set_mask(unsigned first, LaneMask lanes) {
     if (lane_count == kLanes) return set_pair(first, lanes);
     scalars[first] = static_cast<uint32_t>(lanes);

@@ -42,8 +42,8 @@ TEST_F(Wave, AnyBudgetGivesTheSameRunAcrossPages) {
     uint64_t total = 0;
     RunResult result;
     while ((result = resume(budget)).reason == BudgetSpent) {
-      ASSERT_EQ(result.executed, budget);
-      total += budget;
+      ASSERT_LE(budget - result.executed, budget > 128 ? 127 : 0);
+      total += result.executed;
     }
     EXPECT_EQ(result.reason, Ended);
     EXPECT_EQ(total + result.executed, 1 + 3 * 303 + 1);
@@ -267,9 +267,9 @@ TEST_F(Wave, AtomicsHoldAgainstOtherThreads) {
   std::thread other([&] {
     for (int i = 0; i < 200000; ++i) ++std::atomic_ref(dword(kData));
   });
-  resume(1 + 2 * 20000);
+  const uint64_t rounds = resume(1 + 2 * 20000).executed / 2;
   other.join();
-  EXPECT_EQ(dword(kData), 200000 + 20000 * kLanes);
+  EXPECT_EQ(dword(kData), 200000 + rounds * kLanes);
 }
 
 TEST(RandomBits, HarmNothingAndFailWithoutEffect) {

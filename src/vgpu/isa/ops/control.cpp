@@ -2,9 +2,9 @@
 #include <cstring>
 #include <optional>
 
-#include "vgpu/isa/execution.h"
 #include "vgpu/isa/mode.h"
 #include "vgpu/isa/ops/families.h"
+#include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -12,8 +12,25 @@ namespace {
 uint16_t immediate(const Instruction& in) { return in.sources[0].value; }
 
 template <bool (*Condition)(const WaveState&), bool Wanted>
-void cbranch(Execution& x, const Instruction&) {
-  if (Condition(*x.wave) == Wanted) x.flow = Flow::Branch;
+constexpr Operation cbranch(std::string_view name) {
+  return {.name = name,
+          .handler =
+              [](Execution& x, const Instruction&) {
+                if (Condition(*x.wave) == Wanted) x.flow = Flow::Branch;
+              },
+          .step =
+              [](Execution& x, Step* step) {
+                return Condition(*x.wave) == Wanted ? leave_trace(x, step, Flow::Branch)
+                                                    : next(x, step);
+              }};
+}
+
+template <Handler Function>
+constexpr Operation pausing(std::string_view name) {
+  return {.name = name, .handler = Function, .step = [](Execution& x, Step* step) {
+            Function(x, *step->instruction);
+            return step;
+          }};
 }
 
 bool scc(const WaveState& wave) { return wave.scc; }
@@ -241,12 +258,12 @@ void set_gpr_idx_off(Execution& x, const Instruction&) {
 
 constexpr Operation kControl[] = {
     {"s_branch", branch},
-    {"s_cbranch_scc0", cbranch<scc, false>},
-    {"s_cbranch_scc1", cbranch<scc, true>},
-    {"s_cbranch_vccz", cbranch<vccz, true>},
-    {"s_cbranch_vccnz", cbranch<vccz, false>},
-    {"s_cbranch_execz", cbranch<execz, true>},
-    {"s_cbranch_execnz", cbranch<execz, false>},
+    cbranch<scc, false>("s_cbranch_scc0"),
+    cbranch<scc, true>("s_cbranch_scc1"),
+    cbranch<vccz, true>("s_cbranch_vccz"),
+    cbranch<vccz, false>("s_cbranch_vccnz"),
+    cbranch<execz, true>("s_cbranch_execz"),
+    cbranch<execz, false>("s_cbranch_execnz"),
     {"s_getpc_b64", getpc, kB64},
     {"s_setpc_b64", setpc, kNone, {kB64}},
     {"s_swappc_b64", swappc, kB64, {kB64}},
@@ -254,12 +271,12 @@ constexpr Operation kControl[] = {
     {"s_cbranch_g_fork", fork_to_register, kNone, {kB64, kB64}},
     {"s_cbranch_i_fork", fork_to_offset, kNone, {kB64, kB32}},
     {"s_cbranch_join", join, kNone, {kB32}},
-    {"s_endpgm", endpgm},
+    pausing<endpgm>("s_endpgm"),
     {"s_endpgm_saved", endpgm},
     {"s_endpgm_ordered_ps_done", endpgm},
     {"s_setkill", setkill},
     {"s_code_end", stop_as_illegal},
-    {"s_barrier", barrier},
+    pausing<barrier>("s_barrier"),
     {"s_sleep", sleep},
     {"s_trap", trap},
     {"s_sendmsg", sendmsg},

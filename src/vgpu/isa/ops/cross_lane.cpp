@@ -1,6 +1,6 @@
-#include "vgpu/isa/execution.h"
 #include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/signature.h"
+#include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -10,7 +10,7 @@ uint32_t value_in_lane(Execution& x, const Source& source, unsigned lane) {
 }
 
 unsigned chosen_lane(Execution& x, const Instruction& in) {
-  return value_in_lane(x, in.sources[1], 0) % x.wave->lane_count;
+  return value_in_lane(x, in.sources[1], 0) & (x.wave->lane_count - 1);
 }
 
 void readlane(Execution& x, const Instruction& in) {
@@ -124,9 +124,9 @@ void permlane64(Execution& x, const Instruction& in) {
 }
 
 constexpr Operation kOperations[] = {
-    {"v_readlane_b32", readlane, kB32, {kB32, kB32}, ScalarResult | Unmodified},
-    {"v_readfirstlane_b32", readfirstlane, kB32, {kB32}, ScalarResult | Unmodified},
-    {"v_writelane_b32", writelane, kB32, {kB32, kB32}, Unmodified},
+    brief<readlane>("v_readlane_b32", kB32, {kB32, kB32}, ScalarResult | Unmodified),
+    brief<readfirstlane>("v_readfirstlane_b32", kB32, {kB32}, ScalarResult | Unmodified),
+    brief<writelane>("v_writelane_b32", kB32, {kB32, kB32}, Unmodified),
     {"v_swap_b32", swap, kB32, {kB32}, Unmodified},
     {"v_mbcnt_lo_u32_b32", mbcnt<0>, kB32, {kB32, kB32}},
     {"v_mbcnt_hi_u32_b32", mbcnt<32>, kB32, {kB32, kB32}},

@@ -64,6 +64,7 @@ constexpr Operation paired(Operation operation, unsigned unit) {
   operation.handler =
       operation.movement.direction == Direction::Atomic ? exchange_two : two_addresses;
   operation.variant = unit;
+  operation.movement.route = Route::LocalPair;
   operation.result.dwords *= 2;
   operation.sources[2] = operation.sources[1];
   return operation;
@@ -197,7 +198,10 @@ constexpr Operation kAtomics[] = {
 };
 
 void add(Catalogue& catalogue, const std::string& name, Operation operation) {
-  if (operation.handler == nullptr) operation.handler = one_address;
+  if (operation.handler == nullptr) {
+    operation.handler = one_address;
+    operation.movement.route = Route::Local;
+  }
   operation.sources[0] = kB32;
   catalogue.add("ds_" + name, operation);
 }

@@ -14,6 +14,9 @@ void add_buffer_formats(Catalogue& catalogue);
 void add_rdna_vector(Catalogue& catalogue);
 
 void add_vector_core(Catalogue& catalogue);
+void add_comparisons(Catalogue& catalogue);
+/// After all the others.
+void add_shortcuts(Catalogue& catalogue);
 
 void add_vector_integer(Catalogue& catalogue);
 void add_vector_float(Catalogue& catalogue);

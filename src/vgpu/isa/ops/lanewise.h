@@ -14,7 +14,7 @@ class LaneSources {
   LaneSources(Execution& x, const Instruction& in);
 
   template <class T>
-  T get(unsigned index, unsigned lane) const {
+  T get(unsigned index, size_t lane) const {
     const u64 high = sizeof(T) == 8 ? (*rows_[index][1])[lane] : 0;
     return from_bits<T>((*rows_[index][0])[lane] | high << 32);
   }
@@ -26,7 +26,7 @@ class LaneSources {
 class LaneResults {
  public:
   template <class T>
-  void set(unsigned lane, T value) {
+  void set(size_t lane, T value) {
     const auto bits = to_bits(value);
     rows_[0][lane] = bits;
     if constexpr (sizeof(T) == 8) rows_[1][lane] = bits >> 32;
@@ -45,9 +45,11 @@ template <class Function, size_t... Index>
   using Types = SignatureOf<Function>;
   const LaneSources sources(x, in);
   LaneResults results;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    results.set(lane,
-                Function{}(sources.get<typename Types::template Argument<Index>>(Index, lane)...));
+  for (size_t first = 0, end = x.wave->lane_count; first < end; first += kLanes / 2) {
+    for (size_t i = 0; i < kLanes / 2; ++i) {
+      results.set(first + i, Function{}(sources.get<typename Types::template Argument<Index>>(
+                                 Index, first + i)...));
+    }
   }
   results.commit(x, in);
 }

@@ -215,12 +215,14 @@ constexpr Operation kCacheControl[] = {
 struct Addressing {
   std::string_view prefix;
   Handler handler;
+  Route route = Route::None;
   Type base = kNone;  ///< Of a scalar instruction.
 
   void add(Catalogue& catalogue, std::span<const Operation> movements,
            std::string_view suffix = "") const {
     for (Operation operation : movements) {
       operation.handler = handler;
+      operation.movement.route = route;
       operation.sources = {base, dwords(operation.sources[1].dwords + operation.sources[2].dwords)};
       catalogue.add(prefix, {&operation, 1}, suffix);
     }
@@ -230,17 +232,20 @@ struct Addressing {
 }  // namespace
 
 void add_memory(Catalogue& catalogue) {
-  constexpr Addressing kFlat{"flat_", flat_or_global<Space::Flat>};
-  constexpr Addressing kGlobal{"global_", flat_or_global<Space::Global>};
-  constexpr Addressing kScratch{"scratch_", scratch};
-  constexpr Addressing kBuffer{"buffer_", buffer};
+  constexpr Addressing kFlat{"flat_", flat_or_global<Space::Flat>, Route::Flat};
+  constexpr Addressing kGlobal{"global_", flat_or_global<Space::Global>, Route::Global};
+  constexpr Addressing kScratch{"scratch_", scratch, Route::Scratch};
+  constexpr Addressing kBuffer{"buffer_", buffer, Route::Buffer};
   constexpr Addressing kGlobalByLane{"global_", global_by_lane_number};
-  constexpr Addressing kScalarLoad{"s_", scalar_load<at_pointer>, kB64};
-  constexpr Addressing kScalarBufferLoad{"s_buffer_", scalar_load<in_buffer>, dwords(4)};
-  constexpr Addressing kScalarScratchLoad{"s_scratch_", scalar_load<in_scratch>, kB64};
-  constexpr Addressing kScalarUpdate{"s_", scalar_update<at_pointer>, kB64};
-  constexpr Addressing kScalarBufferUpdate{"s_buffer_", scalar_update<in_buffer>, dwords(4)};
-  constexpr Addressing kScalarScratchUpdate{"s_scratch_", scalar_update<in_scratch>, kB64};
+  constexpr Addressing kScalarLoad{"s_", scalar_load<at_pointer>, Route::Scalar, kB64};
+  constexpr Addressing kScalarBufferLoad{"s_buffer_", scalar_load<in_buffer>, Route::None,
+                                         dwords(4)};
+  constexpr Addressing kScalarScratchLoad{"s_scratch_", scalar_load<in_scratch>, Route::None, kB64};
+  constexpr Addressing kScalarUpdate{"s_", scalar_update<at_pointer>, Route::None, kB64};
+  constexpr Addressing kScalarBufferUpdate{"s_buffer_", scalar_update<in_buffer>, Route::None,
+                                           dwords(4)};
+  constexpr Addressing kScalarScratchUpdate{"s_scratch_", scalar_update<in_scratch>, Route::None,
+                                            kB64};
 
   for (const Addressing& way : {kFlat, kGlobal, kScratch, kBuffer})
     way.add(catalogue, kLoadsAndStores);

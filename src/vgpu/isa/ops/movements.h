@@ -42,15 +42,19 @@ class AtomicMover {
     std::array<Bits, kLanes> old;
     if (block.addresses.pattern == Pattern::Uniform) {
       // All lanes in one step: a shared counter is the commonest case, and the most contended.
-      update(block, block.origin, [&](Bits value) {
+      update(block.contended, block.origin, [&](Bits value) {
         for_each_lane(lanes,
                       [&](unsigned lane) { value = apply(old[lane] = value, transfer, lane); });
         return value;
       });
-    } else {
+    } else if (!block.contended && transfer.result == nullptr) {
       // Copies, which the compiler can tell that the updates leave alone.
+      block.addresses.each_lane([origin = block.origin, transfer](size_t lane, int64_t distance) {
+        update(false, origin + distance, [&](Bits value) { return apply(value, transfer, lane); });
+      });
+    } else {
       for_each_lane(lanes, [&old, block, transfer](unsigned lane) {
-        update(block, block.at(lane),
+        update(block.contended, block.at(lane),
                [&](Bits value) { return apply(old[lane] = value, transfer, lane); });
       });
     }
@@ -64,11 +68,11 @@ class AtomicMover {
  private:
   using Bits = BitsOf<T>;
 
-  static T operand(const Row* rows, unsigned lane) {
+  static T operand(const Row* rows, size_t lane) {
     return from_bits<T>(rows[0][lane] | (sizeof(T) == 8 ? u64{rows[1][lane]} << 32 : 0));
   }
 
-  static Bits apply(Bits old, const Transfer& transfer, unsigned lane) {
+  static Bits apply(Bits old, const Transfer& transfer, size_t lane) {
     if constexpr (kTwoOperands) {
       return to_bits(Update{}(from_bits<T>(old), operand(transfer.data, lane),
                               operand(transfer.second, lane)));
@@ -78,9 +82,9 @@ class AtomicMover {
   }
 
   template <class Change>
-  static void update(const Block& block, std::byte* place, Change change) {
+  static void update(bool contended, std::byte* place, Change change) {
     Bits value;
-    if (block.contended) {
+    if (contended) {
       const std::atomic_ref<Bits> cell(*reinterpret_cast<Bits*>(place));
       value = cell.load(std::memory_order_relaxed);
       while (!cell.compare_exchange_weak(value, change(value))) {

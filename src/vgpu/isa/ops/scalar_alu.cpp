@@ -1,9 +1,9 @@
 #include <functional>
 
-#include "vgpu/isa/execution.h"
 #include "vgpu/isa/ops/families.h"
 #include "vgpu/isa/ops/relative.h"
 #include "vgpu/isa/ops/signature.h"
+#include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -58,7 +58,7 @@ constexpr Operation plain(std::string_view name, Function) {
   const Type result = std::is_same_v<Result, bool>      ? kNone
                       : std::is_same_v<Result, WithScc> ? kB32
                                                         : kTypeOf<Result>;
-  return {name, execute<Function, Tests>, result, SignatureOf<Function>::kSources};
+  return brief<execute<Function, Tests>>(name, result, SignatureOf<Function>::kSources);
 }
 
 template <class Function>
@@ -111,7 +111,7 @@ void change_exec(Execution& x, const Instruction& in) {
 template <bool SavesOld = true, class Function>
 constexpr Operation saveexec(std::string_view name, Function) {
   constexpr Type kType = kTypeOf<typename SignatureOf<Function>::Result>;
-  return {name, change_exec<Function, SavesOld>, kType, {kType}};
+  return brief<change_exec<Function, SavesOld>>(name, kType, {kType});
 }
 
 /// Out of range, a source is s0 and a result is dropped.
@@ -222,8 +222,8 @@ constexpr Operation kArithmetic[] = {
     plain("s_add_i32", kAddSigned),
     plain("s_addk_i32", kAddSigned),
     plain("s_sub_i32", [](i32 a, i32 b) { return overflowed(i64{a} - b); }),
-    {"s_addc_u32", with_carry_in<std::plus<u64>>, kB32, {kB32, kB32}},
-    {"s_subb_u32", with_carry_in<std::minus<u64>>, kB32, {kB32, kB32}},
+    brief<with_carry_in<std::plus<u64>>>("s_addc_u32", kB32, {kB32, kB32}),
+    brief<with_carry_in<std::minus<u64>>>("s_subb_u32", kB32, {kB32, kB32}),
     plain("s_lshl1_add_u32", ShiftAdd<1>{}),
     plain("s_lshl2_add_u32", ShiftAdd<2>{}),
     plain("s_lshl3_add_u32", ShiftAdd<3>{}),
@@ -260,7 +260,7 @@ template <class T, class S = std::make_signed_t<T>>
 constexpr Operation kEitherWidth[] = {
     plain("s_mov_b", Identity<T>{}),
     {"s_cmov_b", cmov<T>, kTypeOf<T>, {kTypeOf<T>}},
-    {"s_cselect_b", cselect<T>, kTypeOf<T>, {kTypeOf<T>, kTypeOf<T>}},
+    brief<cselect<T>>("s_cselect_b", kTypeOf<T>, {kTypeOf<T>, kTypeOf<T>}),
     {"s_movrels_b", movrel<T, Relative::Source>, kTypeOf<T>, {kTypeOf<T>}},
     {"s_movreld_b", movrel<T, Relative::Destination>, kTypeOf<T>, {kTypeOf<T>}},
     tested("s_not_b", std::bit_not<T>{}),

@@ -40,12 +40,6 @@ i64 product_24(u32 a, u32 b) {
   return element<T, 24>(a, 0) * element<T, 24>(b, 0);
 }
 
-i32 bfe_i32(i32 a, u32 offset, u32 width) {
-  const unsigned spare = (32 - width) % 32;
-  return width % 32 == 0 ? 0
-                         : static_cast<i32>(static_cast<u32>(a >> offset % 32) << spare) >> spare;
-}
-
 u32 perm(u32 a, u32 b, u32 selectors) {
   const u64 bytes = u64{a} << 32 | b;
   u32 result = 0;
@@ -118,7 +112,6 @@ constexpr Operation kOperations[] = {
     lanewise("v_ffbh_i32", FindHighestBit<i32>{}),
     lanewise("v_bcnt_u32_b32", [](u32 a, u32 b) -> u32 { return std::popcount(a) + b; }),
     lanewise("v_bfm_b32", BitFieldMask<u32>{}),
-    lanewise("v_bfe_i32", [](i32 a, u32 offset, u32 width) { return bfe_i32(a, offset, width); }),
     lanewise("v_alignbyte_b32",
              [](u32 a, u32 b, u32 count) -> u32 { return (u64{a} << 32 | b) >> 8 * (count & 3); }),
     lanewise("v_perm_b32", [](u32 a, u32 b, u32 selectors) { return perm(a, b, selectors); }),
