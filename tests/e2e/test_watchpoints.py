@@ -149,6 +149,12 @@ def test_a_host_local_ends_with_its_frame_and_a_global_survives_another_run():
                "What\n3       hw watchpoint  keep y")
 
 
+def test_a_member_ends_with_its_methods_frame_and_a_global_does_not():
+    run = watched("host", "watch count", "watch words[11]", *["continue"] * 4, stop_at="raise")
+    assert changes_in(run) == [("0", "1"), ("12", "0")]
+    run.expect("Watchpoint 2 deleted because", "exited normally").lacks("Watchpoint 3 deleted")
+
+
 def test_what_cannot_be_watched_is_refused():
     debug(host("host/walk.cpp"), "watch", "watch 5", "watch nothing", "start", "watch -l 1 + 1",
           "rwatch $rax", "info watchpoints").expect(

@@ -87,6 +87,13 @@ int scoped(int start) {
   return local;
 }
 
+struct Tally {
+  int count = 0;
+  void raise() {
+    ++count;  // @raise
+  }
+};
+
 void on_host() {
   for (long& word : words) word = &word - words + 1;  // @words
   int ends[2];
@@ -99,6 +106,8 @@ void on_host() {
   pinned[0] = 4;
   data = first;
   words[0] = scoped(words[1]);  // @call
+  Tally().raise();
+  words[11] = 0;
 }
 
 int main(int, char** argv) {
