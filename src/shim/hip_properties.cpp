@@ -1,6 +1,10 @@
+// Where the runtime's idea of the GPU would keep programs from features that work.
+//
 // HIP says that it has managed memory only if the driver has SVM, and programs ask before they
-// allocate. The virtual GPU leaves SVM off, yet its managed memory works: it is shared and
-// coherent.
+// allocate. The virtual GPU leaves SVM off, yet its managed memory is shared and coherent.
+
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_image.h>
 
 #include <array>
 #include <cstddef>
@@ -51,6 +55,21 @@ INTERPOSE int hipDeviceGetAttribute(int* value, int attribute, int device) {
   if (status == 0 && Session::current() != nullptr &&
       (attribute == kManagedMemoryAttribute || attribute == kConcurrentManagedAccessAttribute)) {
     *value = 1;
+  }
+  return status;
+}
+
+// HIP 5 refuses hipMallocPitch and hipMalloc3D on a GPU that can bind no image, as gfx942 cannot.
+INTERPOSE hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute,
+                                          void* value) {
+  DECLARE_ORIGINAL(hsa_agent_get_info);
+  const hsa_status_t status = original(agent, attribute, value);
+  if (status == HSA_STATUS_SUCCESS &&
+      static_cast<int>(attribute) == HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES &&
+      *static_cast<uint32_t*>(value) == 0 && Session::current() != nullptr &&
+      is_in_hip(__builtin_return_address(0)) &&
+      find_original("hipGetDevicePropertiesR0600") == nullptr) {
+    *static_cast<uint32_t*>(value) = 1;
   }
   return status;
 }
