@@ -66,9 +66,9 @@ wire::Writer* writers_of(const hsa_queue_t* queue) {
 void copy_packet(Step::Packet& packet, const hsa_queue_t& queue) {
   packet.contents = static_cast<const hsa_kernel_dispatch_packet_t*>(
       queue.base_address)[packet.index % queue.size];
+  // The GPU may have wiped the header by now, but only a dispatch has a descriptor in that place.
   const void* const segment = packet.contents.kernarg_address;
-  const wire::Kernel* const kernel =
-      packet.is_dispatch() ? kernel_with_descriptor(packet.contents.kernel_object) : nullptr;
+  const wire::Kernel* const kernel = kernel_with_descriptor(packet.contents.kernel_object);
   if (const Arguments arguments = arguments_of(kernel); !arguments.empty() && segment != nullptr) {
     packet.argument_hash = wire::Hash().add(segment, arguments).value();
     const size_t size = arguments.back().offset + arguments.back().size;

@@ -106,9 +106,6 @@ struct Step {
     hsa_kernel_dispatch_packet_t contents{};
     uint64_t argument_hash = 0;                 ///< Zero if it is not known.
     std::array<uint64_t, 6> first_arguments{};  ///< These tell what a copy or fill works on.
-
-    /// The header does not say, for the GPU wipes it. In other packets this field is reserved.
-    bool is_dispatch() const { return contents.workgroup_size_x != 0; }
   };
   /// A copy that HIP left to the HSA runtime.
   struct Transfer {

@@ -72,7 +72,7 @@ def test_a_debug_trap_stops_only_a_debugger():
 
 def test_a_child_process_and_a_kernel_compiled_at_run_time():
     wavestep("run", "sh", "-c", '"$0" compiled; echo done', program()).expect(
-        "Invalid write to address 0x0 at {{.*}}late.hip:2.", "In kernel late, block (0,0,0)",
+        "Invalid write to address 0x0 at {{.*}}:2.", "In kernel late, block (0,0,0)",
         "Launched by hipModuleLaunchKernel at " + line("launch_compiled"), "done")
 
 

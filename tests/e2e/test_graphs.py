@@ -139,6 +139,21 @@ def test_each_queued_launch_has_its_own_parameters():
         ("30", f", set by hipGraphExecUpdate at {at(GRAPHS, 'update')}"), ("1", "")]
 
 
+def test_a_fork_inside_a_child_graph_whose_parameters_change():
+    run = graphs("nested", f"{STOP_IN_MARK} if $_graph_node != node",
+                 f"{STOP_IN_MARK} if $_graph_node == 7", "run", *["info graphs", "continue"] * 2)
+    run.expect("exited normally").lacks("hit Breakpoint 1")
+    assert states(run) == ["drwdddr"] * 2
+    # HIP 5.2 refuses the change.
+    assert re.findall(r"^\* 7 in 2 .*weight=(\d)", run.text, re.M) == [
+        "1", "5" if "\nset\n" in run.text else "1"]
+
+
+def test_copies_beside_a_stopped_kernel_have_their_own_states():
+    run = graphs("beside", STOP_IN_MARK, "run", "info graphs")
+    assert re.fullmatch("[drw]{2}rw", states(run)[0]), run.text
+
+
 def test_nodes_of_random_graphs_are_told_apart_even_with_equal_arguments():
     twin = f"break {at(GRAPHS, 'twin')}"
     run = graphs("tangled", f"{STOP_IN_MARK} if $_graph_node != node",

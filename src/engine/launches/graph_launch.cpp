@@ -19,6 +19,10 @@ std::string_view kernel_of(const Program& program, const Packet& packet) {
   return symbol->linkage_name.substr(0, symbol->linkage_name.size() - kSuffix.size());
 }
 
+bool has_type(const hsa_kernel_dispatch_packet_t& packet, hsa_packet_type_t type) {
+  return static_cast<uint8_t>(packet.header) == type;
+}
+
 bool has_shape(const wire::NodeParameters& node, const hsa_kernel_dispatch_packet_t& packet) {
   const std::array<uint32_t, 3> threads{packet.workgroup_size_x, packet.workgroup_size_y,
                                         packet.workgroup_size_z};
@@ -43,8 +47,8 @@ GraphLaunch::GraphLaunch(const HipLog& log, const wire::Call& call,
       graph_(std::move(graph)),
       met_(graph_->size() + 1),
       is_released_(graph_->size() + 1),
+      is_submitted_(graph_->size() + 1),
       foretold_(graph_->submission_order()) {
-  std::erase_if(foretold_, [&](NodeNumber node) { return !(*graph_)[node].launches_kernel(); });
   std::ranges::reverse(foretold_);
   for (const NodeNumber node : graph_->sorted()) {
     if (!(*graph_)[node].before.empty()) break;
@@ -64,14 +68,15 @@ void GraphLaunch::catch_up(const wire::Call& call) {
   for (size_t i = 0; news && i < news->size(); ++i) {
     Step step{(*news)[i]};
     if (!step.is_transfer && !step.packet.is_copied && !copy_from_queue(step.packet)) return;
-    if (step.packet.is_dispatch()) {
-      const std::string_view kernel = kernel_of(log_.program(), step.packet);
-      if (kernel.starts_with("__amd_rocclr_")) {
-        step.runtime_kernel = kernel;
-      } else if (!has_lost_track_) {
-        step.candidates = match(step.packet, kernel);
-        has_lost_track_ = step.candidates.empty();
-      }
+    // The header alone does not tell a dispatch, for the GPU wipes it.
+    const std::string_view kernel = kernel_of(log_.program(), step.packet);
+    const bool is_dispatch =
+        !kernel.empty() || has_type(step.packet.contents, HSA_PACKET_TYPE_KERNEL_DISPATCH);
+    if (kernel.starts_with("__amd_rocclr_")) {
+      step.runtime_kernel = kernel;
+    } else if (is_dispatch && !has_lost_track_) {
+      step.candidates = match(step.packet, kernel);
+      has_lost_track_ = step.candidates.empty();
     }
     if (!step.is_transfer) by_packet_[{step.packet.queue, step.packet.index}] = steps_.size();
     steps_.push_back(std::move(step));
@@ -87,8 +92,7 @@ bool GraphLaunch::copy_from_queue(Packet& packet) const {
     const auto contents =
         log_.read<Contents>(queue.ring + packet.index % queue.packets * sizeof(Contents));
     if (!contents || packet.index >= read_index + queue.packets) return false;
-    const bool is_valid = static_cast<uint8_t>(contents->header) != HSA_PACKET_TYPE_INVALID;
-    if (!is_valid && packet.index >= read_index) return false;
+    if (has_type(*contents, HSA_PACKET_TYPE_INVALID) && packet.index >= read_index) return false;
     packet.contents = *contents;
     packet.first_arguments = log_.read<decltype(packet.first_arguments)>(
                                      reinterpret_cast<uintptr_t>(contents->kernarg_address))
@@ -126,16 +130,25 @@ NodeNumbers GraphLaunch::match(const Packet& packet, std::string_view kernel) {
     return found == 0 || found == expected;
   });
 
-  if (!foretold_.empty() && std::ranges::binary_search(nodes, foretold_.back())) {
-    nodes = {foretold_.back()};
-    foretold_.pop_back();
-  } else {
-    foretold_.clear();
-  }
+  follow_order(nodes);
   // After a doubt each candidate counts both as submitted and as still to come.
   if (nodes.size() == 1) ready_.erase(nodes.front());
   for (const NodeNumber node : nodes) release(node);
   return nodes;
+}
+
+void GraphLaunch::follow_order(NodeNumbers& candidates) {
+  const auto next = std::find_if(foretold_.rbegin(), foretold_.rend(), [&](NodeNumber node) {
+    return (*graph_)[node].launches_kernel();
+  });
+  if (next == foretold_.rend() || !std::ranges::binary_search(candidates, *next)) {
+    return foretold_.clear();
+  }
+  candidates = {*next};
+  while (!is_submitted_[candidates.front()]) {
+    is_submitted_[foretold_.back()] = true;
+    foretold_.pop_back();
+  }
 }
 
 void GraphLaunch::release(NodeNumber submitted) {

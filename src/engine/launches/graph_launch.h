@@ -35,12 +35,15 @@ class GraphLaunch {
   /// Some packet fitted no node, or is gone from the log. Those after it have no candidates.
   bool has_lost_track() const { return has_lost_track_; }
 
+  /// HIP is known to have handed over all of the node's work.
+  bool is_submitted(NodeNumber node) const { return call_.has_returned || is_submitted_[node]; }
   NodeNumbers candidates_for(uint64_t queue, uint64_t packet) const;
 
  private:
   bool copy_from_queue(wire::Step::Packet& packet) const;
   uint64_t hash_in_queue(const wire::Step::Packet& packet, const GraphNode& node) const;
   NodeNumbers match(const wire::Step::Packet& packet, std::string_view kernel);
+  void follow_order(NodeNumbers& candidates);
   void release(NodeNumber submitted);
 
   const HipLog& log_;
@@ -52,7 +55,8 @@ class GraphLaunch {
   std::set<NodeNumber> ready_;  ///< Kernels whose packet may be the next.
   std::vector<size_t> met_;     ///< For each node, how many before it may have been submitted.
   std::vector<bool> is_released_;
-  NodeNumbers foretold_;  ///< The kernels still to come, last first. Empty if that is not known.
+  std::vector<bool> is_submitted_;
+  NodeNumbers foretold_;  ///< The nodes still to come, last first. Empty if that is not known.
   bool has_lost_track_ = false;
 };
 

@@ -210,8 +210,9 @@ class Progress {
   }
 
   /// For a copy or fill that waits for no other node. It may have no steps if the CPU does it.
-  NodeState state_of_mover(const Facts& facts) const {
-    if (all_steps_are(facts, Done)) return launch_.call().has_returned ? Done : Unknown;
+  NodeState state_of_mover(NodeNumber number) const {
+    const Facts& facts = nodes_[number];
+    if (all_steps_are(facts, Done)) return launch_.is_submitted(number) ? Done : Unknown;
     if (all_steps_are(facts, Waiting)) return Waiting;
     return facts.shares_steps ? Unknown : Running;
   }
@@ -235,7 +236,7 @@ class Progress {
     if (!node.is_enabled) return Done;
     switch (node.kind) {
       case NodeKind::Copy:
-      case NodeKind::Fill: return state_of_mover(facts);
+      case NodeKind::Fill: return state_of_mover(number);
       case NodeKind::Child:
       case NodeKind::Empty:
       case NodeKind::RecordEvent:

@@ -163,11 +163,54 @@ void tangled() {
   }
 }
 
+void nested() {
+  const auto diamond = [](int first, float weight) {
+    const hipGraph_t graph = new_graph();
+    const hipGraphNode_t top = add(graph, {}, Mark(first, weight).parameters);
+    const hipGraphNode_t left = add(graph, {top}, Mark(first + 1, weight).parameters);
+    const hipGraphNode_t right = add(graph, {top}, Mark(first + 2, weight).parameters);
+    add(graph, {left, right}, Mark(first + 3, weight).parameters);
+    return graph;
+  };
+  const hipGraph_t graph = new_graph();
+  const hipGraphNode_t first = add(graph, {}, Mark(1).parameters);
+  hipGraphNode_t child;
+  CHECK(hipGraphAddChildGraphNode(&child, graph, &first, 1, diamond(4, 1)));
+  add(graph, {child}, Mark(3).parameters);
+  const hipGraphExec_t instance = instantiate(graph);
+  launch(instance);
+  finish();
+  if (hipGraphExecChildGraphNodeSetParams(instance, child, diamond(4, 5)) == hipSuccess) puts("set");
+  launch(instance);
+  finish();
+}
+
+// A copy and a memset may run beside a kernel, and another copy waits for it.
+void beside() {
+  const hipGraph_t graph = new_graph();
+  int* other;
+  CHECK(hipMalloc(&other, 256));
+  const auto copy = [&](const Nodes& after, int* to) {
+    hipGraphNode_t node;
+    CHECK(hipGraphAddMemcpyNode1D(&node, graph, after.data(), after.size(), to, pinned, 64,
+                                  hipMemcpyHostToDevice));
+  };
+  const hipMemsetParams fill = {other + 32, 4, 1, 64, 0, 16};
+  hipGraphNode_t node;
+  copy({}, other);
+  CHECK(hipGraphAddMemsetNode(&node, graph, nullptr, 0, &fill));
+  const hipGraphNode_t kernel = add(graph, {}, Mark(3).parameters);
+  copy({kernel}, other + 16);
+  launch(instantiate(graph));
+  finish();
+}
+
 int main(int argc, char** argv) {
   CHECK(hipMalloc(&out, 256));  // @allocate
   CHECK(hipHostMalloc(&pinned, 64));
   CHECK(hipStreamCreate(&stream));
   const std::map<std::string, void (*)()> cases = {
-      {"captured", captured}, {"built", built}, {"updated", updated}, {"tangled", tangled}};
+      {"captured", captured}, {"built", built}, {"updated", updated},
+      {"tangled", tangled},   {"nested", nested}, {"beside", beside}};
   cases.at(argv[1])();  // @case
 }
