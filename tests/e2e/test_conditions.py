@@ -74,8 +74,7 @@ def by_filter(text):
 def test_filter_and_engine_agree_on_random_conditions(opt):
     rng = random.Random(4)
     rounds = 250 if os.environ.get("WAVESTEP_TEST_ALL") else 15
-    # Optimised code keeps too little of `this` for the last two to prove anything.
-    labels = ["kernel", "callee", "method", "lambda"] if opt == "-O0" else ["kernel", "callee"]
+    labels = ["kernel", "callee", "method", "lambda"]
     cases = [(label, condition(rng)) for label in labels for _ in range(rounds)]
     counts = count_hits(hip(SOURCE, opt), [(label, judge(text)) for label, text in cases
                                            for judge in (by_engine, by_filter)])
