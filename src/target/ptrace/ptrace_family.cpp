@@ -86,11 +86,10 @@ void PtraceHost::release_child(TracedThread& parent) {
     space_->vforking_thread = parent.id;
     parent.restart(TracedThread::Pace::Free);
   }
-  if (policy_.mode == Mode::Parent || (pid_ == first_pid_ && is_content())) {
-    bystanders_.let_go(child);
-  } else {
-    bystanders_.unpark(child);
+  if (policy_.mode != Mode::Parent && (pid_ != first_pid_ || !is_content())) {
+    return bystanders_.unpark(child);
   }
+  bystanders_.let_go(child);
   events_.push_back(
       {.kind = Kind::ChildReleased, .thread = parent.id, .code = child, .is_vfork = is_vfork});
 }

@@ -94,10 +94,12 @@ TEST_F(FamilyTest, StaysWithTheParentWhenAsked) {
 
 TEST_F(FamilyTest, FollowsARunningDescendantAndKillsTheFamily) {
   launch_script(R"("$0" count; exit 7)");
-  host->set_fork_policy({.mode = Mode::Auto});
+  host->set_fork_policy({.mode = Mode::Auto, .stops_at_forks = true});
   resume_all();
-  while (notices.empty() || threads_of(notices[0].code).size() < 3) collect();
-  const pid_t child = notices[0].code;
+  const pid_t child = next_event().code;
+  resume_all();
+  while (threads_of(child).size() < 3) collect();
+  EXPECT_TRUE(notices.empty());
   EXPECT_FALSE(host->follow(getpid()));
   ASSERT_TRUE(host->follow(child));
   ASSERT_EQ(next_event().kind, Kind::Switched);
