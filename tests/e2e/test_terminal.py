@@ -72,3 +72,15 @@ def test_ctrl_c_stops_a_spinning_kernel_and_spares_the_prompt(open_terminal):
     terminal.ask("info threads\n", 'AMDGPU Wave .* "spin"')
     terminal.ask("thread apply all -s -q set var *out = 5\n")
     terminal.ask("continue\n", "first is 5", "exited normally")
+
+
+@pytest.mark.parametrize("arguments", [[], ["deaf"]])
+def test_ctrl_c_gives_one_stop_and_spares_the_script(open_terminal, arguments):
+    terminal = open_terminal("/bin/sh", "-c", '"$@"; exit 3', "sh", host("host/patient.cpp"),
+                             *arguments)
+    terminal.ask("set follow-fork-mode child\n")
+    terminal.send("run\n")
+    terminal.expect("working")
+    terminal.ask("\x03", "received signal SIGINT")
+    terminal.ask("set var is_released = 1\n")
+    terminal.ask("continue\n", "released", "exited with code 03")
