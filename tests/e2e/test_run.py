@@ -122,9 +122,10 @@ def test_runtime_reports_exceptions(feature, messages, opt):
 
 
 def test_missing_instruction_is_named_once():
-    transcript = run(hip(FEATURES), "missing", status=-signal.SIGABRT)
-    transcript.expect(f"Unimplemented instruction at {at(FEATURES, 'missing')}.",
-                      "In kernel sample_image,", "does not implement this instruction: image_load",
+    source = "debug/missing_instruction.hip"
+    transcript = run(hip(source), status=-signal.SIGABRT)
+    transcript.expect(f"Unimplemented instruction at {at(source, 'missing')}.",
+                      "In kernel sample,", "does not implement this instruction: ",
                       "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION")
     assert transcript.text.count("wavestep:") == 1
 

@@ -88,7 +88,8 @@ function(vgpu_fuzzer name)
   add_test(NAME fuzz.${name} COMMAND sh -c "
     [ \"$WAVESTEP_TEST_ALL\" = 1 ] || { echo 'Slow to build: set WAVESTEP_TEST_ALL=1.'; exit 77; }
     '${CMAKE_COMMAND}' --build '${PROJECT_BINARY_DIR}' --target fuzz_${name} &&
-    ./${name}_fuzzer -seed=1 -max_len=256 -timeout=60 -verbosity=0 -max_total_time=${arg_SECONDS}")
+    ./${name}_fuzzer -seed=1 -max_len=256 -len_control=0 -timeout=60 -verbosity=0 \
+      -max_total_time=${arg_SECONDS}")
   set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=malloc_context_size=0
                        SKIP_RETURN_CODE 77 RESOURCE_LOCK build_tree TIMEOUT 3000)
 endfunction()

@@ -38,8 +38,7 @@ int import_handle(Process& process, wire::IpcImportArguments& request) {
       block ? gpu_pages(request.va_addr, block->size()) : std::nullopt;
   if (!pages || !process.model.find_gpu(request.gpu_id)) return EINVAL;
   const Mapping mapping = mapping_of(*block, 0, *pages, true);
-  // The thunk maps it for the host if it is given an offset.
-  request.mmap_offset = mapping.is_vram && process.model.small_bar ? 0 : block->offset();
+  request.mmap_offset = block->offset();
   request.flags = request.share_handle.flags;
   request.handle = process.allocations.add({.mapping = mapping, .block = std::move(block)});
   return 0;

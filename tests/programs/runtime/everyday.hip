@@ -16,10 +16,6 @@ __global__ void store_at(int* address) { *address = 1; }
 
 __global__ void illegal() { asm volatile(".long 0xffffffff"); }
 
-__global__ void sample_image() {
-  asm volatile("image_load v0, v0, s[0:7] dmask:1" ::: "v0");  // @missing
-}
-
 __global__ void debug_trap(int* done) {
   __builtin_debugtrap();
   *done = 1;
@@ -232,6 +228,5 @@ int main(int argc, char** argv) {
       {"assert", [] { insist<<<1, 1>>>(2); }},
       {"fault", [] { store_at<<<64, 64>>>(reinterpret_cast<int*>(0x123450000)); }},
       {"illegal", [] { illegal<<<1, 1>>>(); }},
-      {"missing", [] { sample_image<<<64, 64>>>(); }},
   });
 }
