@@ -12,7 +12,7 @@ const Catalogue& Catalogue::instance() {
          {add_scalar_alu, add_control, add_vector_core, add_comparisons, add_vector_integer,
           add_vector_float, add_division, add_cross_lane, add_matrix, add_memory,
           add_buffer_formats, add_rdna_vector, add_data_share, add_reductions, add_byte_floats,
-          add_wave_sync, add_transcendental}) {
+          add_wave_sync, add_transcendental, add_vector_half}) {
       add_family(all);
     }
     add_shortcuts(all);

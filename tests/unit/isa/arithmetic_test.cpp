@@ -6,7 +6,7 @@
 #include <random>
 
 #include "unit/isa/bench.h"
-#include "vgpu/isa/half.h"
+#include "vgpu/isa/ops/floats.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -388,6 +388,39 @@ TEST(Arithmetic, TranscendentalsAreAllButCorrectlyRounded) {
                                       : actual == static_cast<float>(exact + slack) ||
                                             actual == static_cast<float>(exact - slack))
             << text << " of " << std::hexfloat << a << " is " << actual;
+      }
+    }
+  }
+}
+
+TEST(Arithmetic, HalvesAreRoundedOnce) {
+  const std::pair<const char*, Half (*)(Half, Half, Half)> operations[] = {
+      {"v_pk_fma_f16 v8, v2, v4, v6",
+       [](Half a, Half b, Half c) { return Half(double{a} * b + c); }},
+      {"v_pk_add_f16 v8, v2, v4", [](Half a, Half b, Half) { return Half(double{a} + b); }},
+      {"v_pk_mul_f16 v8, v2, v4", [](Half a, Half b, Half) { return Half(double{a} * b); }},
+      {"v_pk_min_f16 v8, v2, v4", [](Half a, Half b, Half) { return MinNum<Half>{}(a, b); }},
+      {"v_pk_max_f16 v8, v2, v4", [](Half a, Half b, Half) { return MaxNum<Half>{}(a, b); }},
+  };
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
+  for (const auto& [text, operation] : operations) {
+    Bench bench;
+    bench.load(text);
+    for (unsigned round = 0; round < 200; ++round) {
+      // Short fractions make ties.
+      const uint32_t kept = round % 2 == 0 ? ~0U : 0xffe0ffc0;
+      for (const unsigned index : {2, 4, 6}) {
+        std::ranges::generate(bench.wave.vgpr(index), [&] { return random() & kept; });
+      }
+      bench.wave.pc = Bench::kCode;
+      bench.resume();
+      for (unsigned place = 0; place < 2 * kLanes; ++place) {
+        const auto in = [&](unsigned index) {
+          return from_bits<Half>(bench.wave.vgpr(index)[place / 2] >> place % 2 * 16);
+        };
+        const Half expected = operation(in(2), in(4), in(6));
+        ASSERT_TRUE(is_nan(expected) ? is_nan(in(8)) : in(8).bits == expected.bits)
+            << text << " of " << in(2) << ", " << in(4) << ", " << in(6);
       }
     }
   }

@@ -103,7 +103,8 @@ constexpr OpcodeRun kShared[] = {
      "sub_co_u32 subrev_co_u32 addc_co_u32 subb_co_u32 subbrev_co_u32 add_f16 sub_f16 subrev_f16 "
      "mul_f16 mac_f16 madmk_f16 madak_f16 add_u16 sub_u16 subrev_u16 mul_lo_u16 lshlrev_b16 "
      "lshrrev_b16 ashrrev_i16 max_f16 min_f16 max_u16 max_i16 min_u16 min_i16 ldexp_f16 add_u32 "
-     "sub_u32 subrev_u32 dot2c_f32_f16 dot2c_i32_i16 dot4c_i32_i8 dot8c_i32_i4 fmac_f32 "
+     "sub_u32 subrev_u32 dot2c_f32_f16=dot2c_f32_f16_flushing dot2c_i32_i16 dot4c_i32_i8 "
+     "dot8c_i32_i4 fmac_f32 "
      "pk_fmac_f16 xnor_b32"},
     {Vop3, 320, "v_",
      "nop mov_b32 readfirstlane_b32 cvt_i32_f64 cvt_f64_i32 cvt_f32_i32 cvt_f32_u32 cvt_u32_f32 "
@@ -144,7 +145,7 @@ constexpr OpcodeRun kShared[] = {
      "pk_mad_i16 pk_mul_lo_u16 pk_add_i16 pk_sub_i16 pk_lshlrev_b16 pk_lshrrev_b16 pk_ashrrev_i16 "
      "pk_max_i16 pk_min_i16 pk_mad_u16 pk_add_u16 pk_sub_u16 pk_max_u16 pk_min_u16 pk_fma_f16 "
      "pk_add_f16 pk_mul_f16 pk_min_f16 pk_max_f16"},
-    {Vop3p, 32, "v_", "fma_mix_f32 fma_mixlo_f16 fma_mixhi_f16 dot2_f32_f16"},
+    {Vop3p, 32, "v_", "fma_mix_f32 fma_mixlo_f16 fma_mixhi_f16 dot2_f32_f16=dot2_f32_f16_flushing"},
     {Vop3p, 38, "v_", "dot2_i32_i16 dot2_u32_u16 dot4_i32_i8 dot4_u32_u8 dot8_i32_i4 dot8_u32_u4"},
     {Vop3p, 48, "v_", "pk_fma_f32 pk_mul_f32 pk_add_f32 pk_mov_b32"},
     {Vop3p, 88, "v_", "accvgpr_read_b32 accvgpr_write_b32"},

@@ -20,6 +20,7 @@ void add_shortcuts(Catalogue& catalogue);
 
 void add_vector_integer(Catalogue& catalogue);
 void add_vector_float(Catalogue& catalogue);
+void add_vector_half(Catalogue& catalogue);
 void add_transcendental(Catalogue& catalogue);
 void add_division(Catalogue& catalogue);
 void add_reductions(Catalogue& catalogue);

@@ -7,7 +7,7 @@
 #define WAVESTEP_HALVES_INL_H
 #endif
 
-#include "vgpu/isa/ops/signature.h"
+#include "vgpu/isa/ops/floats.h"
 #include "vgpu/isa/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,7 +27,10 @@ HWY_INLINE U narrow_to_half(F value) {
 }
 #else
 static_assert(kPieceLanes == 1);
-HWY_INLINE F widen_half(U bits) { return hn::Set(kFloat, from_bits<Half>(hn::GetLane(bits))); }
+HWY_INLINE F widen_half(U bits) {
+  const auto half = from_bits<Half>(hn::GetLane(bits));
+  return hn::Set(kFloat, is_nan(half) ? quieted(half) : half);
+}
 HWY_INLINE U narrow_to_half(F value) { return splat(Half(hn::GetLane(value)).bits); }
 #endif
 

@@ -47,12 +47,6 @@ struct FloatDot {
   }
 };
 
-/// Whatever MODE says, CDNA flushes denormals here and RDNA keeps them.
-void dot_of_halves(Execution& x, const Instruction& in) {
-  if (x.wave->arch->is_rdna()) return execute_lanewise<FloatDot<float, Half, false>>(x, in);
-  execute_lanewise<FloatDot<float, Half, true>>(x, in);
-}
-
 /// The sum of absolute differences. A masked one leaves out the elements that are zero in `b`.
 template <unsigned Bits, bool Saturates, unsigned Shift = 0, bool Masked = false>
 struct Sad {
@@ -93,11 +87,7 @@ void wide_sliding_sad(Execution& x, const Instruction& in) {
   for (unsigned i = 0; i < sums.size(); ++i) x.write(in, sums[i], i);
 }
 
-constexpr Type kHalves = kTypeOf<Packed<Half>>;
-
 constexpr Operation kOperations[] = {
-    {"v_dot2_f32_f16", dot_of_halves, kF32, {kHalves, kHalves, kF32}},
-    {"v_dot2c_f32_f16", dot_of_halves, kF32, {kHalves, kHalves, kF32}, Accumulates},
     lanewise("v_dot2_f32_bf16", FloatDot<float, BrainFloat, false>{}),
     lanewise("v_dot2acc_f32_bf16", FloatDot<float, BrainFloat, false>{}, Accumulates),
     lanewise("v_dot2_f16_f16", FloatDot<Half, Half, false>{}),

@@ -108,7 +108,11 @@ HWY_FLATTEN void approximate(Execution& x, const Instruction& in) {
   }
   for (unsigned lane = 0; lane < lanes; lane += hn::MaxLanes(kReals)) {
     const Real result = Function(hn::PromoteTo(kReals, hn::Load(kNarrow, &values[lane])));
+#if HWY_TARGET == HWY_AVX2
     hn::Store(hn::DemoteTo(kNarrow, result), kNarrow, &values[lane]);
+#else
+    values[lane] = static_cast<float>(hn::GetLane(result));  // DemoteTo would lose infinities.
+#endif
   }
   Row result;
   for (unsigned piece = 0; piece < kPieces; ++piece) {

@@ -156,11 +156,6 @@ struct Cube {
   float operator()(float x, float y, float z) const { return cube_place(x, y, z).*Part; }
 };
 
-constexpr auto kAddHalves = [](Half a, Half b) { return Half(double{a} + b); };
-constexpr auto kMultiplyHalves = [](Half a, Half b) { return Half(a * b); };
-constexpr auto kFuseHalves = [](Half a, Half b, Half c) { return Half(double{a} * b + c); };
-constexpr auto kFuseToHalf = [](float a, float b, float c) { return Half(std::fma(a, b, c)); };
-
 void clear_exceptions(Execution& x, const Instruction&) { x.wave->trap_status &= ~kAllCauses; }
 
 constexpr Operation kConversions[] = {
@@ -183,8 +178,6 @@ constexpr Operation kConversions[] = {
     lanewise("v_cvt_f16_u16", Convert<Half, u16>{}),
     lanewise("v_cvt_f64_f32", Convert<double, float>{}),
     lanewise("v_cvt_f32_f64", Convert<float, double>{}),
-    lanewise("v_cvt_f32_f16", Convert<float, Half>{}),
-    lanewise("v_cvt_f16_f32", Convert<Half, float>{}),
     lanewise("v_cvt_f32_ubyte0", FromByte<0>{}),
     lanewise("v_cvt_f32_ubyte1", FromByte<1>{}),
     lanewise("v_cvt_f32_ubyte2", FromByte<2>{}),
@@ -201,7 +194,6 @@ constexpr Operation kConversions[] = {
     lanewise("v_cvt_pknorm_u16_f32", ConvertTwo<Normalise<u16, float>>{}),
     lanewise("v_cvt_pknorm_i16_f16", ConvertTwo<Normalise<i16, Half>>{}),
     lanewise("v_cvt_pknorm_u16_f16", ConvertTwo<Normalise<u16, Half>>{}),
-    lanewise("v_pack_b32_f16", [](Half a, Half b) { return Packed{a, b}; }),
     lanewise("v_frexp_exp_i32_f64", FrexpExponent<i32, double>{}),
     lanewise("v_frexp_exp_i32_f32", FrexpExponent<i32, float>{}),
     lanewise("v_frexp_exp_i16_f16", FrexpExponent<i16, Half>{}),
@@ -226,30 +218,11 @@ constexpr Operation kArithmetic[] = {
     lanewise("v_cubetc_f32", Cube<&CubePlace::t>{}),
     lanewise("v_cubema_f32", Cube<&CubePlace::twice_major_axis>{}),
 
-    lanewise("v_add_f16", kAddHalves),
-    lanewise("v_sub_f16", [](Half a, Half b) { return Half(double{a} - b); }),
-    lanewise("v_subrev_f16", [](Half a, Half b) { return Half(double{b} - a); }),
-    lanewise("v_mul_f16", kMultiplyHalves),
-    lanewise("v_fma_f16", kFuseHalves, KeepsHalf),
-    lanewise("v_fmac_f16", kFuseHalves, Accumulates),
-    lanewise("v_fmaak_f16", kFuseHalves, LiteralAddend),
-    lanewise("v_fmamk_f16", kFuseHalves, LiteralFactor),
-    lanewise("v_fma_legacy_f16", kFuseHalves),
     lanewise("v_mad_legacy_f16", Mad<Half>{}),
-    lanewise("v_fma_mixlo_f16", kFuseToHalf, MixesPrecision | KeepsHalf),
-    lanewise("v_fma_mixhi_f16", kFuseToHalf, MixesPrecision | KeepsHalf | HighHalf),
-    packed("v_pk_add_f16", kAddHalves),
-    packed("v_pk_mul_f16", kMultiplyHalves),
-    packed("v_pk_fma_f16", kFuseHalves),
-    packed("v_pk_fmac_f16", kFuseHalves, Accumulates),
-    packed("v_pk_min_f16", MinNum<Half>{}),
-    packed("v_pk_max_f16", MaxNum<Half>{}),
 };
 
 template <class T>
 constexpr Operation kEveryPrecision[] = {
-    lanewise("min", MinNum<T>{}),
-    lanewise("max", MaxNum<T>{}),
     lanewise("trunc", [](T a) -> T { return std::trunc(Wide<T>{a}); }),
     lanewise("ceil", [](T a) -> T { return std::ceil(Wide<T>{a}); }),
     lanewise("floor", [](T a) -> T { return std::floor(Wide<T>{a}); }),
@@ -259,6 +232,12 @@ constexpr Operation kEveryPrecision[] = {
     lanewise("rcp", Approximate<T, reciprocal>{}),
     lanewise("rsq", Approximate<T, reciprocal_root>{}),
     lanewise("sqrt", Approximate<T, square_root>{}),
+};
+
+template <class T>
+constexpr Operation kSingleAndDouble[] = {
+    lanewise("min", MinNum<T>{}),
+    lanewise("max", MaxNum<T>{}),
 };
 
 template <class T, unsigned Traits = sizeof(T) == 2 ? KeepsHalf : 0>
@@ -277,6 +256,8 @@ void add_vector_float(Catalogue& catalogue) {
   catalogue.add("v_", kEveryPrecision<Half>, "_f16");
   catalogue.add("v_", kEveryPrecision<float>, "_f32");
   catalogue.add("v_", kEveryPrecision<double>, "_f64");
+  catalogue.add("v_", kSingleAndDouble<float>, "_f32");
+  catalogue.add("v_", kSingleAndDouble<double>, "_f64");
   catalogue.add("v_", kHalfAndSingle<Half>, "_f16");
   catalogue.add("v_", kHalfAndSingle<float>, "_f32");
 }
