@@ -137,6 +137,17 @@ uint64_t frame_setup_size(ByteView code) {
   return 0;
 }
 
+/// A kernel whose arguments are preloaded starts past code that loads them for older firmware.
+uint64_t first_executed(const Module& module, uint64_t entry) {
+  constexpr size_t kPreloadField = 58, kFallbackSize = 256;
+  constexpr std::byte kPreloadLength{0x7f};
+  const Kernel* kernel = module.kernel_at(entry);
+  const ByteView descriptor = kernel != nullptr ? module.bytes_at(kernel->descriptor) : ByteView();
+  const bool preloads = descriptor.size() > kPreloadField &&
+                        (descriptor[kPreloadField] & kPreloadLength) != std::byte{};
+  return entry + (preloads ? kFallbackSize : 0);
+}
+
 }  // namespace
 
 bool CodeSite::is_launch_stub() const {
@@ -197,6 +208,7 @@ const Function* Module::function_at(uint64_t address) const {
 }
 
 uint64_t Module::skip_prologue(uint64_t entry) const {
+  entry = first_executed(*this, entry);
   const Function* function = function_at(entry);
   if (function == nullptr || function->unit->language() == "asm") {
     return entry + (architecture() == Architecture::X86 ? frame_setup_size(bytes_at(entry)) : 0);

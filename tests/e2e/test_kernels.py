@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, at, debug, hip, line_of
+from harness import ARCH, PROGRAMS, WAVE_SIZE, at, debug, hip, line_of
 
 SOURCE = "debug/kernels.hip"
+IS_RDNA = ARCH.startswith("gfx11")
+LAST_LANE = WAVE_SIZE - 1
 
 
 def session(mode, *commands, opt="-O0", **options):
@@ -41,10 +43,12 @@ def test_the_runtimes_own_kernels_never_stop():
 
 
 def test_every_wave_reports_once():
+    waves = 256 // WAVE_SIZE
     run = session("barrier", f"break {at(SOURCE, 'after_barrier')}", "run",
-                  *["print $_dispatch_pos", "continue"] * 8)
-    assert sorted(run.values()) == [f'"({b},0,0)/{w}"' for b in range(2) for w in range(4)]
-    run.expect('"exchange_ac-{{[0-9a-f]{4}}}" hit Breakpoint 1, with lanes [0-63]', "first is 255")
+                  *["print $_dispatch_pos", "continue"] * 2 * waves)
+    assert sorted(run.values()) == [f'"({b},0,0)/{w}"' for b in range(2) for w in range(waves)]
+    run.expect('"exchange_ac-{{[0-9a-f]{4}}}" hit Breakpoint 1, with lanes ',
+               f"[0-{LAST_LANE}]", "first is 255")
 
 
 def test_hits_that_wait_go_with_their_breakpoint():
@@ -72,25 +76,26 @@ def test_each_shared_variable_shows_its_own_bytes(opt):
 
 
 def test_address_spaces_and_flat_pointers_follow_the_lane():
-    run = session("tiles", f"break {at(SOURCE, 'tiles')}", "run", "lane 5", "print *to_private",
-                  "print *to_shared", "set $own = &own", "print $own", "print &mid[1]", "lane 6",
+    run = session("tiles", f"break {at(SOURCE, 'tiles')}", "run", "focus thread 5",
+                  "print *to_private", "print *to_shared", "set $own = &own", "print $own",
+                  "print &mid[1]", "lane 6",
                   "print *$own", "print (long) &own == (long) to_private", "x/2fw &alpha[1]",
                   "print *(int*) local#0xffffff", "set var own = 1000", "print -lanes own > 999")
     run.expect("$1 = 15", "$2 = 205", "$3 = (int *) private_lane#0x", "$4 = (float *) local#0x",
                "$5 = 18", "$6 = true", "local#0x{{[0-9a-f]+}}:\t201\t202",
                "Cannot access memory at address local#0xffffff",
-               "lanes 0-5: false\nlane 6: true\nlanes 7-63: false\n")
+               f"lanes 0-5: false\nlane 6: true\nlanes 7-{LAST_LANE}: false\n")
 
 
 def test_optimised_code():
     run = session("optimised", f"break {at(SOURCE, 'triple')}",
                   f"break {at(SOURCE, 'optimised_barrier')}", "run", "backtrace", "lane 7",
-                  "up", "print count", "print scale", "print id", "lane 50", "up", "print id",
+                  "up", "print count", "print scale", "print id", "lane 30", "up", "print id",
                   "lane 7", "continue", "print out[7]", "next", "continue", opt="-O2")
-    run.expect("build with -g -O0", "with lanes [0-39], triple (", "#0  triple (",
-               "#1  optimised (out=0x{{.*}}, count=40, scale=2) at ",
+    run.expect("build with -g -O0", "with lanes [0-19], triple (", "#0  triple (",
+               "#1  optimised (out=0x{{.*}}, count=20, scale=2) at ",
                at(SOURCE, "call_triple"),
-               "$1 = 40", "$2 = 2", "$3 = 7", "$4 = <{{.*}}lane is inactive>",
+               "$1 = 20", "$2 = 2", "$3 = 7", "$4 = <{{.*}}lane is inactive>",
                f"at {at(SOURCE, 'optimised_barrier')}", "$5 = 56",
                f"\n{line_of(SOURCE, 'copied')}\t", "first is 14")
     assert run.text.count("-O0") == 1
@@ -110,7 +115,8 @@ def test_relocatable_device_code():
 
 def test_a_fault_stops_in_its_lane_and_then_reaches_the_runtime():
     run = session("stray", "run", "print threadIdx.x", "continue", "continue")
-    run.expect('"stray" received signal SIGSEGV, Segmentation fault.', "address 0x0.", ", lane 9 (",
+    run.expect('"stray" received signal SIGSEGV, Segmentation fault.',
+               "The address is a null pointer.", "[Switching to thread {{.*}}, lane 9 (",
                at(SOURCE, "stray"), "$1 = 9", "Memory access fault by GPU",
                "received signal SIGABRT", "Program terminated with signal SIGABRT")
 
@@ -128,8 +134,9 @@ def test_a_failed_assertion_has_the_users_frame():
 
 def test_an_instruction_that_is_lacking_is_named_and_not_skipped():
     source = "debug/missing_instruction.hip"
+    name = "s_setvskip" if ARCH == "gfx942" else "image_load"
     debug(hip(source), "run", "continue", "continue").expect(
-        "received signal SIGILL", "does not implement this instruction: image_load",
+        "received signal SIGILL", f"does not implement this instruction: {name}",
         at(source, "missing"), "SIGABRT").lacks("it was skipped")
 
 
@@ -140,9 +147,18 @@ def test_registers_and_machine_code():
                   "print between_kernels()")
     run.expect("Dump of assembler code for function step(int*):", "out[threadIdx.x] = ", "s_endpgm",
                "exec           0x3 ", "pc             0x{{.*}}maths::fill<int>", "$2 = 77",
-               "$3 = 256", "$4 = <unavailable>", "s33 ", r"=> 0x{{.*}}:	{{(\w\w ){3}}}",
+               f"$3 = {4 * WAVE_SIZE}", "$4 = 0" if IS_RDNA else "$4 = <unavailable>", "s33 ",
+               r"=> 0x{{.*}}:	{{(\w\w ){3}}}",
                "in section .text of file://", "starts at address",
                "Cannot call functions on a wave")
+
+
+def test_lane_masks_are_as_wide_as_the_wave():
+    run = session("loop", "disassemble count_up", "break count_up", "run", "print sizeof $exec",
+                  "print sizeof $vcc", "x/200i $pc")
+    assert run.values() == [str(WAVE_SIZE // 8)] * 2
+    masks = re.findall(r"v_cmp_\w+_e64 (s\[?)\d", run.text)
+    assert len(masks) >= 2 and set(masks) == {"s[" if WAVE_SIZE == 64 else "s"}
 
 
 def test_without_debug_information_kernels_still_stop():

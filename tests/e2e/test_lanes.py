@@ -2,7 +2,7 @@
 
 import re
 
-from harness import at, debug, hip, line_of
+from harness import WAVE_SIZE, at, debug, hip, line_of
 
 LANES = "lanes.hip"
 KERNELS = "debug/kernels.hip"
@@ -15,6 +15,11 @@ def kernels(mode, *commands):
 
 def lines_shown(run):
     return [int(number) for number in re.findall(r"^(?:0x\w+\t)?(\d+)\t", run.text, re.M)]
+
+
+def statements_shown(run):
+    """Leaves out closing braces, to which some compilers give a jump."""
+    return [int(number) for number in re.findall(r"^(?:0x\w+\t)?(\d+)\t *[^ }]", run.text, re.M)]
 
 
 def test_every_value_at_the_leaf():
@@ -33,22 +38,23 @@ def test_a_lane_that_made_no_call_has_no_values_in_it():
 
 
 def test_lane_commands():
-    run = debug(hip(LANES), *AT_LEAF, "lane", "info lanes 4-5", "info lanes -active 60-63",
+    run = debug(hip(LANES), *AT_LEAF, "lane", "info lanes 4-5", "info lanes -active 28-31",
                 "lane apply 1 3 print value", "lane apply all -active -q output value % 2",
-                "print $_lane", "print $_lane_count", "print $_lane_workgroup_pos", "lane 64",
-                "info lanes 70", r"thread find /7 \(", "print -lanes threadIdx.x / 32")
+                "print $_lane", "print $_lane_count", "print $_lane_workgroup_pos",
+                f"lane {WAVE_SIZE}", "info lanes 70", r"thread find /7 \(",
+                "print -lanes threadIdx.x >= 16")
     run.expect("[Current lane is 5, thread ", "  4    I     AMDGPU Lane {{.*}}[4,0,0] (inactive",
-               "* 5    A     AMDGPU Lane {{.*}}/5 (0,0,0)[5,0,0] descend (value=58,", "  61 ",
-               "  63 ",
-               "\nLane 1 (AMDGPU Lane {{.*}}):\n$1 = 62\n", "$2 = 60", "0" * 32 + "$3 = 5",
-               "$4 = 64",
-               '$5 = "[5,0,0]"', "Lane 64 does not exist on this thread.", "No lanes match '70'.",
-               ", lane 7 has target id", "lanes 0-31: 0\nlanes 32-63: 1\n")
+               "* 5    A     AMDGPU Lane {{.*}}/5 (0,0,0)[5,0,0] descend (value=58,", "  29 ",
+               "  31 ",
+               "\nLane 1 (AMDGPU Lane {{.*}}):\n$1 = 62\n", "$2 = 60",
+               "0" * (WAVE_SIZE // 2) + "$3 = 5", f"$4 = {WAVE_SIZE}", '$5 = "[5,0,0]"',
+               f"Lane {WAVE_SIZE} does not exist on this thread.", "No lanes match '70'.",
+               ", lane 7 has target id", f"lanes 0-15: false\nlanes 16-{WAVE_SIZE - 1}: true\n")
 
 
 def test_inactive_lanes_say_where_they_come_back():
-    run = debug(hip(LANES), f"break {at(LANES, 'even')}", *AT_LEAF, "info lanes 0-1", "continue",
-                "info lanes 0-1", "continue")
+    run = debug(hip(LANES), f"break {at(LANES, 'even')} if id == 0", *AT_LEAF, "info lanes 0-1",
+                "continue", "info lanes 0-1", "continue")
     run.expect(f"[1,0,0] (inactive) until {at(LANES, 'odd')}",
                f"[0,0,0] (inactive) until {at(LANES, 'join')}", "out[4] = 3545, out[5] = 65")
     kernels("loop", f"break {at(KERNELS, 'loop_body')} if i == 3", "run", "info lanes 2").expect(
@@ -58,18 +64,18 @@ def test_inactive_lanes_say_where_they_come_back():
 def test_a_step_follows_its_lane_through_a_branch():
     branch, odd, even, join = (line_of(LANES, label) for label in ["branch", "odd", "even", "join"])
     for lane, own_arm in [(4, even), (5, odd)]:
-        run = debug(hip(LANES), f"break {at(LANES, 'branch')} if id == {lane}", "run", "next",
-                    "next", "next", "print $_lane")
-        assert lines_shown(run) == [branch, branch + 1, own_arm, join]
+        run = debug(hip(LANES), f"break {at(LANES, 'branch')} if id == {lane}", "run",
+                    *["next"] * 4, "print $_lane")
+        assert statements_shown(run) == [branch, branch + 1, own_arm, join]
         assert run.values() == [str(lane)]
 
 
 def test_a_step_follows_its_lane_out_of_a_loop():
     loop, body, after = (line_of(KERNELS, label) for label in ["loop", "loop_body", "after_loop"])
     run = kernels("loop", f"tbreak {at(KERNELS, 'loop_body')} if threadIdx.x == 2", "run",
-                  *["next"] * 4, "print total")
-    assert lines_shown(run) == [body, loop, body, loop, after]
-    assert run.values() == ["1"]
+                  *["next", "print total"] * 6)
+    assert statements_shown(run) == [body, loop, body, loop, after]
+    assert run.values()[-1] == "1"
 
 
 def test_step_enters_the_users_functions_and_not_the_headers():
@@ -102,13 +108,15 @@ def test_until_advance_and_nexti():
 
 
 def test_a_step_over_a_barrier_ends_in_the_same_wave():
+    waves = 256 // WAVE_SIZE
     run = kernels("barrier", f"break {at(KERNELS, 'before_barrier')}", "run", "print $_thread",
                   "next", "next", "print $_thread", "print slots[0] + slots[255]",
-                  "print blockIdx.x", *["continue", "print blockIdx.x"] * 4, "continue")
+                  "print blockIdx.x", *["continue", "print blockIdx.x"] * waves, "continue")
     first, last, slots, block, *others = run.values()
     assert (first, slots) == (last, "255")
-    assert others == [str(1 - int(block))] * 4  # The other workgroup's hits have waited.
-    run.expect(f"\n{line_of(KERNELS, 'barrier')}\t", "3 other waves of this workgroup passed",
+    assert others == [str(1 - int(block))] * waves  # The other workgroup's hits have waited.
+    run.expect(f"\n{line_of(KERNELS, 'barrier')}\t",
+               f"{waves - 1} other waves of this workgroup passed",
                f"\n{line_of(KERNELS, 'after_barrier')}\t", "first is 255")
 
 
@@ -133,7 +141,7 @@ def test_focus_by_coordinates():
                   "print x + 100 * y", "focus block 1,2 thread 7,6", "print x", "focus block 9",
                   "focus thread 10")
     assert run.values() == ["{x = 9, y = 6, z = 0}", "{x = 1, y = 2, z = 0}",
-                            "{x = 2, y = 3, z = 1}", "64", "6", "1", "2015", "17"]
+                            "{x = 2, y = 3, z = 1}", str(WAVE_SIZE), "6", "1", "2015", "17"]
     run.expect("U     AMDGPU Lane {{.*}}(unused)", "Block (9,0,0) is not on the GPU",
                "Thread (10,0,0) of block (1,2,0) is not on the GPU")
 

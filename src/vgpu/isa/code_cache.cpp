@@ -2,6 +2,7 @@
 
 #include "vgpu/isa/decoder.h"
 #include "vgpu/isa/execution.h"
+#include "vgpu/isa/join_repair.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -58,6 +59,10 @@ std::optional<Instruction> CodeCache::decode_at(uint64_t address) const {
   Instruction in = decode(arch_, words);
   if (in.dwords > count) in = {.dwords = static_cast<uint8_t>(count), .handler = stop_as_cut_off};
   in.address = address;
+  repair_join(in, arch_, [&](uint64_t at) {
+    uint32_t word = 0;
+    return fetch(memory_, at, {&word, 1}) != 0 ? std::optional(word) : std::nullopt;
+  });
   return in;
 }
 

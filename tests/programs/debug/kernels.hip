@@ -133,7 +133,7 @@ int main(int, char** argv) {
   if (mode == "tiles") three_tiles<<<1, 64, 256>>>(reinterpret_cast<float*>(out));
   if (mode == "results") results<<<1, 8>>>(out);
   if (mode == "loop") count_up<<<1, 8>>>(out);
-  if (mode == "optimised") optimised<<<1, 64>>>(out, 40, 2.0f);
+  if (mode == "optimised") optimised<<<1, 64>>>(out, 20, 2.0f);
   if (mode == "stray") stray<<<1, 64>>>(out);
   if (mode == "insist") insist<<<1, 1>>>(out);
   if (mode == "spin") {

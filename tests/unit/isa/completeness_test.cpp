@@ -22,7 +22,7 @@ struct Excuse {
 
 /// docs/instruction-set.md has the same list.
 const Excuse kExcuses[] = {
-    {{"image_"}, "There are no textures."},
+    {{"image_", " tfe"}, "There are no textures."},
     {{"exp ", "v_interp_", "lds_param_load", "lds_direct", "ds_bvh_", "_gs_reg_",
       "ds_ordered_count", "v_screen_partition_", "pops_exiting_wave_id"},
      "Only a graphics pipeline gives these meaning."},

@@ -42,6 +42,8 @@ foreach(version IN ITEMS 15 22)
 endforeach()
 fixture(shared22_sourceless ${CLANG_22} ${shared} -fdebug-compilation-dir=/nonexistent)
 fixture(device22_gfx942 ${CLANG_22} ${device} -c --no-gpu-bundle-output --offload-arch=gfx942)
+fixture(device22_preloading ${CLANG_22} ${device} -c --no-gpu-bundle-output --offload-arch=gfx942
+        -O2 -mllvm -amdgpu-kernarg-preload-count=1)
 fixture(compressed_bundle ${CLANG_22} ${device} -c --offload-compress --offload-arch=gfx90a:xnack-
         --offload-arch=gfx1100)
 

@@ -305,6 +305,13 @@ TEST(FatBinary, ReadsSeveralCompressedBundles) {
               UnorderedElementsAre("gfx90a:xnack-", "gfx1100", "gfx90a:xnack-", "gfx1100"));
 }
 
+TEST(Prologue, IncludesTheCodeThatPreloadingSkips) {
+  const auto module = Module::open(built("device22_preloading"));
+  ASSERT_FALSE(module->kernels().empty());
+  for (const Kernel& kernel : module->kernels())
+    EXPECT_GE(module->skip_prologue(kernel.entry), kernel.entry + 256);
+}
+
 TEST(FatBinary, KeepsKernelsApartFromTheirHost) {
   const auto host = Module::open(built("lanes"));
   const EmbeddedCodeObject& object = host->embedded_code_objects().front();
@@ -483,6 +490,8 @@ TEST(Disassembler, ClassifiesControlFlow) {
     EXPECT_EQ(actual.target, expected.target) << expected.text;
   }
   EXPECT_FALSE(Disassembler("x86-64").decode(to_bytes(uint8_t{0xe8}), 0));
+  // A reserved selector of SDWA.
+  EXPECT_FALSE(Disassembler("gfx90a").decode(to_bytes(uint64_t{0x06060700'000000f9}), 0));
   EXPECT_THROW(Disassembler("gfx9999"), Error);
 }
 

@@ -119,7 +119,9 @@ Destination Builder::scalar_destination(unsigned code, Type type) {
 
 uint8_t Builder::scalar_registers(unsigned code, unsigned count) {
   if (is_null(code)) return kDiscarded;
-  if (code + count > kFirstConstantCode) mark_illegal();
+  // A lane mask is named as a pair, but takes one register in wave32.
+  const bool may_be_one = count == 2 && arch_.wave_size == 32;
+  if (code + (may_be_one ? 1 : count) > kFirstConstantCode) mark_illegal();
   if (arch_.is_rdna()) return code == kRdnaM0Code ? kM0 : code;
   const unsigned half = code - kFlatScratchCode;
   return half < 2 ? kFlatScratch + half : code;
