@@ -160,9 +160,9 @@ for command in 0xc0084b22, 0xc0084b22, 0xc0084b7f:
     except OSError as error:
         print(errno.errorcode[error.errno], flush=True)
 """
+    lacks = "wavestep: the virtual GPU's driver lacks KFD ioctl"
     assert run(sys.executable, "-c", script).text.splitlines() == [
-        "wavestep: the virtual GPU's driver lacks KFD ioctl AMDKFD_IOC_CRIU_OP.", "EINVAL", "EINVAL",
-        "wavestep: the virtual GPU's driver lacks KFD ioctl 0x7f.", "EINVAL"]
+        f"{lacks} AMDKFD_IOC_CRIU_OP.", "EINVAL", "EINVAL", f"{lacks} 0x7f.", "EINVAL"]
 
 
 CONNECT = """
