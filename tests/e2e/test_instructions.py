@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import subprocess
 
 import pytest
 
@@ -13,17 +12,9 @@ LEVELS = ["-O0", "-O2"]
 SEEDS = range(int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1)))
 
 
-def build(source, opt, *flags):
-    """At -O0, clang 17 reloads registers before it rejoins lanes, unless it allocates them well."""
-    version = subprocess.run(["hipcc", "--version"], capture_output=True, text=True).stdout
-    if opt == "-O0" and "clang version 17." in version:
-        flags += ("-mllvm", "-optimize-regalloc")
-    return hip(source, opt, *flags, debug=False)
-
-
 @pytest.mark.parametrize("opt", LEVELS)
 def test_values_agree_with_the_host(opt):
-    program = build("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off")
+    program = hip("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off", debug=False)
     run = wavestep("run", program)
     assert run.status == 0, run.text
     assert run.text.count(": 0 wrong\n") == 15, run.text
@@ -31,13 +22,13 @@ def test_values_agree_with_the_host(opt):
 
 @pytest.mark.parametrize("opt", LEVELS)
 def test_work_items_cooperate(opt):
-    run = wavestep("run", build("isa/together.hip", opt))
+    run = wavestep("run", hip("isa/together.hip", opt, debug=False))
     assert run.status == 0, run.text
     run.expect("{{^}}0 wrong")
 
 
 def test_matrix_builtins_and_narrow_floats():
-    run = wavestep("run", build("isa/matrix.hip", "-O2"))
+    run = wavestep("run", hip("isa/matrix.hip", "-O2", debug=False))
     assert run.status == 0, run.text
     run.expect("products: 0 wrong", "narrow floats: 0 wrong")
 
@@ -50,6 +41,7 @@ def test_random_functions_agree_with_the_host(seed, opt):
     functions = CACHE / f"random-{hashlib.sha256(text.encode()).hexdigest()[:16]}.h"
     CACHE.mkdir(parents=True, exist_ok=True)
     functions.write_text(text)
-    program = build("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{functions}"')
+    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{functions}"',
+                  debug=False)
     run = wavestep("run", program)
     assert (run.status, run.text) == (0, "random: 0 wrong\n"), f"seed {seed}:\n{text}\n{run.text}"

@@ -106,6 +106,9 @@ const std::vector<Format> kGfx11Formats = {
 struct Target {
   std::string name;
   unsigned lanes;
+  // The figures in docs/instruction-set.md.
+  size_t known;
+  size_t implemented;
 };
 
 void PrintTo(const Target& target, std::ostream* out) {
@@ -129,7 +132,6 @@ class Completeness : public testing::TestWithParam<Target> {
     }
   }
 
-  size_t encodings_ = 0;
   std::set<std::string> known_, implemented_;
   std::map<std::string, std::string> complaints_;  ///< One for each mnemonic and kind.
 
@@ -140,7 +142,6 @@ class Completeness : public testing::TestWithParam<Target> {
   size_t check(const Words& words) {
     const std::optional<Disassembly> theirs = llvm_.disassemble(bytes_of(words));
     if (!theirs) return 0;
-    ++encodings_;
     known_.insert(theirs->mnemonic);
     const Instruction ours = decode(arch_, words);
     const auto complain = [&](const std::string& what) {
@@ -205,12 +206,15 @@ TEST_P(Completeness, EveryEncodingIsImplementedOrExcused) {
   std::string list;
   for (const auto& [key, complaint] : complaints_) list += complaint + "\n";
   EXPECT_TRUE(list.empty()) << list;
-  std::cout << encodings_ << " " << known_.size() << " " << implemented_.size() << "\n";
+  EXPECT_EQ(known_.size(), GetParam().known);
+  EXPECT_EQ(implemented_.size(), GetParam().implemented);
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Completeness,
-                         testing::Values(Target{"gfx90a", 64}, Target{"gfx942", 64},
-                                         Target{"gfx1100", 32}, Target{"gfx1100", 64}),
+                         testing::Values(Target{"gfx90a", 64, 1135, 1103},
+                                         Target{"gfx942", 64, 1151, 1144},
+                                         Target{"gfx1100", 32, 1150, 1045},
+                                         Target{"gfx1100", 64, 1136, 1031}),
                          testing::PrintToStringParamName());
 
 }  // namespace
