@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import at, debug, hip
+from harness import ARCH, HIP_VERSION, at, debug, hip
 
 SOURCE = "graph_replay.hip"
 BREAK_IN_BOTH = [f"break {at(SOURCE, 'add_one')}", f"break {at(SOURCE, 'times_three')}"]
@@ -45,7 +45,7 @@ def test_the_store_itself_is_what_changes_it(tmp_path):
     script.write_text("set $out = out\nwhile $out[0] == 0\n set $store = $pc\n stepi\nend\n"
                       "x/i $store\nprint out[0]\n")
     debug(hip(SOURCE), "break add_one", "run", f"source {script}").expect(
-        "flat_store_dword", "$1 = 1")
+        "flat_store_", "$1 = 1")
 
 
 def test_listings_describe_the_wave():
@@ -57,7 +57,8 @@ def test_listings_describe_the_wave():
         "No agents are currently active.", "No threads.",
         r'  Id   Target Id {{ +}}Frame', r'  1    Thread 0x{{\w+}} (LWP {{\d+}}) "graph_replay"',
         r'* {{\d+ +}}AMDGPU Wave {{1:\d+:\d+:\d+}} (0,0,0)/0 "times_three" {{ *}}times_three (out=',
-        "* 1  A     AMDGPU Agent (GPUID {{.*}} gfx90a ", r"* {{\d+ +}}AMDGPU Queue 1:{{.*}} HSA ",
+        "* 1  A     AMDGPU Agent (GPUID {{.*}} " + ARCH,
+        r"* {{\d+ +}}AMDGPU Queue 1:{{.*}} HSA ",
         "Kernel Descriptor", "[1,1,1] [1,1,1] {{.*}}Shared(0), Private({{.*}} times_three(int*)",
         "No active dispatches match '999'.", "has Kernel Function 'times_three(int*)'",
         "libamdhip64.so", r"file:///{{.*}}/graph_replay#offset={{\d+}}&size=",
@@ -92,7 +93,7 @@ def test_a_condition_picks_one_launch():
                 "print $_graph_node", "thread 1", "print $_graph_launch", "continue")
     assert run.values() == ["4", "2", "0"]
     assert run.text.count("hit Breakpoint") == 1
-    run.expect("result is 39")
+    run.expect("Graph 1, launch 2, node 2 (captured at graph_replay.hip:", "result is 39")
 
 
 def test_a_captured_fork_is_shown_after_its_graph_is_destroyed():
@@ -152,6 +153,12 @@ def test_a_fork_inside_a_child_graph_whose_parameters_change():
 def test_copies_beside_a_stopped_kernel_have_their_own_states():
     run = graphs("beside", STOP_IN_MARK, "run", "info graphs")
     assert re.fullmatch("[drw]{2}rw", states(run)[0]), run.text
+
+
+@pytest.mark.skipif(HIP_VERSION < (5, 5), reason="this HIP cannot disable a node")
+def test_a_disabled_node_is_passed_over():
+    graphs("disabled", STOP_IN_MARK, "run", "info graphs").expect(
+        "Graph 1, launch 1, node 2 (added at ", "  1    disabled kernel", "* 2    running  kernel")
 
 
 def test_nodes_of_random_graphs_are_told_apart_even_with_equal_arguments():

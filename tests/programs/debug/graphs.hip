@@ -205,12 +205,25 @@ void beside() {
   finish();
 }
 
+void disabled() {
+#if HIP_VERSION >= 50500000
+  const hipGraph_t graph = new_graph();
+  const hipGraphNode_t first = add(graph, {}, Mark(1).parameters);
+  add(graph, {first}, Mark(2).parameters);
+  const hipGraphExec_t instance = instantiate(graph);
+  CHECK(hipGraphNodeSetEnabled(instance, first, 0));
+  launch(instance);
+  finish();
+#endif
+}
+
 int main(int argc, char** argv) {
   CHECK(hipMalloc(&out, 256));  // @allocate
   CHECK(hipHostMalloc(&pinned, 64));
   CHECK(hipStreamCreate(&stream));
   const std::map<std::string, void (*)()> cases = {
       {"captured", captured}, {"built", built}, {"updated", updated},
-      {"tangled", tangled},   {"nested", nested}, {"beside", beside}};
+      {"tangled", tangled},   {"nested", nested}, {"beside", beside},
+      {"disabled", disabled}};
   cases.at(argv[1])();  // @case
 }
