@@ -190,6 +190,8 @@ std::string quote_character(char32_t unit, const Type* character) {
 }
 
 std::string escape_controls(std::string_view text, std::string_view kept) {
+  const auto is_plain = [](char letter) { return ' ' <= letter && letter <= '~'; };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
   const std::u32string all = units_of(std::as_bytes(std::span(text)), 1);
   std::string out;
   Escaper escaper(out, 1, 0);
