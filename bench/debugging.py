@@ -20,12 +20,12 @@ SOURCE = """\
 
 __global__ void scale(float* data, int count) {
   const int id = blockIdx.x * blockDim.x + threadIdx.x;
-  if (id >= count) {
-    data[count + 1] = 1;  // never
-    return;
-  }
+  if (id >= count) return;
   const float value = 0.5f * id;
   data[id] = value;  // store
+  if (value < 0) {
+    asm volatile("s_nop 0");  // never
+  }
 }
 
 __global__ void spin(float* data, int rounds) {
@@ -47,7 +47,7 @@ float* numbers;
 
 int main(int argc, char**) {
   const int count = ITEMS;
-  if (hipMalloc(&numbers, (count + 2) * sizeof(float)) != hipSuccess) return 1;
+  if (hipMalloc(&numbers, (count + 1) * sizeof(float)) != hipSuccess) return 1;
   nothing<<<1, 1>>>();
   if (hipDeviceSynchronize() != hipSuccess) return 1;
   mark("begin");
