@@ -1,6 +1,7 @@
 """One `watch`, whoever writes: the host, a kernel or a copy."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,8 @@ WATCHED = "debug/watched.hip"
 GLOBAL = "watch_global.hip"
 MANAGED = "watch_managed.hip"
 BARS = pytest.mark.parametrize("flags", [[], ["--small-bar"]], ids=["large", "small"])
+NEEDS_KEYS = pytest.mark.skipif("ospke" not in Path("/proc/cpuinfo").read_text(),
+                                reason="more than four host watches need memory protection keys")
 
 
 def changes_in(run):
@@ -103,6 +106,7 @@ def test_a_managed_variable_is_watched_before_the_runtime_starts():
     assert changes_in(run) == [("0", "1"), ("1", "11")]
 
 
+@NEEDS_KEYS
 @BARS
 def test_each_copy_is_one_report_that_names_its_call(flags):
     run = watched("copies", "watch *data@4", "watch pinned[3]", "watch *many@kMany",
@@ -127,6 +131,7 @@ def test_a_copy_that_reads_is_an_access():
                "exited normally")
 
 
+@NEEDS_KEYS
 def test_the_host_has_more_watchpoints_than_registers_and_keeps_its_system_calls():
     run = watched("host", *[f"watch words[{index}]" for index in range(12)], "watch text",
                   *["continue"] * 13, "delete", "continue")

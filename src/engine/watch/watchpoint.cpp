@@ -25,19 +25,6 @@ Value referent_of(const Value& value, values::Context& context) {
                    values::to_address(value.as(context.types().data_pointer()), context));
 }
 
-/// Whether the expression makes sense only with `this` or a lambda's captures.
-bool names_a_member(const Surroundings& surroundings, const values::Expression& expression,
-                    Bindings bindings) {
-  if (bindings.names.erase("this") + bindings.names.erase("__closure") == 0) return false;
-  try {
-    WatchContext without(surroundings, bindings, Thread::of_host(-1), 0);
-    expression.type(without);
-    return false;
-  } catch (const Error&) {
-    return true;
-  }
-}
-
 }  // namespace
 
 Watchpoint::Watchpoint(const Surroundings& surroundings, const View& view, std::string_view text,
@@ -59,7 +46,7 @@ Watchpoint::Watchpoint(const Surroundings& surroundings, const View& view, std::
   WatchContext home = context();
   if (view.has_frame()) home.bind_from(view.context());
   expression_.type(home);  // Binds also the names that this evaluation passes over.
-  bindings_.uses_frame |= names_a_member(*surroundings_, expression_, bindings_);
+  bindings_.uses_frame |= names_a_member();
   if (by_location) {
     subject_ = referent_of(expression_.evaluate(view.context()), view.context());
     if (!is_in_memory(*subject_)) fail("Attempt to take address of value not located in memory.");
@@ -71,6 +58,18 @@ Watchpoint::Watchpoint(const Surroundings& surroundings, const View& view, std::
     expression_.evaluate(home);  // Its own error says more, if it has one.
     fail("Cannot watch constant value `{}'.", text);
   }
+}
+
+/// Whether it reads other memory once `this` and a lambda's captures are out of sight.
+bool Watchpoint::names_a_member() const {
+  Watchpoint with = *this;
+  Watchpoint without = *this;
+  if (without.bindings_.names.erase("this") + without.bindings_.names.erase("__closure") == 0) {
+    return false;
+  }
+  with.resample();
+  without.resample();
+  return with.inputs_ != without.inputs_;
 }
 
 void Watchpoint::set_condition(std::string_view text, const View& view) {

@@ -50,6 +50,7 @@ class Watchpoint {
   bool survive_process();
 
  private:
+  bool names_a_member() const;
   const Frame* find_home(Stack& stack) const;
   WatchContext context() { return {*surroundings_, bindings_, owner_, lane_}; }
   void evaluate(WatchContext& context);
