@@ -54,7 +54,6 @@ struct Debugger::Run {
   LoaderWatch loaders;
   RunControl control;
   std::optional<Focus> focus;
-  bool is_attached = false;
 };
 
 Debugger::Debugger(Backends backends, Observer& observer)
@@ -87,8 +86,6 @@ Process& Debugger::process() { return run().process; }
 Focus& Debugger::focus() { return *run().focus; }
 
 RunControl& Debugger::control() { return run().control; }
-
-bool Debugger::is_attached() const { return run_ && run_->is_attached; }
 
 View Debugger::view() {
   return run_ && focus().is_alive() && !focus().is_running() ? focus().view() : View(surroundings_);
@@ -136,7 +133,7 @@ void Debugger::attach(pid_t id) {
   std::unique_ptr<target::Host> host = backends_.attach(id);
   open(host->executable());
   begin_run(std::move(host), backends_.make_gpu(program_.gpu_architecture()));
-  run_->is_attached = true;
+  is_attached_ = true;
   if (std::ranges::any_of(program_.images(),
                           [](const ImagePtr& image) { return is_hip_library(*image); })) {
     observer_.warning("Only the host threads of a process that was attached to can be debugged.");
@@ -193,6 +190,7 @@ void Debugger::forget_ended_process() {
 }
 
 std::unique_ptr<Debugger::Run> Debugger::end_run() {
+  is_attached_ = false;
   surroundings_.process = nullptr;
   surroundings_.calls = nullptr;
   breakpoints_.process_ended();

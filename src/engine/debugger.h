@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -55,7 +56,8 @@ class Debugger {
   bool is_script() const { return !script_.empty(); }
   const std::string& launch_path() const { return is_script() ? script_ : program_.path(); }
   bool is_running() const { return run_ != nullptr; }
-  bool is_attached() const;
+  /// Safe in a signal handler.
+  bool is_attached() const { return is_attached_; }
   /// These throw if there is no process.
   Process& process();
   Focus& focus();
@@ -113,6 +115,7 @@ class Debugger {
   std::string script_;
   UniqueFd interrupts_;
   std::unique_ptr<Run> run_;
+  std::atomic<bool> is_attached_ = false;
   std::vector<std::unique_ptr<Run>> detached_;
   bool has_mentioned_optimization_ = false;
 };

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import TIMEOUT, at, debug, hip, host, wavestep
+from harness import TIMEOUT, WAVESTEP, at, debug, hip, host, wavestep
 
 PENDING = "set breakpoint pending on"
 STORE = at("watch_global.hip", "device_store")
@@ -33,6 +33,17 @@ def test_attach_finds_threads_and_libraries_and_detach_leaves_nothing(patient):
         f"Attaching to process {patient.pid}", "{{^  2 +Thread}}", "libc.so", "work (who=",
         "#1 ", f"[Inferior 1 (process {patient.pid}) detached]")
     batch("-p", patient.pid, *commands("break work", "set var is_released = 1")).expect("detached]")
+    assert patient.wait(TIMEOUT) == 0
+
+
+def test_a_terminated_debugger_detaches_first(patient):
+    script = commands("break work if who < -1", "echo ready\\n", "continue")
+    with subprocess.Popen([WAVESTEP, "-q", "-batch", "-nx", "-p", str(patient.pid), *script],
+                          stdout=subprocess.PIPE, text=True) as debugger:
+        assert "ready\n" in debugger.stdout
+        debugger.terminate()
+        assert "detached]" in debugger.stdout.read()
+    batch("-p", patient.pid, *commands("set var is_released = 1"))
     assert patient.wait(TIMEOUT) == 0
 
 

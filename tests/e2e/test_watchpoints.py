@@ -160,6 +160,11 @@ def test_a_member_ends_with_its_methods_frame_and_a_global_does_not():
     run.expect("Watchpoint 2 deleted because", "exited normally").lacks("Watchpoint 3 deleted")
 
 
+@NEEDS_KEYS
+def test_a_change_deep_in_a_struct_is_pointed_out():
+    watched("host", "watch board", "continue").expect("Element .cells[321] changed from 0 to 6.")
+
+
 def test_what_cannot_be_watched_is_refused():
     debug(host("host/walk.cpp"), "watch", "watch 5", "watch nothing", "start", "watch -l 1 + 1",
           "rwatch $rax", "info watchpoints").expect(

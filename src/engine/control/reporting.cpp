@@ -25,10 +25,26 @@ std::optional<Stop> RunControl::poll() {
       if (std::optional<Stop> stop = report(std::move(*next))) return stop;
       continue;
     }
+    if (try_step_alone()) continue;
     set_held(false);
+    host_ran_at_ = Clock::now();
     has_news = take_events();
   }
   return std::nullopt;
+}
+
+// A wave's short step is over before the host's threads could be started and stopped again. In a
+// burst of steps, they get their turn only now and then.
+bool RunControl::try_step_alone() {
+  constexpr std::chrono::milliseconds kLongestWait{5};
+  if (!std::exchange(may_step_alone_, false) || !is_held_ || stepped_wave() == nullptr ||
+      Clock::now() - host_ran_at_ > kLongestWait) {
+    return false;
+  }
+  process_.gpu().release();
+  process_.gpu().hold();
+  take_gpu_events();
+  return true;
 }
 
 std::optional<Stop> RunControl::wait(const Thread& awaited) {

@@ -183,6 +183,7 @@ void RunControl::begin(Plan plan) {
   const auto parked = parked_.extract(thread);
   Stepper stepper{.plan = std::move(plan), .signal = parked ? parked.mapped().signal : 0};
   steppers_.insert_or_assign(thread, std::move(stepper));
+  may_step_alone_ = true;
   go_on_with_plan(thread, true);
 }
 

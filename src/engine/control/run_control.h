@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <optional>
@@ -74,6 +75,8 @@ class RunControl final : public CallRunner {
   void run_until_return(const Thread& thread, uint64_t address, uint64_t stack_pointer) override;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Parked {
     int signal = 0;
     int exception = 0;  ///< The signal for what has stopped a wave, which alone it can be given.
@@ -133,6 +136,7 @@ class RunControl final : public CallRunner {
   bool passes_signal(const Stop& stop) const;
 
   // Reporting.
+  bool try_step_alone();
   bool take_interrupt();
   void interrupt_all_stop();
   void interrupt_every_thread();
@@ -159,6 +163,8 @@ class RunControl final : public CallRunner {
   StopQueue waiting_;
   std::optional<Thread> interruption_;  ///< In all-stop mode, the thread to show it in.
   bool awaited_ = false;                ///< `wait` may give up on a wave.
+  bool may_step_alone_ = false;
+  Clock::time_point host_ran_at_;
   bool may_gather_ = false;
   std::optional<Gathering> gathering_;
   std::optional<Stop> end_;

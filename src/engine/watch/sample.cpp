@@ -23,6 +23,16 @@ Bytes read_all(Address address, uint64_t size, symbols::FrameAccess& memory) {
   return bytes;
 }
 
+/// The member at an offset, if it is too large for a change in it to be seen at a glance.
+const symbols::Member* large_member_at(const symbols::Type* type, size_t offset) {
+  constexpr size_t kLarge = 64;
+  for (const symbols::Member& member : type->stripped()->members) {
+    const size_t size = values::size_of(member.type);
+    if (!member.is_static && size > kLarge && offset - member.bit_offset / 8 < size) return &member;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Sample::Sample(const Value& value, values::Context& context) {
@@ -47,14 +57,27 @@ std::optional<ElementChange> Sample::elements_changed_since(const Sample& before
   ElementChange change;
   const symbols::Type* type = value_->type();
   size_t start = 0;
-  while (values::kind_of(type) == symbols::TypeKind::Array) {
-    type = type->stripped()->target;
-    const size_t index = (first - start) / values::size_of(type);
-    change.subscripts += strfmt("[{}]", index);
-    start += index * values::size_of(type);
+  size_t end = 0;  // Of the array that the element is in, with all its dimensions.
+  for (unsigned depth = 0; depth < values::kMaxTypeDepth; ++depth) {
+    if (values::kind_of(type) == symbols::TypeKind::Array) {
+      if (!change.path.ends_with(']')) end = start + values::size_of(type);
+      type = type->stripped()->target;
+      const size_t index = (first - start) / std::max<size_t>(values::size_of(type), 1);
+      change.path += strfmt("[{}]", index);
+      start += index * values::size_of(type);
+    } else if (const symbols::Member* member = large_member_at(type, first - start)) {
+      change.path += "." + member->name;
+      start += member->bit_offset / 8;
+      type = member->type;
+    } else {
+      break;
+    }
   }
   const size_t size = values::size_of(type);
-  if (change.subscripts.empty() || size > values::kMaxValueSize) return std::nullopt;
+  if (!change.path.ends_with(']') || size == 0 || size > values::kMaxValueSize ||
+      end > bytes_.size() || start + size > end) {
+    return std::nullopt;
+  }
 
   const auto element_of = [&](const Bytes& all) {
     const ByteView element = ByteView(all).subspan(start, size);
@@ -62,7 +85,7 @@ std::optional<ElementChange> Sample::elements_changed_since(const Sample& before
   };
   change.before = element_of(before.bytes_);
   change.after = element_of(bytes_);
-  for (size_t at = start; at < bytes_.size(); at += size) {
+  for (size_t at = start; at + size <= end; at += size) {
     change.count += std::memcmp(&bytes_[at], &before.bytes_[at], size) != 0 ? 1 : 0;
   }
   return change;

@@ -9,7 +9,7 @@ namespace wavestep::engine {
 
 /// Where two samples of an array differ.
 struct ElementChange {
-  std::string subscripts;  ///< Of the first element that does: "[3][17]".
+  std::string path;  ///< To the first element that does: "[3][17]", or ".cells[9]".
   values::Value before;
   values::Value after;
   uint64_t count = 0;
@@ -29,7 +29,7 @@ class Sample {
   const values::Value& value() const { return *value_; }
 
   bool operator==(const Sample& other) const;
-  /// Nothing unless both are arrays in memory, and differ.
+  /// Nothing unless both are in memory, and first differ in an array.
   std::optional<ElementChange> elements_changed_since(const Sample& before) const;
 
  private:

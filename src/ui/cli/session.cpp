@@ -23,6 +23,19 @@ void catch_interrupts() {
     if (Shell* shell = interruptible) shell->interrupt();
   };
   sigaction(SIGINT, &action, nullptr);
+
+  // A process that was attached to would die of the breakpoints that were left in it.
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  action.sa_handler = [](int signal) {
+    Shell* const shell = interruptible;
+    if (shell != nullptr && shell->debugger().is_attached()) return shell->terminate(signal);
+    std::raise(signal);
+  };
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    struct sigaction inherited{};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // As under nohup.
+  }
 }
 
 class Session {
@@ -113,6 +126,7 @@ class Session {
   }
 
   void serve_prompt() {
+    shell_.check_interrupt();
     std::optional<std::string> line = read_line(shell_.settings().prompt);
     shell_.check_interrupt();
     if (!line) {

@@ -183,7 +183,13 @@ void Shell::interrupt() {
   debugger_.interrupt();
 }
 
+void Shell::terminate(int signal) {
+  terminating_signal_ = signal;
+  interrupt();
+}
+
 void Shell::check_interrupt() {
+  if (terminating_signal_ != 0) throw QuitRequest{128 + terminating_signal_};
   if (is_interrupted_ == 0) return;
   forget_interrupt();
   fail("Quit");

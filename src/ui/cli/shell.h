@@ -90,6 +90,8 @@ class Shell {
 
   /// Safe in a signal handler.
   void interrupt();
+  /// Safe in a signal handler. The session ends as if by `quit`, as soon as it can.
+  void terminate(int signal);
   /// Throws "Quit" once after each `interrupt`. Long loops call it.
   void check_interrupt();
   void forget_interrupt() { is_interrupted_ = 0; }
@@ -122,6 +124,7 @@ class Shell {
   uint64_t stop_count_ = 0;
   std::optional<uint64_t> stop_being_served_;
   volatile std::sig_atomic_t is_interrupted_ = 0;
+  volatile std::sig_atomic_t terminating_signal_ = 0;
 };
 
 /// Whether a line opens a body that `end` closes.

@@ -87,6 +87,11 @@ int scoped(int start) {
   return local;
 }
 
+struct {
+  int size;
+  int cells[500];
+} board;
+
 struct Tally {
   int count = 0;
   void raise() {
@@ -108,6 +113,7 @@ void on_host() {
   words[0] = scoped(words[1]);  // @call
   Tally().raise();
   words[11] = 0;
+  board.cells[321] = 6;
 }
 
 int main(int, char** argv) {

@@ -22,8 +22,7 @@ std::vector<KnownThread> live_threads(engine::Debugger& debugger) {
   return threads;
 }
 
-std::string named_id(engine::Process& process, const KnownThread& thread) {
-  const std::string name = thread_name(process, thread);
+std::string named_id(const KnownThread& thread, const std::string& name) {
   return name.empty() ? target_id(thread) : strfmt("{} \"{}\"", target_id(thread), name);
 }
 
@@ -38,11 +37,16 @@ void info_threads(Shell& shell, std::string_view arguments) {
   const IdList wanted = IdList::parse(shell, arguments);
   Table table({{" "}, {"Id", 4}, {"Target Id"}, {"Frame"}});
   const engine::GpuHold snapshot(debugger.is_running() ? &debugger.process() : nullptr);
+  target::DispatchId named{};  // Its thousands of waves have one name.
+  std::string name;
   for (const KnownThread& thread : live_threads(debugger)) {
     if (!wanted.has(thread.number)) continue;
     shell.check_interrupt();
+    if (std::exchange(named, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave()) {
+      name = thread_name(debugger.process(), thread);
+    }
     table.add({thread == debugger.focus().thread() ? "*" : " ", std::to_string(thread.number),
-               named_id(debugger.process(), thread), where_is(shell, thread)});
+               named_id(thread, name), where_is(shell, thread)});
   }
   if (table.empty())
     return say("No threads{}.", wanted.empty() ? "" : strfmt(" match '{}'", arguments));
@@ -95,8 +99,8 @@ void thread_apply(Shell& shell, std::string_view arguments) {
   for (const KnownThread& thread : threads) {
     if (!debugger.is_running() || !debugger.process().is_alive(thread)) continue;
     debugger.focus().select_thread(thread);
-    command.run(shell,
-                strfmt("Thread {} ({})", thread.number, named_id(debugger.process(), thread)));
+    command.run(shell, strfmt("Thread {} ({})", thread.number,
+                              named_id(thread, thread_name(debugger.process(), thread))));
   }
 }
 

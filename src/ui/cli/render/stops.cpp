@@ -163,7 +163,7 @@ class StopReport {
       if (!sample.is_readable()) return "<unreadable>";
       if (sample.is_whole()) return text_of(sample.value());
       if (!change) return "<too large to show>";
-      return strfmt("{{{} = {}}}", change->subscripts,
+      return strfmt("{{{} = {}}}", change->path,
                     text_of(&sample == &hit.watch->before ? change->before : change->after));
     };
 
@@ -171,7 +171,7 @@ class StopReport {
     if (before == after || is_read) return say("Value = {}", describe(after));
     say("Old value = {}\nNew value = {}", describe(before), describe(after));
     if (!change) return;
-    say("Element {} changed from {} to {}{}.", change->subscripts, text_of(change->before),
+    say("Element {} changed from {} to {}{}.", change->path, text_of(change->before),
         text_of(change->after),
         change->count > 1 ? strfmt(", and {} more changed", change->count - 1) : "");
   }
