@@ -45,9 +45,13 @@ int exchange(int socket, wire::Message& message) {
   return send_message(socket, message) && receive_message(socket, message) ? message.error : EIO;
 }
 
-void* map_shared(int file, uint64_t offset, uint64_t size) {
-  void* const memory =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset));
+/// Far from all that the program allocates, so that a kernel's wild index faults and does not land
+/// in this large window.
+constexpr uintptr_t kPrivateMemoryHint = uintptr_t{1} << 45;
+
+void* map_shared(int file, uint64_t offset, uint64_t size, uintptr_t hint = 0) {
+  void* const memory = mmap(reinterpret_cast<void*>(hint), size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                            file, static_cast<off_t>(offset));
   if (memory == MAP_FAILED) return nullptr;
   madvise(memory, size, MADV_DONTDUMP);  // A core dump would touch every page.
   return memory;
@@ -93,7 +97,7 @@ bool Session::connect_to(const char* name) {
   control_ = static_cast<wire::ControlBlock*>(
       map_shared(memory_file_, welcome.control_offset, sizeof(wire::ControlBlock)));
   void* const private_memory =
-      map_shared(memory_file_, welcome.private_offset, welcome.private_size);
+      map_shared(memory_file_, welcome.private_offset, welcome.private_size, kPrivateMemoryHint);
   if (control_ == nullptr || private_memory == nullptr) return false;
   madvise(private_memory, welcome.private_size, MADV_DONTFORK);
   wire::Message hello{.verb = wire::Verb::Hello,

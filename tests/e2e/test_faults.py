@@ -26,6 +26,7 @@ REPORTS = {
         "at offset 2097152 from the 2097152-byte allocation at 0x{{.*}}, just past its end.",
         "Allocated by hipMalloc at " + line("allocate_large"),
         "Launched by hipLaunchKernel at " + line("launch_store")],
+    "far": ["SIGSEGV", "Invalid write to address 0x{{.*}} at " + line("store")],
     "freed": [
         "SIGSEGV", "Invalid read from address 0x{{.*}} at " + line("load"),
         f"lane 0 (and {WAVE_SIZE - 1} more of its wave).",

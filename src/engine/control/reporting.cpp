@@ -277,7 +277,7 @@ std::optional<Stop> RunControl::report(PendingStop stop) {
     if (stop.lanes == 0 || !hit.is_event()) stop.lanes |= hit.lanes;
     if (stop.entered == nullptr) stop.entered = hit.function;
   }
-  return std::move(stop);
+  return stop;
 }
 
 }  // namespace wavestep::engine

@@ -26,7 +26,7 @@ Bytes read_all(Address address, uint64_t size, symbols::FrameAccess& memory) {
 /// The member at an offset, if it is too large for a change in it to be seen at a glance.
 const symbols::Member* large_member_at(const symbols::Type* type, size_t offset) {
   constexpr size_t kLarge = 64;
-  for (const symbols::Member& member : type->stripped()->members) {
+  for (const symbols::Member& member : type->stripped()->body().members) {
     const size_t size = values::size_of(member.type);
     if (!member.is_static && size > kLarge && offset - member.bit_offset / 8 < size) return &member;
   }
