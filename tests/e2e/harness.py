@@ -48,7 +48,9 @@ def compile_once(source, command):
 
 
 def hip(source, opt="-O0", *flags, debug=True, arch=ARCH):
-    wide = ["-mwavefrontsize64"] if arch.startswith("gfx11") and WAVE_SIZE == 64 else []
+    # HIP 5.7's headers refuse waves of 64 without this macro, and use it for nothing else.
+    is_wide = arch.startswith("gfx11") and WAVE_SIZE == 64
+    wide = ["-mwavefrontsize64", "-D__GFX9__"] if is_wide else []
     return compile_once(source, ["hipcc", "-std=c++17", opt, f"--offload-arch={arch}", *wide,
                                  *runtime_flags(), *(["-g"] if debug else []), *flags])
 
