@@ -1,11 +1,15 @@
 #include "vgpu/isa/mode.h"
 
+#include <pmmintrin.h>
+
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "vgpu/isa/exceptions.h"
 #include "vgpu/isa/float_mode.h"
 #include "vgpu/isa/modifiers.h"
+#include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -68,11 +72,24 @@ bool traps(Execution& x, const Instruction& in) {
   return x.flow == Flow::Stop;
 }
 
+/// Whole programs are built to flush floats. Where an operation is the host's own arithmetic, the
+/// host can do that much faster.
+bool host_can_flush(const Operation& operation, uint32_t mode) {
+  constexpr uint32_t kFloatBits = 0x33;
+  const auto is_other = [](Type type) { return type.is_float() && !is_single(type.kind); };
+  return (mode & kFloatBits) == 0 && operation.handler == execute_row_steps &&
+         !is_other(operation.result) && std::ranges::none_of(operation.sources, is_other);
+}
+
 void execute_one(Execution& x, const Instruction& in) {
   if (!heeds_float_mode(*in.operation) || !needs_float_mode(*in.operation, x.wave->mode)) {
     return handler_for(in)(x, in);
   }
-  interpose<execute_in_float_mode>(x, in);
+  if (!host_can_flush(*in.operation, x.wave->mode)) return interpose<execute_in_float_mode>(x, in);
+  const unsigned usual = _mm_getcsr();
+  _mm_setcsr(usual | _MM_DENORMALS_ZERO_ON | _MM_FLUSH_ZERO_ON);
+  handler_for(in)(x, in);
+  _mm_setcsr(usual);
 }
 
 void execute_both(Execution& x, Instruction in) {
