@@ -26,8 +26,14 @@ struct Trial {
   uint64_t contents;
   unsigned lane;
 };
-constexpr std::array<Trial, 6> kTrials{
-    {{0, 0}, {0, 31}, {0, 6}, {1, 1}, {UINT64_MAX, 17}, {0x8000'0000'8000'0000, 24}}};
+constexpr std::array<Trial, 8> kTrials{{{0, 0},
+                                        {0, 31},
+                                        {0, 6},
+                                        {0, 12},
+                                        {0, 21},
+                                        {1, 1},
+                                        {UINT64_MAX, 17},
+                                        {0x8000'0000'8000'0000, 24}}};
 
 bool is_sgpr(RegisterId id) {
   return (amdgpu::sgpr(0) <= id && id <= amdgpu::sgpr(63)) ||
@@ -174,10 +180,13 @@ class Survey {
     inputs_.push_back({term, each(readings, &Reading::value)});
   }
 
-  /// An input plus a constant. Where s32 and s33 count a whole wave's bytes, it is divided first.
+  /// An input, shifted right, plus a constant. The shift is for a value that the optimiser has
+  /// rebuilt from another, and for stack pointers that count a whole wave's bytes.
   std::optional<Term> follow_input(const Samples<uint64_t>& numbers, uint8_t bits) const {
+    constexpr unsigned kLeastBits = 8;  // Fewer could agree in every trial by chance.
+    if (bits < kLeastBits) return std::nullopt;
     for (const Input& input : inputs_) {
-      for (const unsigned shift : {0, 5, 6}) {
+      for (unsigned shift = 0; shift + kLeastBits <= kWordBits; ++shift) {
         Samples<uint64_t> distances{};
         std::ranges::transform(numbers, input.values, distances.begin(), [&](auto to, auto from) {
           return (to - (from >> shift)) & UINT64_MAX >> (64 - bits);

@@ -290,10 +290,27 @@ Operand Operations::subscript(const Operand& array, const Operand& index) {
     const Term address = builder_.binary(Op::Add, place->address, scaled(index, shape->element));
     return {shape->element, Operand::InMemory{place->space, address}, array.bit_offset};
   }
-  need(index.constant() != nullptr);
+  if (index.constant() == nullptr) return pick_element(array, *shape, number(index));
   const auto position = static_cast<uint64_t>(program_.integer(*index.constant()));
   need(position < shape->count);
   return part_of(array, shape->element, position * values::size_of(shape->element) * 8);
+}
+
+/// An array in registers has no address to add to, so every element is read.
+Operand Operations::pick_element(const Operand& array, values::VectorShape shape, Term index) {
+  constexpr uint64_t kMaxElements = 16;
+  const auto* read = std::get_if<Operand::Scattered>(&array.source);
+  need(read != nullptr && shape.count <= kMaxElements);
+  const uint64_t first = array.bit_offset, stride = values::size_of(shape.element) * 8;
+  return {shape.element, [=, this, read = *read](uint64_t bit_offset, Format format) {
+            Term picked = builder_.input(Op::Doubt);
+            for (uint64_t i = 0; i < shape.count; ++i) {
+              const Term is_it = builder_.binary(Op::Equal, index, builder_.constant(i));
+              picked =
+                  builder_.select(is_it, read(first + i * stride + bit_offset, format), picked);
+            }
+            return picked;
+          }};
 }
 
 Operand Operations::member(const Operand& object, std::string_view name, bool is_arrow) {

@@ -5,6 +5,7 @@
 #include "engine/conditions/operand.h"
 #include "values/conversions.h"
 #include "values/operators.h"
+#include "values/type_traits.h"
 
 namespace wavestep::engine {
 
@@ -39,6 +40,7 @@ class Operations {
   Operand apply_to_pointer(values::Operator op, const Operand& left, const Operand& right);
   Operand pointee(const Operand& pointer);
   Operand decayed(const Operand& operand);
+  Operand pick_element(const Operand& array, values::VectorShape shape, Term index);
   Term scaled(const Operand& index, const symbols::Type* element);
 
   FilterBuilder& builder_;
