@@ -82,12 +82,13 @@ std::vector<std::string> Module::needed_libraries() const {
 }
 
 AddressRange Module::extent() const {
-  if (segments().empty()) return {};
-  AddressRange all = segments().front().range;
-  for (const Segment& segment : segments()) {
-    all = {std::min(all.begin, segment.range.begin), std::max(all.end, segment.range.end)};
-  }
-  return all;
+  return parts_->extent.get([&] {
+    AddressRange all = segments().empty() ? AddressRange{} : segments().front().range;
+    for (const Segment& segment : segments()) {
+      all = {std::min(all.begin, segment.range.begin), std::max(all.end, segment.range.end)};
+    }
+    return all;
+  });
 }
 
 std::optional<AddressRange> Module::section_range(std::string_view name) const {

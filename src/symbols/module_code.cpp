@@ -148,6 +148,23 @@ uint64_t first_executed(const Module& module, uint64_t entry) {
   return entry + (preloads ? kFallbackSize : 0);
 }
 
+uint64_t find_prologue_end(const Module& module, uint64_t entry) {
+  const Function* function = module.function_at(entry);
+  if (function == nullptr || function->unit->language() == "asm") {
+    return entry + (module.architecture() == Architecture::X86
+                        ? frame_setup_size(module.bytes_at(entry))
+                        : 0);
+  }
+  AddressRange code{entry, entry};
+  for (const AddressRange range : function->body->ranges) {
+    if (range.contains(entry)) code.end = range.end;
+  }
+  const LineTable& lines = function->unit->lines();
+  if (const auto marked = lines.marked_prologue_end(code)) return *marked;
+  // GCC marks nothing, but when it optimises, its locations hold from the first instruction.
+  return function->is_optimized ? entry : lines.second_statement(code).value_or(entry);
+}
+
 }  // namespace
 
 bool CodeSite::is_launch_stub() const {
@@ -208,19 +225,9 @@ const Function* Module::function_at(uint64_t address) const {
 }
 
 uint64_t Module::skip_prologue(uint64_t entry) const {
-  entry = first_executed(*this, entry);
-  const Function* function = function_at(entry);
-  if (function == nullptr || function->unit->language() == "asm") {
-    return entry + (architecture() == Architecture::X86 ? frame_setup_size(bytes_at(entry)) : 0);
-  }
-  AddressRange code{entry, entry};
-  for (const AddressRange range : function->body->ranges) {
-    if (range.contains(entry)) code.end = range.end;
-  }
-  const LineTable& lines = function->unit->lines();
-  if (const auto marked = lines.marked_prologue_end(code)) return *marked;
-  // GCC marks nothing, but when it optimises, its locations hold from the first instruction.
-  return function->is_optimized ? entry : lines.second_statement(code).value_or(entry);
+  const auto known = parts_->prologue_ends.find(entry);
+  if (known != parts_->prologue_ends.end()) return known->second;
+  return parts_->prologue_ends[entry] = find_prologue_end(*this, first_executed(*this, entry));
 }
 
 std::vector<FunctionMatch> Module::find_functions(std::string_view name) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include <memory>
 
 #include "symbols/call_frames.h"
@@ -37,9 +39,11 @@ struct Module::Parts {
   const CallFrames& call_frames() const;
 
   std::unique_ptr<ElfFile> file;
+  Lazy<AddressRange> extent;
   Lazy<FatBinary> fat_binary;
   Lazy<std::vector<Kernel>> kernels;
   Lazy<SharedMemory> shared_memory;
+  std::unordered_map<uint64_t, uint64_t> prologue_ends;  ///< By entry, as far as asked for.
 
  private:
   Lazy<std::unique_ptr<ElfFile>> separate_debug_file_;
