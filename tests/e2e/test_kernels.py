@@ -101,6 +101,8 @@ def test_optimised_code():
     assert run.text.count("-O0") == 1
 
 
+@pytest.mark.skipif(shutil.which("clang++-17") is not None,
+                    reason="lld 17 crashes when it links unoptimised relocatable device code")
 def test_relocatable_device_code():
     main, part = "debug/relocatable_main.hip", "debug/relocatable_part.hip"
     # It links bitcode, which the default lld may be too old to read.

@@ -13,10 +13,6 @@ def kernels(mode, *commands):
     return debug(hip(KERNELS), *commands, args=[mode])
 
 
-def lines_shown(run):
-    return [int(number) for number in re.findall(r"^(?:0x\w+\t)?(\d+)\t", run.text, re.M)]
-
-
 def statements_shown(run):
     """Leaves out closing braces, to which some compilers give a jump."""
     return [int(number) for number in re.findall(r"^(?:0x\w+\t)?(\d+)\t *[^ }]", run.text, re.M)]
@@ -96,9 +92,9 @@ def test_finish_shows_the_lanes_result():
 
 
 def test_until_advance_and_nexti():
-    run = kernels("loop", f"tbreak {at(KERNELS, 'loop_body')} if threadIdx.x == 7", "run", "until",
-                  "until", "print total", "advance main")
-    assert lines_shown(run)[-1] == line_of(KERNELS, "after_loop")
+    run = kernels("loop", f"tbreak {at(KERNELS, 'loop_body')} if threadIdx.x == 7", "run",
+                  *["until"] * 3, "print total", "advance main")
+    assert statements_shown(run)[-1] == line_of(KERNELS, "after_loop")
     run.expect("$1 = 21", "which is host code")
     run = kernels("results", "break results", "run", *["nexti"] * 60, "backtrace", "advance widen",
                   f"until {at(KERNELS, 'sum')}")

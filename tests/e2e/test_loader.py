@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import at, debug, hip, host, line_of
+from harness import ARCH, at, debug, hip, host, line_of
 
 RELOAD = "debug/reload.hip"
 PENDING = "set breakpoint pending on"
@@ -13,7 +13,9 @@ HOOK = "*((long*)&_amdgpu_r_debug)[2]"  # r_brk
 
 def reload(*commands, rounds):
     module = hip("debug/module.hip", "-O0", "--genco")
-    return debug(hip(RELOAD, "-O0", "-pthread"), PENDING, *commands, args=[module, rounds])
+    # The program has no GPU code of its own to tell the target by.
+    return debug(hip(RELOAD, "-O0", "-pthread"), PENDING, *commands, args=[module, rounds],
+                 flags=[f"--arch={ARCH}"])
 
 
 def stops_in(run):

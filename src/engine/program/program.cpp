@@ -96,8 +96,16 @@ void Program::find_dormant_images() {
   dormant_.clear();
   for (const ImagePtr& host : host_) {
     const auto [entry, is_new] = embedded_.try_emplace(host->module.get());
-    for (const symbols::EmbeddedCodeObject& code : host->module->embedded_code_objects()) {
-      if (!is_new || !can_run(gpu_architecture_, code.target_id)) continue;
+    const auto embedded = host->module->embedded_code_objects();
+    const auto suits_gpu = [&](const symbols::EmbeddedCodeObject& code) {
+      return can_run(gpu_architecture_, code.target_id);
+    };
+    // A library that was not known at the start may yet decide which GPU its process gets.
+    const bool decides =
+        host->role != Image::Role::Executable && std::ranges::none_of(embedded, suits_gpu);
+    for (const symbols::EmbeddedCodeObject& code : embedded) {
+      if (!is_new || !(decides ? code.target_id == embedded.front().target_id : suits_gpu(code)))
+        continue;
       const auto open = [&] {
         if (!code.is_compressed) return Module::open(host->name, code.file_offset, code.file_size);
         return Module::from_bytes(host->name, Bytes(code.image.begin(), code.image.end()));

@@ -26,25 +26,40 @@ bool restores_exec(const Instruction& in) {
           (is_named(in, {"s_or_b"}) && in.destination.index == kExec));
 }
 
-/// From a spill slot, which is an AGPR or has one address for all lanes.
-bool is_reload(const Instruction& in) {
-  return in.destination.file == File::Vector &&
-         (is_named(in, {"v_accvgpr_read_"}) ||
-          (is_named(in, {"scratch_load_", "buffer_load_"}) && !holds_rows(in.sources[0].file)));
+/// A spill slot in memory has one address for all lanes.
+bool is_slot_access(const Instruction& in) {
+  return is_named(in, {"scratch_load_", "scratch_store_", "buffer_load_", "buffer_store_"}) &&
+         !holds_rows(in.sources[0].file);
 }
 
-/// What stands among the reloads: those of SGPRs, the addresses of far slots, and waits.
+bool is_reload(const Instruction& in) {
+  return in.destination.file == File::Vector &&
+         (is_named(in, {"v_accvgpr_read_"}) || is_slot_access(in));
+}
+
+bool writes_exec(const Instruction& in) {
+  return in.destination.file == File::Scalar && in.destination.index == kExec;
+}
+
+/// What stands among the reloads: those of SGPRs, the addresses of far slots, and waits. To reload
+/// an SGPR from memory, the code borrows a VGPR under an EXEC of its own.
 bool accompanies_reloads(const Instruction& in) {
-  return in.handler == do_nothing ||
-         (is_named(in, {"v_readlane_", "s_add_i32", "s_mov_b32"}) &&
-          in.destination.file == File::Scalar && in.destination.index < kSgprCount);
+  return in.handler == do_nothing || is_slot_access(in) ||
+         (is_named(in, {"v_readlane_", "s_add_i32", "s_mov_b"}) &&
+          (in.destination.index < kSgprCount || writes_exec(in)));
 }
 
 /// The compiler goes wrong only where the saved mask has to be reloaded too.
-bool has_the_flaw(const auto& instructions) {
+bool reloads_both_kinds(const auto& instructions) {
   const auto reloads_sgpr = [](const Instruction& in) { return is_named(in, {"v_readlane_"}); };
   return std::ranges::any_of(instructions, is_reload) &&
          std::ranges::any_of(instructions, reloads_sgpr);
+}
+
+/// A reload under an EXEC of its own is where it belongs.
+bool has_the_flaw(const std::vector<Instruction>& prologue) {
+  return reloads_both_kinds(prologue) &&
+         std::ranges::find_if(prologue, is_reload) < std::ranges::find_if(prologue, writes_exec);
 }
 
 void restore_and_repeat(Execution& x, const Instruction& in) {
@@ -80,7 +95,7 @@ class JoinFinder {
 
   /// The instructions from the join to the restore. Empty unless they have the flaw.
   std::vector<Instruction> misplaced() const {
-    if (!has_the_flaw(leading_ | std::views::values)) return {};
+    if (!reloads_both_kinds(leading_ | std::views::values)) return {};
     std::vector<Instruction> prologue;
     for (uint64_t address = find_join().value_or(restore_); address != restore_;
          address = prologue.back().next_address()) {
@@ -106,13 +121,22 @@ class JoinFinder {
     if (word_at_(address).value_or(0) >> 23 != kSopp) return std::nullopt;
     const Instruction in = decode_at(address);
     if (is_named(in, {"s_cbranch_execz"})) return address + in.offset;
-    if (is_named(in, {"s_cbranch_execnz"})) return in.next_address();
+    if (is_named(in, {"s_cbranch_execnz"})) return past_jump(in.next_address());
     return std::nullopt;
   }
 
-  /// Searches outwards, as far as a branch can reach.
+  /// Where the code at `address` jumps to at once, if it does. A far jump adds to its own address.
+  uint64_t past_jump(uint64_t address) const {
+    const Instruction first = decode_at(address);
+    if (is_named(first, {"s_branch"})) return address + first.offset;
+    const Instruction addition = decode_at(first.next_address());
+    if (!is_named(first, {"s_getpc_b64"}) || !is_named(addition, {"s_add_u32"})) return address;
+    return addition.address + static_cast<int32_t>(addition.sources[1].value);
+  }
+
+  /// Searches outwards, as far as the largest functions go.
   std::optional<uint64_t> find_join() const {
-    constexpr uint64_t kReach = uint64_t{4} * INT16_MAX + kLongestPrologue;
+    constexpr uint64_t kReach = uint64_t{2} << 20;
     for (uint64_t distance = 4; distance <= kReach; distance += 4) {
       for (const uint64_t address : {restore_ - distance, restore_ + distance}) {
         const std::optional<uint64_t> target = idle_successor(address);

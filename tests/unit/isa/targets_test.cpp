@@ -180,11 +180,11 @@ TEST(Buffers, FormatsConvertEachChannel) {
     const std::string layout(both.substr(0, both.find(','))),
         number(both.substr(layout.size() + 1));
     for (const bool is_rdna : {false, true}) {
-      Bench bench(is_rdna ? "gfx1100" : "gfx942", 64);
+      Bench bench(is_rdna ? "gfx1100" : "gfx90a", 64);
       const std::string operands =
-          ", v2, s[0:3], 0 offen format:[" +
+          ", v2, s[0:3], 0 format:[" +
           (is_rdna ? "BUF_FMT_" + layout + "_" : "BUF_DATA_FORMAT_" + layout + ",BUF_NUM_FORMAT_") +
-          number + "]";
+          number + "] offen";
       std::string text = buffer(bench, 0, 256, 0x30020000);
       for (const char* name : {"v4", "v5", "v6", "v7"})
         text += "v_mov_b32 " + std::string(name) + ", " + std::to_string(value) + " | ";
@@ -228,7 +228,7 @@ TEST(Branches, AForkRunsBothPathsBeforeItsJoin) {
   Bench bench("gfx90a", 64);
   expect_lanes(bench,
                "v_cmp_gt_u32 vcc, 5, v0 | s_cbranch_i_fork vcc, taken | v_mov_b32 v1, 1 | "
-               "s_branch end | taken: | v_mov_b32 v1, 2 | end: | s_cbranch_join 0",
+               "s_branch end | taken: | v_mov_b32 v1, 2 | end: | s_cbranch_join s9",
                [](auto n) { return n < 5 ? 2 : 1; });
 }
 
@@ -241,6 +241,15 @@ TEST(Branches, ReloadsAtAJoinReachTheLanesThatComeBack) {
                     restore = "v_readlane_b32 s0, v9, 0 | s_or_b32 exec_lo, exec_lo, s0";
   expect_lanes(bench, start + "join: | " + reload + restore, [](auto n) { return n; });
   EXPECT_EQ(bench.wave.scalars[0], 0xffffffff);
+  const std::string restore_from_memory =
+      "s_mov_b32 s2, exec_lo | s_mov_b32 exec_lo, 1 | scratch_store_b32 off, v3, off offset:16 | "
+      "scratch_load_b32 v3, off, off offset:12 | v_readlane_b32 s0, v3, 0 | "
+      "scratch_load_b32 v3, off, off offset:16 | s_mov_b32 exec_lo, s2 | "
+      "s_or_b32 exec_lo, exec_lo, s0";
+  expect_lanes(bench,
+               "v_mov_b32 v3, -1 | scratch_store_b32 off, v3, off offset:12 | " + start +
+                   "join: | " + reload + restore_from_memory,
+               [](auto n) { return n; });
   // The same instructions, where the load belongs to the branch.
   expect_lanes(bench, start + reload + "join: | " + restore, [](auto n) { return n < 4 ? n : 99; });
 }
