@@ -97,9 +97,10 @@ std::optional<std::string> LoadedRuntime::lack_for(const std::string& gpu,
     return strfmt("{} is too old for compressed bundles; rebuild without --offload-compress.",
                   runtime);
   }
-  if (code_object_version(code->image) >= 6 && is_older_than({6, 2})) {
-    return strfmt("{} is too old for code object version 6; rebuild with -mcode-object-version=4.",
-                  runtime);
+  const unsigned format = code_object_version(code->image);
+  if ((format >= 5 && is_older_than({5, 3})) || (format >= 6 && is_older_than({6, 2}))) {
+    return strfmt("{} is too old for code object version {}; rebuild with -mcode-object-version=4.",
+                  runtime, format);
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -28,27 +29,29 @@ def test_rocprim(algorithm):
 def totals():
     counts = Counter()
     yield counts
-    print(f"\nrocRAND on {ARCH}: {dict(counts)}")
+    print(f"\nrocRAND on {ARCH}: {dict(+counts)}")
 
 
 def limit_time():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-def output_of(program, *flags):
+def run(program, *flags):
     return subprocess.run([WAVESTEP, "run", f"--arch={ARCH}", program, *flags], text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          preexec_fn=limit_time).stdout
+                          preexec_fn=limit_time)
 
 
 @pytest.mark.skipif(ARCH == "gfx942", reason="Debian builds rocRAND without gfx942")
 @pytest.mark.parametrize("program", sorted(ROCRAND.glob("test_*")), ids=lambda path: path.name[5:])
 def test_rocrand(program, totals):
-    listed = len(re.findall(r"^  (?!DISABLED_)", output_of(program, "--gtest_list_tests"), re.M))
-    text = output_of(program)
+    listed = len(re.findall(r"^  (?!DISABLED_)", run(program, "--gtest_list_tests").stdout, re.M))
+    done = run(program)
+    text = done.stdout
     counts = Counter(re.findall(r"^\[ +(OK|FAILED|SKIPPED) +\] \S+(?:, where .*)? \(\d+ ms\)$",
                                 text, re.M))
-    counts["unfinished"] = listed - counts.total()
+    cause = "out of time" if done.returncode == -signal.SIGKILL else "unfinished"
+    counts[cause] = listed - counts.total()
     totals.update(counts)
-    print(f"\n{program.name}: {dict(counts)}", end=" ")
-    assert listed and not counts["FAILED"] and not counts["unfinished"], text[-3000:]
+    print(f"\n{program.name}: {dict(+counts)}", end=" ")
+    assert listed and not counts["FAILED"] and not counts[cause], text[-3000:]

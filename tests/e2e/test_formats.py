@@ -46,7 +46,7 @@ def test_each_program_of_a_script_gets_its_own_gpu():
 
 @pytest.mark.parametrize("target, options, advice", [
     ("gfx942", {}, "gfx942; use a newer runtime"),
-    ("gfx90a", {"version": 6}, "code object version 6; rebuild with -mcode-object-version=4"),
+    ("gfx90a", {"version": 5}, "code object version 5; rebuild with -mcode-object-version=4"),
     ("gfx90a", {"flags": ["--offload-compress"]}, "compressed bundles; rebuild without"),
 ])
 def test_old_runtime_is_named(target, options, advice):
