@@ -148,7 +148,8 @@ std::optional<BreakpointHit> BreakpointTable::test_watch_on_arrival(Breakpoint& 
 
 void BreakpointTable::defer_access(pid_t thread, uint64_t return_address, std::string call,
                                    const std::vector<Touch>& touches) {
-  const auto [entry, is_new] = deferred_.try_emplace(thread, return_address, std::move(call));
+  const auto [entry, is_new] =
+      deferred_.try_emplace(thread, DeferredAccess{return_address, std::move(call)});
   for (const Touch& touch : touches) WatchSites::merge(entry->second.touches, touch);
   if (is_new) plant();
 }

@@ -40,7 +40,7 @@ class LineStep final : public Controller {
     const int64_t depth = frame.activation->depth();
     if (!std::exchange(has_started_, true)) return start(stack);
 
-    if (!stack.lane_is_active()) return skip_other_lanes();
+    if (!stack.lane_is_active()) return await_lane();
     if (depth > depth_) return on_call(stack);
     entering_ = false;
     if (depth < depth_) {
@@ -63,7 +63,7 @@ class LineStep final : public Controller {
     depth_ = frame.activation->depth();
     function_ = frame.function;
     source_ = frame.source;
-    if (!stack.lane_is_active()) return skip_other_lanes();
+    if (!stack.lane_is_active()) return await_lane();
     if (may_enter(stack.call_ahead())) return Finished{stack.call_ahead()};
     const std::optional<symbols::LineEntry> line = line_at(frame);
     if (!line) return leave_code_without_lines(stack);
@@ -71,11 +71,6 @@ class LineStep final : public Controller {
       behind_ = {function_->outermost()->entry + frame.image()->bias, line->range.end};
     }
     return Motion::through(line->range);
-  }
-
-  Verdict skip_other_lanes() {
-    lane_was_off_ = true;
-    return await_lane();
   }
 
   static Verdict leave_code_without_lines(Stack& stack) {
@@ -137,9 +132,10 @@ class LineStep final : public Controller {
     if (is_new_line && (line.is_statement || starts_call)) return Finished{};
     if (!is_new_line && may_enter(ahead)) return Finished{ahead};
 
-    // Having jumped into the middle of a line, finish that line. But the code that turns a lane on
-    // again only happens to lie there.
-    if (is_new_line && frame.pc() != line.range.begin && !lane_was_off_) source_ = frame.source;
+    // Having jumped into the middle of a line, finish that line. But a wave jumps to code that
+    // handles its lane masks, which has no line and only happens to lie there.
+    const bool is_wave = frame.activation->thread().is_wave();
+    if (is_new_line && frame.pc() != line.range.begin && !is_wave) source_ = frame.source;
     return onward;
   }
 
@@ -147,7 +143,6 @@ class LineStep final : public Controller {
   bool only_forward_;
   bool has_started_ = false;
   bool entering_ = false;
-  bool lane_was_off_ = false;
   // The frame and line that are being stepped.
   int64_t depth_ = 0;
   const Function* function_ = nullptr;

@@ -61,7 +61,7 @@ std::string describe_work_item(const Fault& fault) {
   const auto triple = [](const target::Dim3& at) {
     return strfmt("({},{},{})", at[0], at[1], at[2]);
   };
-  const std::string block = "block " + triple(fault.wave.workgroup);
+  std::string block = "block " + triple(fault.wave.workgroup);
   if (fault.lanes() == 0) return block;
   const unsigned lane = std::countr_zero(fault.lanes());
   const int others = std::popcount(fault.lanes()) - 1;
