@@ -185,9 +185,11 @@ __global__ void matrix(const float* a, const float* b, float* out) {
   constexpr int kEach = 4, kSums = 4;
   const int first = lane / 16 * 4, first_row = first, row_stride = 1;
 #endif
-  float __attribute__((ext_vector_type(kSums))) sums = 0;
+  typedef float Sums __attribute__((ext_vector_type(kSums)));
+  typedef _Float16 Factors __attribute__((ext_vector_type(kEach)));
+  Sums sums = 0;
   for (int base = first; base < kMatrix; base += 16) {
-    _Float16 __attribute__((ext_vector_type(kEach))) x, y;
+    Factors x, y;
     for (int k = 0; k < kEach; ++k) {
       x[k] = row[base + k];
       y[k] = column[base + k];

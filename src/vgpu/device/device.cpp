@@ -56,10 +56,9 @@ Device::Access::~Access() {
 Device::Device(const Arch& arch, HostGate& gate, DeviceOptions options)
     : machine_(arch, gate),
       doorbell_(gate.doorbell()),
-      dispatcher_(machine_, options.private_memory.range, std::move(options.scheduler),
+      dispatcher_(machine_, options.private_memory, std::move(options.scheduler),
                   std::move(options.listener)),
       step_runner_(machine_) {
-  machine_.memory.map({.window = options.private_memory, .is_vram = true});
   try {
     for (unsigned i = 0; i < options.threads; ++i) threads_.emplace_back([this] { work(); });
   } catch (const std::system_error& error) {

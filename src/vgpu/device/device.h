@@ -15,7 +15,7 @@ namespace wavestep::vgpu {
 
 struct DeviceOptions {
   unsigned threads = 1;
-  Window private_memory;  ///< The device maps it, and divides it among dispatches.
+  Window private_memory;  ///< The device divides it among dispatches.
   WaveListener listener;
   std::unique_ptr<Scheduler> scheduler = make_round_robin_scheduler();
 };

@@ -11,14 +11,38 @@ namespace {
 /// How many outlast a dispatch.
 constexpr size_t kMaxSpareWorkgroups = 16;
 
+/// Lists a workgroup after its first turn, and takes back those that its thread did not get to.
+void end_batch(Workgroup& workgroup, uint64_t executed) {
+  RunningDispatch& dispatch = *workgroup.dispatch;
+  const auto owner =
+      std::ranges::find(dispatch.starting, &workgroup, &std::unique_ptr<Workgroup>::get);
+  dispatch.resident.insert(
+      std::ranges::lower_bound(dispatch.resident, workgroup.index, {}, &Workgroup::index),
+      std::move(*owner));
+  dispatch.starting.erase(owner);
+  workgroup.is_listed = true;
+
+  if (const AddressRange rest{workgroup.index + 1, workgroup.batch_end}; !rest.empty()) {
+    dispatch.unstarted.insert(std::ranges::upper_bound(dispatch.unstarted, rest, std::greater()),
+                              rest);
+    dispatch.batch_size = (dispatch.batch_size + 1) / 2;
+  } else if (executed < kTurnBudget / 3) {
+    // Small enough to leave work for other threads.
+    dispatch.batch_size = std::min(2 * dispatch.batch_size, dispatch.launch.workgroups() / 64 + 1);
+  }
+  // Workgroups that stop or wait for each other begin in their order.
+  if (!workgroup.has_ended()) dispatch.batch_size = 1;
+}
+
 }  // namespace
 
-Dispatcher::Dispatcher(Machine& machine, AddressRange private_memory,
+Dispatcher::Dispatcher(Machine& machine, Window private_memory,
                        std::unique_ptr<Scheduler> scheduler, WaveListener listener)
     : machine_(machine),
       scheduler_(std::move(scheduler)),
       listener_(std::move(listener)),
-      private_memory_(private_memory) {}
+      private_memory_(private_memory.range),
+      unused_private_memory_(private_memory) {}
 
 std::optional<uint32_t> Dispatcher::create_queue(const QueueLayout& layout) {
   uint32_t driver_id = 0;
@@ -93,6 +117,7 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
   dispatch.id = ++listener_.ids->dispatch;
   dispatch.first_wave = listener_.ids->wave.fetch_add(waves) + 1;
   dispatch.belongs_to_runtime = is_runtime_code(dispatch.launch.entry());
+  dispatch.unstarted = {{0, dispatch.launch.workgroups()}};
   queue.dispatch = std::move(dispatch);
   return true;
 }
@@ -106,6 +131,7 @@ bool Dispatcher::reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& 
   // As on hardware, a shortage means fewer waves at a time.
   for (; dispatch.private_slots != 0; dispatch.private_slots /= 2) {
     if (const auto memory = private_memory_.allocate(dispatch.private_slots * slot_size)) {
+      map_private_memory(memory->end);
       dispatch.private_memory = *memory;
       launch.set_private_memory(*memory, shared);
       return true;
@@ -127,10 +153,19 @@ void Dispatcher::finish_dispatch(Queue& queue) {
   queue.aql().finish_packet();
 }
 
+void Dispatcher::map_private_memory(uint64_t end) {
+  Window& unused = unused_private_memory_;
+  if (end <= unused.range.begin) return;
+  const Window used{{unused.range.begin, end}, unused.host, unused.writable};
+  machine_.memory.map({.window = used, .is_vram = true});
+  unused.host += used.range.size();
+  unused.range.begin = end;
+}
+
 void Dispatcher::drop_dispatch(Queue& queue) {
   for (const std::unique_ptr<Workgroup>& workgroup : queue.dispatch->resident) {
     if (workgroup->is_scheduled) scheduler_->remove(*workgroup);
-    resident_waves_[queue.layout.gpu] -= workgroup->waves.size();
+    resident_waves_[queue.layout.gpu] -= workgroup->dispatch->launch.waves_per_workgroup();
   }
   private_memory_.release(queue.dispatch->private_memory);
   queue.dispatch.reset();
@@ -165,13 +200,13 @@ bool Dispatcher::can_start_workgroup(const Queue& queue) const {
     return false;
   }
   const RunningDispatch& dispatch = *queue.dispatch;
-  if (dispatch.started == dispatch.launch.workgroups()) return false;
+  if (dispatch.unstarted.empty()) return false;
   if ((supervision_.holds_launches || supervision_.confinement) && !dispatch.belongs_to_runtime) {
     return false;
   }
   // Every dispatch may have one workgroup, so that a full device does not hold up a copy kernel.
-  return dispatch.resident.empty() ||
-         (dispatch.resident.size() < dispatch.private_slots &&
+  return dispatch.occupied_slots == 0 ||
+         (dispatch.occupied_slots < dispatch.private_slots &&
           resident_waves_[dispatch.gpu] + dispatch.launch.waves_per_workgroup() <=
               kMaxResidentWaves);
 }
@@ -204,28 +239,26 @@ std::optional<Turn> Dispatcher::begin_turn() {
 bool Dispatcher::end_turn(Workgroup& workgroup, uint64_t executed) {
   scheduler_->count(executed);
   workgroup.has_turn = false;
+  if (!workgroup.is_listed) end_batch(workgroup, executed);
   return settle(workgroup);
 }
 
 Workgroup& Dispatcher::start_workgroup(RunningDispatch& dispatch) {
   if (spare_workgroups_.empty()) spare_workgroups_.push_back(std::make_unique<Workgroup>());
-  const unsigned unused_slot = dispatch.resident.size();
-  Workgroup& workgroup = *dispatch.resident.emplace_back(std::move(spare_workgroups_.back()));
+  const unsigned unused_slot = dispatch.occupied_slots++;
+  Workgroup& workgroup = *dispatch.starting.emplace_back(std::move(spare_workgroups_.back()));
   spare_workgroups_.pop_back();
 
   workgroup.dispatch = &dispatch;
-  workgroup.index = dispatch.started++;
-  workgroup.place = dispatch.launch.place_of(workgroup.index);
-  workgroup.is_prepared = false;
+  AddressRange& lowest = dispatch.unstarted.back();
+  workgroup.become(lowest.begin);
+  workgroup.is_listed = false;
+  workgroup.batch_end = lowest.begin += std::min(dispatch.batch_size, lowest.size());
+  if (lowest.empty()) dispatch.unstarted.pop_back();
   workgroup.private_slot = dispatch.freed_slots.empty() ? unused_slot : dispatch.freed_slots.back();
   if (!dispatch.freed_slots.empty()) dispatch.freed_slots.pop_back();
 
-  workgroup.waves.resize(workgroup.place.waves());
-  resident_waves_[dispatch.gpu] += workgroup.waves.size();
-  for (ResidentWave& wave : workgroup.waves) {
-    wave.phase = ResidentWave::Phase::Ready;
-    wave.standing = ResidentWave::Standing::Live;
-  }
+  resident_waves_[dispatch.gpu] += dispatch.launch.waves_per_workgroup();
   return workgroup;
 }
 
@@ -234,19 +267,18 @@ void Dispatcher::schedule(Workgroup& workgroup) {
 }
 
 bool Dispatcher::settle(Workgroup& workgroup) {
-  bool has_ended = true, can_run = false;
+  bool can_run = false;
   for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
     ResidentWave& wave = workgroup.waves[i];
     if (wave.event && wave.standing == ResidentWave::Standing::Live) publish_event({&workgroup, i});
     if (wave.phase == ResidentWave::Phase::Ended) wave.standing = ResidentWave::Standing::Gone;
-    has_ended &= wave.phase == ResidentWave::Phase::Ended;
     can_run |= workgroup.can_run(i);
   }
   if (!workgroup.hits.empty()) {
     for (const WatchHit& hit : workgroup.hits.take()) workgroup.dispatch->hits.add(hit);
   }
   if (can_run) schedule(workgroup);
-  const bool has_finished = has_ended && retire(workgroup);
+  const bool has_finished = workgroup.has_ended() && retire(workgroup);
   if (!owned_watches_.empty()) end_orphaned_watches();
   return has_finished;
 }
@@ -255,7 +287,8 @@ bool Dispatcher::retire(Workgroup& workgroup) {
   RunningDispatch& dispatch = *workgroup.dispatch;
   Queue& queue = queue_of(workgroup);
   if (std::exchange(workgroup.is_scheduled, false)) scheduler_->remove(workgroup);
-  resident_waves_[dispatch.gpu] -= workgroup.waves.size();
+  resident_waves_[dispatch.gpu] -= dispatch.launch.waves_per_workgroup();
+  --dispatch.occupied_slots;
   dispatch.freed_slots.push_back(workgroup.private_slot);
 
   const auto place =
@@ -263,7 +296,7 @@ bool Dispatcher::retire(Workgroup& workgroup) {
   spare_workgroups_.push_back(std::move(*place));
   dispatch.resident.erase(place);
 
-  if (!dispatch.resident.empty() || dispatch.started < dispatch.launch.workgroups()) return false;
+  if (dispatch.occupied_slots != 0 || !dispatch.unstarted.empty()) return false;
   if (!dispatch.hits.empty() && listener_.on_events) {
     report_transfer(queue, dispatch.hits.take());
     return false;

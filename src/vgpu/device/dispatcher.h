@@ -58,7 +58,7 @@ struct WatchEvents {
 /// threads and no lock; `Device` lends it both.
 class Dispatcher {
  public:
-  Dispatcher(Machine& machine, AddressRange private_memory, std::unique_ptr<Scheduler> scheduler,
+  Dispatcher(Machine& machine, Window private_memory, std::unique_ptr<Scheduler> scheduler,
              WaveListener listener);
 
   // For the driver. No turn or copy may be under way, except for `create_queue`.
@@ -141,6 +141,7 @@ class Dispatcher {
   /// False if the packet has to wait, or is bad.
   bool begin_dispatch(Queue& queue, const DispatchPacket& packet);
   bool reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& shared);
+  void map_private_memory(uint64_t end);
   bool is_runtime_code(uint64_t address) const;
   void drop_dispatch(Queue& queue);
   void finish_dispatch(Queue& queue);
@@ -162,6 +163,8 @@ class Dispatcher {
   std::unique_ptr<Scheduler> scheduler_;
   WaveListener listener_;
   RangeAllocator private_memory_;
+  /// The part of it that has never been used. It is not mapped, so that wild pointers fault there.
+  Window unused_private_memory_;
 
   std::list<Queue> queues_;
   uint64_t last_queue_started_ = 0;

@@ -207,8 +207,11 @@ void Launch::start_wave(WaveState& wave, const WorkgroupPlace& place, unsigned i
   wave.mode = mode_;
   wave.gpu = packet_.gpu;
   wave.set_exec(first_lanes(place.work_items() - index * lane_count_));
-  wave.vgpr(0) =
-      place.size == workgroup_size_ ? work_item_ids_[index] : work_item_ids(place.size, index);
+  if (place.work_items() == workgroup_size_[0] * workgroup_size_[1] * workgroup_size_[2]) {
+    std::copy_n(work_item_ids_[index].begin(), lane_count_, wave.vgpr(0).begin());
+  } else {
+    wave.vgpr(0) = work_item_ids(place.size, index);
+  }
 
   // A wave is given its offset in 32 bits, so what lies beyond them goes into the base.
   const uint64_t offset = private_slot * private_bytes_per_wave_;

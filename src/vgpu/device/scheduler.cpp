@@ -6,8 +6,8 @@
 namespace wavestep::vgpu {
 namespace {
 
-// About a millisecond. The quantum bounds how long it takes to hold the device.
-constexpr uint64_t kBudget = 32768, kQuantum = 512;
+/// It bounds how long it takes to hold the device.
+constexpr uint64_t kQuantum = 2048;
 
 class RoundRobin final : public Scheduler {
  public:
@@ -16,12 +16,12 @@ class RoundRobin final : public Scheduler {
   size_t waiting() const override { return waiting_.size(); }
 
   std::optional<Turn> next(bool can_start) override {
-    Turn turn{.budget = kBudget, .quantum = kQuantum};
+    Turn turn{.budget = kTurnBudget, .quantum = kQuantum};
     if (can_start && (waiting_.empty() || credit_ != 0)) return turn;
     if (waiting_.empty()) return std::nullopt;
     turn.workgroup = waiting_.front();
     waiting_.pop_front();
-    credit_ = 2 * kBudget;
+    credit_ = 2 * kTurnBudget;
     return turn;
   }
 

@@ -8,7 +8,10 @@ namespace wavestep::vgpu {
 
 struct Workgroup;
 
-/// A stretch of one workgroup's execution, on one thread.
+/// In instructions: a fraction of a millisecond.
+constexpr uint64_t kTurnBudget = 131072;
+
+/// A stretch of execution on one thread: of one workgroup, or of several new ones in a row.
 struct Turn {
   Workgroup* workgroup = nullptr;
   uint64_t budget = 0;   ///< Instructions, over all its waves.

@@ -60,14 +60,69 @@ Watching watching_for(const Workgroup& workgroup, unsigned index) {
 
 TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds) {
   Workgroup& workgroup = *turn.workgroup;
+  for (uint64_t executed = 0;; workgroup.become(workgroup.index + 1)) {
+    TurnOutcome outcome = run_workgroup(turn, holds);
+    outcome.executed = executed += outcome.executed;
+    if (workgroup.is_listed || workgroup.index + 1 == workgroup.batch_end ||
+        !workgroup.has_ended() || executed >= turn.budget ||
+        holds.load(std::memory_order_relaxed) != 0) {
+      return outcome;
+    }
+  }
+}
+
+JointResult TurnRunner::run_together(const Turn& turn) {
+  Workgroup& workgroup = *turn.workgroup;
+  const std::span<ResidentWave> waves = workgroup.waves;
+  const RunningDispatch& dispatch = *workgroup.dispatch;
+  if (dispatch.supervision->confinement) return {};
+  states_.resize(waves.size());
+  for (size_t i = 0; i < waves.size(); ++i) {
+    ResidentWave& wave = waves[i];
+    const bool is_plain = wave.phase == Phase::Ready &&
+                          wave.standing == ResidentWave::Standing::Live && !wave.course &&
+                          !wave.is_leaving;
+    if (!is_plain && wave.phase != Phase::Ended) return {};
+    states_[i] = is_plain ? &wave.state : nullptr;
+  }
+  const Watching watching = watching_for(workgroup, 0);
+  const JointResult result = interpreter_.run_together(states_, workgroup.lds, turn.quantum,
+                                                       turn.quantum * waves.size(), watching);
+  collect_hits(workgroup, watching);
+  for (size_t i = 0; i < waves.size(); ++i) {
+    if (states_[i] == nullptr) {
+      waves[i].phase = Phase::Ended;
+    } else if (i < result.wave) {
+      waves[i].phase = Phase::AtBarrier;
+    }
+  }
+  if (result.stop) account_for(*result.stop, workgroup, result.wave);
+  return result;
+}
+
+TurnOutcome TurnRunner::run_workgroup(const Turn& turn, const std::atomic<unsigned>& holds) {
+  Workgroup& workgroup = *turn.workgroup;
   workgroup.prepare();
   TurnOutcome outcome;
   for (bool goes_on = true; goes_on && outcome.executed < turn.budget;) {
+    // What is left of a round that the waves have begun together is done one by one.
+    const JointResult joint = run_together(turn);
+    outcome.executed += joint.executed;
+    if (joint.executed != 0 && !joint.stop) {
+      outcome.is_waiting = false;
+      goes_on = !workgroup.has_ended() && holds.load(std::memory_order_relaxed) == 0;
+      continue;
+    }
     bool has_event = false, is_busy = false, has_sleeper = false;
-    for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
+    for (unsigned i = joint.wave; i < workgroup.waves.size(); ++i) {
       const ResidentWave& wave = workgroup.waves[i];
-      if (!workgroup.can_run(i)) continue;
-      const TurnOutcome share = run_wave(workgroup, i, turn.quantum);
+      const bool has_run = joint.stop && i == joint.wave;
+      if (!has_run && !workgroup.can_run(i)) continue;
+      // One that has passed a breakpoint has the rest of its quantum.
+      const bool is_done = has_run && joint.stop->reason != StopReason::Breakpoint;
+      const TurnOutcome share =
+          is_done ? TurnOutcome{.is_waiting = joint.stop->reason == StopReason::Yield}
+                  : run_wave(workgroup, i, turn.quantum);
       outcome.executed += share.executed;
       has_event |= wave.event.has_value();
       has_sleeper |= share.is_waiting;
@@ -114,12 +169,17 @@ TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t 
         wave.is_leaving ? FirstBreakpoint::Ignore : FirstBreakpoint::Stop, watching);
     outcome.executed += result.executed;
     outcome.is_waiting = result.reason == StopReason::Yield;
-    if (!watching.stops) {
-      for (const WatchHit& hit : interpreter_.watch_hits()) workgroup.hits.add(hit);
-    }
+    collect_hits(workgroup, watching);
     account_for(result, workgroup, index);
+    // A long run leaves a little of its budget.
+    if (!wave.course && result.reason == StopReason::BudgetSpent) break;
   }
   return outcome;
+}
+
+void TurnRunner::collect_hits(Workgroup& workgroup, const Watching& watching) const {
+  if (watching.stops) return;
+  for (const WatchHit& hit : interpreter_.watch_hits()) workgroup.hits.add(hit);
 }
 
 void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsigned index) {

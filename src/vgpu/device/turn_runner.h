@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "vgpu/device/machine.h"
 #include "vgpu/device/scheduler.h"
@@ -31,12 +32,17 @@ class TurnRunner {
   void complete_access(Workgroup& workgroup, unsigned index);
 
  private:
+  TurnOutcome run_workgroup(const Turn& turn, const std::atomic<unsigned>& holds);
+  /// Does nothing unless all the waves that have not ended are free to run.
+  JointResult run_together(const Turn& turn);
+  void collect_hits(Workgroup& workgroup, const Watching& watching) const;
   /// Gives the instructions executed, and whether the wave went to sleep.
   TurnOutcome run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum);
   /// Gives the wave the phase and the event that follow from a run.
   void account_for(const RunResult& result, Workgroup& workgroup, unsigned index);
 
   Interpreter interpreter_;
+  std::vector<WaveState*> states_;
 };
 
 }  // namespace wavestep::vgpu

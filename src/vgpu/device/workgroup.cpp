@@ -25,6 +25,22 @@ bool Workgroup::can_run(unsigned wave) const {
          waves[wave].standing == ResidentWave::Standing::Live && !is_barred(wave);
 }
 
+bool Workgroup::has_ended() const {
+  return std::ranges::all_of(
+      waves, [](const ResidentWave& wave) { return wave.phase == ResidentWave::Phase::Ended; });
+}
+
+void Workgroup::become(uint64_t number) {
+  index = number;
+  place = dispatch->launch.place_of(number);
+  is_prepared = false;
+  waves.resize(place.waves());
+  for (ResidentWave& wave : waves) {
+    wave.phase = ResidentWave::Phase::Ready;
+    wave.standing = ResidentWave::Standing::Live;
+  }
+}
+
 void Workgroup::prepare() {
   if (std::exchange(is_prepared, true)) return;
   const Launch& launch = dispatch->launch;

@@ -80,6 +80,11 @@ struct Workgroup {
   Bytes lds;
   TransferHits hits;  ///< Of this turn, in one of the runtime's kernels.
 
+  /// A new workgroup is not yet among the resident ones, so nobody else knows of it. If it ends in
+  /// its first turn, its thread makes it the next one, up to this index.
+  uint64_t batch_end = 0;
+  bool is_listed = false;
+
   bool is_prepared = false;   ///< Its waves have their first registers.
   bool has_turn = false;      ///< A thread is running it.
   bool is_scheduled = false;  ///< It waits in the scheduler.
@@ -89,6 +94,9 @@ struct Workgroup {
   /// Whether a confinement leaves the wave out.
   bool is_barred(unsigned wave) const;
   bool can_run(unsigned wave) const;
+  bool has_ended() const;
+  /// Makes it the dispatch's workgroup `number`, with waves that are yet to be prepared.
+  void become(uint64_t number);
   /// Put off until the first turn, so that it happens outside the device's lock.
   void prepare();
 };
@@ -107,8 +115,11 @@ struct RunningDispatch {
   bool belongs_to_runtime = false;
   TransferHits hits;
 
-  uint64_t started = 0;                             ///< The number of workgroups.
+  std::vector<AddressRange> unstarted;              ///< Indexes of workgroups. The lowest are last.
+  uint64_t batch_size = 1;                          ///< How many of them seem to fit in a turn.
+  unsigned occupied_slots = 0;                      ///< By resident workgroups and new ones.
   std::deque<std::unique_ptr<Workgroup>> resident;  ///< In ascending order of index.
+  std::vector<std::unique_ptr<Workgroup>> starting;  ///< In their first turn.
   AddressRange private_memory;
   unsigned private_slots = 0;  ///< The number of workgroups that it has room for.
   std::vector<unsigned> freed_slots;

@@ -23,10 +23,6 @@ namespace {
 // The operands of these steps.
 constexpr unsigned kAddress = 0, kBase = 1, kData = 2, kSecondData = 3;
 
-HWY_INLINE Row* rows_of(const Execution& x, Operand operand) {
-  return reinterpret_cast<Row*>(operand.in(x));
-}
-
 HWY_INLINE uint64_t pair_of(const Execution& x, Operand operand) {
   uint64_t value = 0;
   std::memcpy(&value, operand.in(x), sizeof value);
@@ -66,7 +62,7 @@ class Lanes {
   static constexpr bool kIsLocal = Way == Route::Local || Way == Route::LocalPair;
 
   HWY_INLINE Lanes(const Execution& x, const Step& step, unsigned first)
-      : low(*rows_of(x, step.sources[kAddress])), common_(int64_t{step.number}) {
+      : low(step.sources[kAddress].row(x)), common_(int64_t{step.number}) {
     if constexpr (Way == Route::Based) common_ += pair_of(x, step.sources[kBase]);
     if constexpr (kHasHigh) {
       top_ = (&low)[1][first];
@@ -79,57 +75,89 @@ class Lanes {
     return lies_on_line(wave, low, start, stride, kHasHigh ? &low + 1 : nullptr, top_);
   }
 
-  /// Whether the lanes of each piece are `stride` apart. All must be active.
-  HWY_INLINE bool lie_in_tiles(const WaveState& wave, uint32_t stride) const {
-    const U steps = multiples_of(stride);
+  /// Whether all lanes are `Stride` apart: all along the row, or only within each piece.
+  template <unsigned Width, unsigned Stride, bool InLine>
+  HWY_INLINE bool lie_evenly() const {
+    static constexpr Row kSteps = [] {
+      Row steps{};
+      for (unsigned lane = 0; lane < kLanes; ++lane) steps[lane] = lane * Stride;
+      return steps;
+    }();
+    // Hidden from the compiler, which would build each piece in several instructions.
+    const Row* steps = &kSteps;
+    asm("" : "+r"(steps));
     U differences = splat(0);
-    for (size_t piece = 0; piece < wave.lane_count / kPieceLanes;) {
-      WAVESTEP_EACH_PIECE_OF_HALF(i) {
-        differences |= piece_of(low, piece) ^ (splat(low[piece * kPieceLanes]) + steps);
-        if constexpr (kHasHigh) differences |= piece_of((&low)[1], piece) ^ splat(top_);
-        ++piece;
-      }
+    WAVESTEP_EACH_PIECE_OF(Width, i) {
+      U expected = splat(low[InLine ? 0 : i * kPieceLanes]);
+      if constexpr (Stride != 0) expected += piece_of(*steps, InLine ? i : 0);
+      differences |= piece_of(low, i) ^ expected;
+      if constexpr (kHasHigh) differences |= piece_of((&low)[1], i) ^ splat(top_);
     }
-    return hn::AllTrue(kU32, differences == splat(0));
+    return _mm256_testz_si256(differences.raw, differences.raw) != 0;
   }
 
   /// The least and the greatest of the dwords with which the pieces start.
-  HWY_INLINE std::pair<uint32_t, uint32_t> extremes(const WaveState& wave) const {
+  template <unsigned Width>
+  HWY_INLINE std::pair<uint32_t, uint32_t> extremes() const {
     U least = piece_of(low, 0), greatest = least;
-    for (size_t piece = 0; piece < wave.lane_count / kPieceLanes;) {
-      WAVESTEP_EACH_PIECE_OF_HALF(i) {
-        least = hn::Min(least, piece_of(low, piece));
-        greatest = hn::Max(greatest, piece_of(low, piece++));
-      }
+    WAVESTEP_EACH_PIECE_OF(Width, i) {
+      least = hn::Min(least, piece_of(low, i));
+      greatest = hn::Max(greatest, piece_of(low, i));
     }
     return {hn::GetLane(least), hn::GetLane(greatest)};
+  }
+
+  /// Copies the dwords, with the first active lane's for those that are inactive, and gives their
+  /// extremes. Nothing if the lanes differ in the upper half of their addresses.
+  HWY_INLINE std::optional<std::pair<uint32_t, uint32_t>> survey(const WaveState& wave,
+                                                                 unsigned first, Row& copy) const {
+    const U usual = splat(low[first]);
+    U least = usual, greatest = usual, differences = splat(0);
+    for (size_t half = 0; half < wave.lane_count / kHalfLanes; ++half) {
+      WAVESTEP_EACH_PIECE_OF_HALF(i) {
+        const unsigned piece = half * kPieces / 2 + i;
+        const U active = spread(wave.scalars[kExec + half], i);
+        const U dwords = by_signs(active, piece_of(low, piece), usual);
+        set_piece(copy, piece, dwords);
+        least = hn::Min(least, dwords);
+        greatest = hn::Max(greatest, dwords);
+        if constexpr (kHasHigh)
+          differences |= by_signs(active, piece_of((&low)[1], piece) ^ splat(top_), splat(0));
+      }
+    }
+    if (!hn::AllTrue(kU32, differences == splat(0))) return std::nullopt;
+    return std::pair(hn::GetLane(hn::MinOfLanes(kU32, least)),
+                     hn::GetLane(hn::MaxOfLanes(kU32, greatest)));
   }
 
   /// In LDS they wrap.
   HWY_INLINE uint64_t address(uint32_t dword) const {
     return kIsLocal ? static_cast<uint32_t>(common_ + dword) : common_ + dword;
   }
-  HWY_INLINE bool is_in(AddressRange aperture) const {
-    return Way == Route::Flat && top_ == aperture.begin >> 32;
+  HWY_INLINE bool is_in(const Step& step, AddressRange aperture) const {
+    return kHasHigh && top_ == aperture.begin >> 32 &&
+           step.instruction->operation->movement.route == Route::Flat;
   }
 
   /// Null unless the step may touch all the bytes.
   HWY_INLINE std::byte* find(Execution& x, const Step& step, Direction direction, uint64_t address,
                              uint64_t size) const {
     if (kIsLocal) return x.memory.local().find(address, size);
-    if (is_in(kLocalAperture)) return x.memory.local().find(address - kLocalAperture.begin, size);
+    if (is_in(step, kLocalAperture))
+      return x.memory.local().find(address - kLocalAperture.begin, size);
     return x.memory.clearing(step.site, direction).find(address, size);
   }
 
   HWY_INLINE Step* give_up(Execution& x, Step* step, uint32_t dword) const {
-    if (kIsLocal || is_in(kLocalAperture) || is_in(kPrivateAperture)) return by_handler(x, step);
+    if (kIsLocal || is_in(*step, kLocalAperture) || is_in(*step, kPrivateAperture))
+      return by_handler(x, step);
     return miss(x, step, address(dword));
   }
 
   const Row& low;
 
  private:
-  static constexpr bool kHasHigh = Way == Route::Global || Way == Route::Flat;
+  static constexpr bool kHasHigh = Way == Route::Global;
 
   uint64_t common_;
   uint32_t top_ = 0;
@@ -144,8 +172,8 @@ HWY_INLINE void prefetch(Clearing& clearing, const std::byte* host, size_t size)
   const uintptr_t stride = address - std::exchange(clearing.last_access, address);
   const bool leaps = stride == std::exchange(clearing.last_stride, stride) && stride > 16 * kAhead;
   const uintptr_t wanted = address + (leaps ? 4 * stride : kAhead + size);
-  for (uintptr_t line = 0; line < size; line += kLine)
-    __builtin_prefetch(reinterpret_cast<const void*>(wanted + line));  // NOLINT(*-int-to-ptr)
+  WAVESTEP_UNROLLED for (uintptr_t line = 0; line < size; line += kLine)
+      __builtin_prefetch(reinterpret_cast<const void*>(wanted + line));  // NOLINT(*-int-to-ptr)
 }
 
 /// Each lane has the same dwords of its own private memory, where they make whole rows.
@@ -163,11 +191,11 @@ HWY_INLINE Step* move_private_rows(Execution& x, Step* step, uint64_t base, uint
   for (unsigned dword = 0; dword != kDwords; ++dword) {
     std::byte* const row = host + dword * row_size;
     if constexpr (Way == Direction::Store) {
-      store_row_alone(wave, row, rows_of(x, step->sources[kData])[dword]);
+      store_row_alone(wave, row, (&step->sources[kData].row(x))[dword]);
     } else {
-      load_rows<1>(wave, rows_of(x, step->results[0]) + dword,
-                   [&](size_t piece, U(&value)[1])
-                       HWY_ATTR { Layout<4, 4>::load(row + piece * sizeof(U), value); });
+      load_rows<1, 0>(wave, &step->results[0].row(x) + dword,
+                      [&](size_t piece, U(&value)[1])
+                          HWY_ATTR { Layout<4, 4>::load(row + piece * sizeof(U), value); });
     }
   }
   return next(x, step);
@@ -189,7 +217,7 @@ HWY_FLATTEN Step* private_access(Execution& x, Step* step) {
     offset += wave.scalars[in.scalar];
   }
   if (holds_rows(step->sources[kAddress].file())) {
-    const Row& offsets = *rows_of(x, step->sources[kAddress]);
+    const Row& offsets = step->sources[kAddress].row(x);
     const uint32_t first = offsets[std::countr_zero(exec)];
     if (!lies_on_line(wave, offsets, first, 0)) return by_handler(x, step);
     offset += first;
@@ -197,75 +225,141 @@ HWY_FLATTEN Step* private_access(Execution& x, Step* step) {
   return move_private_rows<Way, Size>(x, step, base, offset);
 }
 
+constexpr unsigned elements_of(Route route) { return route == Route::LocalPair ? 2 : 1; }
+
+/// A pair's step has the two offsets in dwords. Any other's is part of the addresses.
+template <Route Via>
+HWY_INLINE uint64_t offset_of(const Step& step, unsigned element) {
+  return Via == Route::LocalPair ? 4 * (static_cast<uint32_t>(step.number) >> 16 * element & 0xffff)
+                                 : 0;
+}
+
+/// How much further than the addresses themselves an access reaches.
+template <Route Via>
+HWY_INLINE uint64_t reach_of(const Step& step) {
+  return std::max(offset_of<Via>(step, 0), offset_of<Via>(step, 1));
+}
+
 /// Moves the rows of an access whose pieces begin at `start(piece)`.
-template <Route Via, Direction Way, unsigned Size, unsigned Stride, class Start>
+/// `Width` is that of a wave whose lanes are all active, or zero for any wave.
+template <Route Via, Direction Way, unsigned Size, unsigned Stride, unsigned Width, class Start>
 HWY_INLINE void move(Execution& x, const Step& step, Start start) {
   using Pieces = Layout<Size, Stride>;
-  constexpr unsigned kElements = Via == Route::LocalPair ? 2 : 1;
-  // The two elements' offsets are in dwords.
-  const auto offset = [number = static_cast<uint32_t>(step.number)](unsigned element) {
-    return kElements == 1 ? 0 : 4 * (number >> 16 * element & 0xffff);
-  };
+  constexpr unsigned kElements = elements_of(Via);
+  const std::array offsets = {offset_of<Via>(step, 0), offset_of<Via>(step, 1)};
   if constexpr (Way == Direction::Load) {
     constexpr unsigned kCount = kElements * Pieces::kDwords;
-    load_rows<kCount>(
-        *x.wave, rows_of(x, step.results[0]), [&](size_t piece, U(&all)[kCount]) HWY_ATTR {
+    load_rows<kCount, Width>(
+        *x.wave, &step.results[0].row(x), [&](size_t piece, U(&all)[kCount]) HWY_ATTR {
           WAVESTEP_UNROLLED for (unsigned element = 0; element < kElements; ++element) {
             U values[Pieces::kDwords];
-            Pieces::load(start(piece) + offset(element), values);
+            Pieces::load(start(piece) + offsets[element], values);
             WAVESTEP_UNROLLED for (unsigned i = 0; i < Pieces::kDwords; ++i) {
               all[element * Pieces::kDwords + i] = values[i];
             }
           }
         });
   } else {
-    for (unsigned element = 0; element < kElements; ++element) {
-      const Row* rows = rows_of(x, step.sources[kData + element]);
+    WAVESTEP_UNROLLED for (unsigned element = 0; element < kElements; ++element) {
+      const Row* rows = &step.sources[kData + element].row(x);
       if constexpr (Stride == 0) {
-        Pieces::store_lane(start(0) + offset(element), rows, std::bit_width(x.exec()) - 1);
+        Pieces::store_lane(start(0) + offsets[element], rows, std::bit_width(x.exec()) - 1);
       } else {
-        store_rows<Size>(*x.wave, rows,
-                         [&](size_t piece) { return start(piece) + offset(element); });
+        store_rows<Size, Width>(*x.wave, rows,
+                                [&](size_t piece) { return start(piece) + offsets[element]; });
       }
     }
   }
 }
 
-/// How much further than the addresses themselves an access reaches.
-template <Route Via>
-HWY_INLINE uint64_t reach_of(const Step& step) {
-  const uint32_t offsets = step.number;
-  return Via == Route::LocalPair ? 4 * std::max(offsets & 0xffff, offsets >> 16) : 0;
-}
+template <Route Via, Direction Way, unsigned Size>
+Step* access(Execution& x, Step* step);
 
-/// Each piece lies evenly, wherever the others do. Two-dimensional workgroups give that.
-template <Route Via, Direction Way, unsigned Size, unsigned Stride>
-HWY_INLINE Step* access_tiles(Execution& x, Step* step) {
+/// The lanes lie anywhere in one clearing.
+template <Route Via, Direction Way, unsigned Size>
+[[gnu::noinline]] HWY_FLATTEN Step* access_anywhere(Execution& x, Step* step) {
+  constexpr unsigned kDwords = (Size + 3) / 4, kElements = elements_of(Via);
   const WaveState& wave = *x.wave;
-  const Lanes<Via> lanes(x, *step, 0);
-  if (!lanes.lie_in_tiles(wave, Stride)) return by_handler(x, step);
-  const auto [least, greatest] = lanes.extremes(wave);
-  constexpr uint64_t kExtent = Layout<Size, Stride>::extent(kPieceLanes);
-  if (greatest > UINT32_MAX - kExtent) return by_handler(x, step);
-  const uint64_t size = greatest - least + kExtent + reach_of<Via>(*step);
+  const LaneMask exec = wave.exec();
+  const Lanes<Via> lanes(x, *step, std::countr_zero(exec));
+  Row& dwords = x.temporaries[0];
+  const auto extremes = lanes.survey(wave, std::countr_zero(exec), dwords);
+  if (!extremes || extremes->second - extremes->first > INT32_MAX) return by_handler(x, step);
+  const uint32_t least = extremes->first;
+  // Whole dwords are gathered, even for less.
+  const uint64_t size = extremes->second - least + 4 * kDwords + reach_of<Via>(*step);
   std::byte* const lowest = lanes.find(x, *step, Way, lanes.address(least), size);
   if (lowest == nullptr) return lanes.give_up(x, step, least);
-  move<Via, Way, Size, Stride>(x, *step, [&, least = least](size_t piece) {
-    return lowest + (lanes.low[piece * kPieceLanes] - least);
+
+  for (unsigned element = 0; element < kElements; ++element) {
+    std::byte* const start = lowest + offset_of<Via>(*step, element);
+    if constexpr (Way == Direction::Store) {
+      const Row* rows = &step->sources[kData + element].row(x);
+      for (LaneMask left = exec; left != 0; left &= left - 1) {
+        const unsigned lane = std::countr_zero(left);
+        Layout<Size, Size>::store_lane(start + (dwords[lane] - least), rows, lane);
+      }
+    } else {
+      for (unsigned dword = 0; dword < kDwords; ++dword) {
+        Row* const row = &step->results[0].row(x) + element * kDwords + dword;
+        load_rows<1, 0>(wave, row, [&](size_t piece, U(&value)[1]) HWY_ATTR {
+          const I offsets = as<I>(piece_of(dwords, piece) - splat(least));
+          value[0] =
+              hn::GatherOffset(kU32, reinterpret_cast<const uint32_t*>(start) + dword, offsets);
+          if constexpr (Size < 4) value[0] &= splat((1U << 8 * Size) - 1);
+        });
+      }
+    }
+  }
+  return next(x, step);
+}
+
+/// For a wave whose lanes are all active, and lie evenly: in one line, or else each piece wherever
+/// it is, as two-dimensional workgroups give. An instruction keeps to its pattern, so one of these
+/// that has worked takes the place of `access`, and hands over to it when it does not.
+template <Route Via, Direction Way, unsigned Size, unsigned Stride, unsigned Width, bool InLine>
+[[gnu::noinline]] HWY_FLATTEN Step* access_whole(Execution& x, Step* step) {
+  constexpr uint64_t kExtent = Layout<Size, Stride>::extent(InLine ? Width : kPieceLanes);
+  const Lanes<Via> lanes(x, *step, 0);
+  const auto [least, greatest] =
+      InLine ? std::pair(lanes.low[0], lanes.low[0]) : lanes.template extremes<Width>();
+  const LaneMask exec = Width == kLanes ? x.wave->pair(kExec) : x.wave->scalars[kExec];
+  const uint64_t size = greatest - least + kExtent + reach_of<Via>(*step);
+  std::byte* const lowest = lanes.find(x, *step, Way, lanes.address(least), size);
+  constexpr StepFunction kSelf = access_whole<Via, Way, Size, Stride, Width, InLine>;
+  if (exec != first_lanes(Width) || !lanes.template lie_evenly<Width, Stride, InLine>() ||
+      greatest > UINT32_MAX - kExtent || lowest == nullptr) [[unlikely]] {
+    if (step->run != kSelf) return access_anywhere<Via, Way, Size>(x, step);
+    // Without all its lanes it says nothing of the pattern.
+    if (exec == first_lanes(Width)) step->run = access<Via, Way, Size>;
+    return access<Via, Way, Size>(x, step);
+  }
+  if constexpr (!InLine) step->run = kSelf;
+  if constexpr (!Lanes<Via>::kIsLocal && InLine)
+    prefetch(x.memory.clearing(step->site, Way), lowest, kExtent);
+  move<Via, Way, Size, Stride, Width>(x, *step, [&, least = least](size_t piece) {
+    return InLine ? lowest + piece * kPieceLanes * Stride
+                  : lowest - least + lanes.low[piece * kPieceLanes];
   });
   return next(x, step);
 }
 
+template <Route Via, Direction Way, unsigned Size, unsigned Stride, bool InLine>
+HWY_INLINE StepFunction whole_for(const WaveState& wave) {
+  return wave.lane_count == kLanes ? access_whole<Via, Way, Size, Stride, kLanes, InLine>
+                                   : access_whole<Via, Way, Size, Stride, kHalfLanes, InLine>;
+}
+
 template <Route Via, Direction Way, unsigned Size>
-[[gnu::noinline]] HWY_FLATTEN Step* access_unevenly(Execution& x, Step* step) {
-  if (x.exec() != x.wave->all_lanes) return by_handler(x, step);
-  const Row& low = *rows_of(x, step->sources[kAddress]);
+[[gnu::noinline]] Step* access_unevenly(Execution& x, Step* step) {
+  if (x.exec() != x.wave->all_lanes) return access_anywhere<Via, Way, Size>(x, step);
+  const Row& low = step->sources[kAddress].row(x);
   const uint32_t stride = low[1] - low[0];
-  if (stride == Size) return access_tiles<Via, Way, Size, Size>(x, step);
+  if (stride == Size) return whole_for<Via, Way, Size, Size, false>(*x.wave)(x, step);
   if constexpr (Way == Direction::Load) {
-    if (stride == 0) return access_tiles<Via, Way, Size, 0>(x, step);
+    if (stride == 0) return whole_for<Via, Way, Size, 0, false>(*x.wave)(x, step);
   }
-  return by_handler(x, step);
+  return access_anywhere<Via, Way, Size>(x, step);
 }
 
 /// All the lanes lie evenly. The places of those that are inactive must be cleared too.
@@ -278,7 +372,7 @@ HWY_INLINE Step* access_line(Execution& x, Step* step, unsigned first) {
   if (!lanes.lie_on_line(wave, dword - before, Stride))
     return access_unevenly<Via, Way, Size>(x, step);
   if constexpr (Stride == 0 && Size >= 4) {
-    if (const uint64_t address = lanes.address(dword); lanes.is_in(kPrivateAperture)) {
+    if (const uint64_t address = lanes.address(dword); lanes.is_in(*step, kPrivateAperture)) {
       if (!kPrivateAperture.contains(address)) return by_handler(x, step);
       return move_private_rows<Way, Size>(x, step, wave.pair(kFlatScratch), address);
     }
@@ -287,23 +381,24 @@ HWY_INLINE Step* access_line(Execution& x, Step* step, unsigned first) {
   std::byte* const host =
       lanes.find(x, *step, Way, lanes.address(dword) - before, size + reach_of<Via>(*step));
   if (host == nullptr) return lanes.give_up(x, step, dword);
+  if constexpr (Size == 4 && Stride == 4) step->run = whole_for<Via, Way, Size, Stride, true>(wave);
   if constexpr (!Lanes<Via>::kIsLocal && Stride != 0)
     prefetch(x.memory.clearing(step->site, Way), host, size);
   if constexpr (Via == Route::Local && Way == Direction::Store && Stride == 4) {
-    store_row_alone(wave, host, *rows_of(x, step->sources[kData]));
+    store_row_alone(wave, host, step->sources[kData].row(x));
   } else {
-    move<Via, Way, Size, Stride>(x, *step,
-                                 [&](size_t piece) { return host + piece * Pieces::kPieceStride; });
+    move<Via, Way, Size, Stride, 0>(
+        x, *step, [&](size_t piece) { return host + piece * Pieces::kPieceStride; });
   }
   return next(x, step);
 }
 
 /// Guesses the pattern from the first and the last active lane.
 template <Route Via, Direction Way, unsigned Size>
-HWY_FLATTEN Step* access(Execution& x, Step* step) {
+[[gnu::noinline]] HWY_FLATTEN Step* access(Execution& x, Step* step) {
   const LaneMask exec = x.exec();
   if (exec == 0) return next(x, step);
-  const Row& low = *rows_of(x, step->sources[kAddress]);
+  const Row& low = step->sources[kAddress].row(x);
   const unsigned first = std::countr_zero(exec), last = std::bit_width(exec) - 1;
   const int64_t span = int64_t{low[last]} - low[first], gaps = last - first;
   if (span == 0) return access_line<Via, Way, Size, 0>(x, step, first);
@@ -344,7 +439,7 @@ StepFunction function_for(unsigned size) {
 template <Direction Way>
 StepFunction function_for(Route route, unsigned size) {
   switch (route) {
-    case Route::Flat: return function_for<Route::Flat, Way>(size);
+    case Route::Flat:
     case Route::Global: return function_for<Route::Global, Way>(size);
     case Route::Based: return function_for<Route::Based, Way>(size);
     case Route::Local: return function_for<Route::Local, Way>(size);

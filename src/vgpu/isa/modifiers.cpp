@@ -10,7 +10,6 @@
 namespace wavestep::vgpu {
 namespace {
 
-constexpr unsigned kResultTemporary = 6;
 constexpr int kNoLane = -1;
 
 /// The lane that DPP reads for `lane`; nothing if the control is reserved.

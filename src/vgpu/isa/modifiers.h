@@ -4,6 +4,9 @@
 
 namespace wavestep::vgpu {
 
+/// Where a result waits for its output modifiers.
+constexpr unsigned kResultTemporary = 6;
+
 /// An operation's handler sees only plain operands. This gives that handler if the instruction has
 /// no others, and otherwise one that works them out around it: SDWA, DPP, op_sel, abs, neg, omod,
 /// clamp, and status bits as sources.

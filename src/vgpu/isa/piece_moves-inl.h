@@ -77,8 +77,18 @@ struct Layout {
 };
 
 /// Calls `load(piece, values)` for each piece, and puts the values in the active lanes of `rows`.
-template <unsigned Count, class Load>
+/// Here and below, a `Width` other than zero is that of a wave whose lanes are all active.
+template <unsigned Count, unsigned Width, class Load>
 HWY_INLINE void load_rows(const WaveState& wave, Row* rows, Load load) {
+  if constexpr (Width != 0) {
+    WAVESTEP_EACH_PIECE_OF(Width, i) {
+      U values[Count];
+      load(i, values);
+      WAVESTEP_UNROLLED for (unsigned row = 0; row < Count; ++row)
+          set_piece(rows[row], i, values[row]);
+    }
+    return;
+  }
   const size_t halves = wave.lane_count / kHalfLanes;
   uint32_t* to[Count];
   for (unsigned row = 0; row < Count; ++row) to[row] = rows[row].data();
@@ -108,9 +118,13 @@ HWY_INLINE void store_row_alone(const WaveState& wave, std::byte* to, const Row&
 }
 
 /// `start(piece)` says where each piece goes.
-template <unsigned Size, class Start>
+template <unsigned Size, unsigned Width, class Start>
 HWY_INLINE void store_rows(const WaveState& wave, const Row* rows, Start start) {
   using Dense = Layout<Size, Size>;
+  if constexpr (Width != 0) {
+    WAVESTEP_EACH_PIECE_OF(Width, i) Dense::store(start(i), rows, i);
+    return;
+  }
   constexpr LaneMask kWholePiece = first_lanes(kPieceLanes);
   unsigned piece = 0;
   for (LaneMask left = wave.exec(); left != 0; ++piece) {

@@ -191,6 +191,13 @@ void store(const Block& block, const Transfer& transfer) {
       write(origin + distance, rows[0][lane] | uint64_t{rows[1][lane]} << 32);
     });
   }
+  if (transfer.size > 4 && block.dword_stride == 4) {
+    // Where lanes overlap the highest wins, as it does in a trace.
+    return for_each_lane(block.addresses.lanes, [&](unsigned lane) {
+      for (size_t dword = 0; dword < transfer.size / 4; ++dword)
+        write(block.at(lane) + 4 * dword, rows[dword][lane]);
+    });
+  }
   for (unsigned dword = 0; dword < transfer.size / 4; ++dword) {
     store_row<uint32_t>(block.addresses, block.origin + dword * block.dword_stride, rows[dword]);
   }

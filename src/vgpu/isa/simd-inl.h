@@ -78,8 +78,10 @@ HWY_INLINE U spread(uint32_t lanes, unsigned piece) {
 
 HWY_INLINE U by_signs(U signs, U yes, U no) {
 #if HWY_TARGET == HWY_AVX2
-  // Highway would first fill each lane with its sign.
-  return bits(F{_mm256_blendv_ps(as<F>(no).raw, as<F>(yes).raw, as<F>(signs).raw)});
+  // Highway, and GCC 12 given the intrinsic, would first fill each lane with its sign.
+  U chosen;
+  asm("vblendvps %3, %2, %1, %0" : "=x"(chosen.raw) : "x"(no.raw), "xm"(yes.raw), "x"(signs.raw));
+  return chosen;
 #else
   return hn::IfThenElse(hn::TestBit(signs, splat(1U << 31)), yes, no);
 #endif
@@ -112,19 +114,20 @@ struct HalfRow {
 template <unsigned Count>
 HWY_INLINE void write_half(const HalfRow* values, uint32_t* const* rows, size_t half,
                            uint32_t active) {
-  const auto write = [&](auto choose) HWY_ATTR {
+  const size_t first = half * kHalfLanes;
+  if (active == UINT32_MAX) [[likely]] {
     WAVESTEP_UNROLLED for (unsigned row = 0; row != Count; ++row) {
       WAVESTEP_EACH_PIECE_OF_HALF(i) {
-        uint32_t* to = rows[row] + half * kHalfLanes + i * kPieceLanes;
-        hn::StoreU(choose(values[row].pieces[i], to, i), kU32, to);
+        hn::StoreU(values[row].pieces[i], kU32, rows[row] + first + i * kPieceLanes);
       }
     }
-  };
-  if (active == UINT32_MAX) [[likely]] {
-    write([](U value, const uint32_t*, unsigned) HWY_ATTR { return value; });
-  } else {
-    write([&](U value, const uint32_t* old, unsigned piece)
-              HWY_ATTR { return by_signs(spread(active, piece), value, hn::LoadU(kU32, old)); });
+    return;
+  }
+  WAVESTEP_UNROLLED for (unsigned row = 0; row != Count; ++row) {
+    WAVESTEP_EACH_PIECE_OF_HALF(i) {
+      uint32_t* to = rows[row] + first + i * kPieceLanes;
+      hn::StoreU(by_signs(spread(active, i), values[row].pieces[i], hn::LoadU(kU32, to)), kU32, to);
+    }
   }
 }
 

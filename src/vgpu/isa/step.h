@@ -27,6 +27,7 @@ class Operand {
   uint32_t* in(const Execution& x) const {
     return reinterpret_cast<uint32_t*>(x.files[file_] + offset_);
   }
+  Row& row(const Execution& x) const { return *reinterpret_cast<Row*>(in(x)); }
 
  private:
   static unsigned size_in(File file) { return file == File::Scalar ? 4 : sizeof(Row); }
@@ -42,8 +43,8 @@ struct alignas(64) Step {
   std::array<Operand, 2> results;
   const Instruction* instruction = nullptr;
   Step* target = nullptr;  ///< Of a branch that has been taken: the start of a trace.
-  /// For a branch, what taking it costs the budget. For a memory access, its offset. For a step
-  /// that gives a lane mask, the bits to invert.
+  /// For a branch, what taking it costs the budget. For a memory access, its offset. For a
+  /// comparison, the bits to invert.
   int32_t number = 0;
   uint8_t remaining = 0;  ///< The trace's instructions from this one on.
   uint8_t site = 0;       ///< Which of the memory port's clearings it uses.

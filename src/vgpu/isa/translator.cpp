@@ -7,14 +7,13 @@
 #include "vgpu/isa/fusion.h"
 #include "vgpu/isa/memory_steps.h"
 #include "vgpu/isa/mode.h"
+#include "vgpu/isa/modifiers.h"
 
 namespace wavestep::vgpu {
 namespace {
 
 /// Half of what an `Operand` can name, since more may come before they are dropped.
 constexpr size_t kMaxConstants = 1 << 15;
-
-const Operation& named(std::string_view name) { return *Catalogue::instance().find(name); }
 
 bool is_unconditional_branch(const Instruction& in) {
   static const Handler kBranch = named("s_branch").handler;
@@ -127,7 +126,7 @@ void Translator::add(const Instruction& in) {
     return add(in.dual->second);
   }
   if (in.dual || in.operation == nullptr) return add_plain(in, by_handler);
-  if (add_row_steps(in)) return;
+  if (add_row_steps(in) || add_with_part_of_result(in)) return;
   if (in.handler != in.operation->handler) return add_plain(in, by_handler);
   if (add_memory_step(in)) return;
   add_plain(in, in.operation->step != nullptr ? in.operation->step : by_handler);
@@ -146,8 +145,7 @@ bool Translator::add_memory_step(const Instruction& in) {
 }
 
 bool Translator::add_row_steps(const Instruction& in) {
-  if (in.operation->row_steps.empty() || !in.vector_alu || in.output.any() ||
-      in.dpp.control != Dpp::kOff) {
+  if (in.operation->row_steps.empty() || in.output.any() || in.dpp.control != Dpp::kOff) {
     return false;
   }
   for (unsigned index = 0; index < 3; ++index) {
@@ -156,6 +154,30 @@ bool Translator::add_row_steps(const Instruction& in) {
   const Step step =
       bind_rows(in, [&](unsigned index, unsigned dword) { return modified(in, index, dword); });
   drafts_.push_back({step, in.operation});
+  return true;
+}
+
+bool Translator::add_with_part_of_result(const Instruction& in) {
+  static const Operation &kShift = named("v_lshlrev_b32"), &kInsert = named("v_bfi_b32");
+  const OutputModifiers& output = in.output;
+  if (output.select == Select::All || output.unused == Unused::SignExtended || output.clamp ||
+      output.scale != 0 || in.dpp.control != Dpp::kOff || in.operation->row_steps.empty() ||
+      in.operation->has(WritesMask) || in.operation->has(Unmodified)) {
+    return false;
+  }
+  Instruction& whole = rewritten_.emplace_back(in);
+  whole.output = {};
+  whole.destination = {File::Temporary, kResultTemporary};
+  whole.handler = handler_for(whole);
+  add(whole);
+
+  const Field field = field_of(output.select);
+  const Operand part(File::Temporary, kResultTemporary),
+      result(in.destination.file, in.destination.index);
+  if (field.position != 0) add_helper(kShift, part, {constant(field.position), part});
+  add_helper(kInsert, result,
+             {constant(((1U << field.width) - 1) << field.position), part,
+              output.unused == Unused::Kept ? result : constant(0)});
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -9,6 +10,9 @@
 #include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
+
+/// One of the catalogue's, which must be there.
+inline const Operation& named(std::string_view name) { return *Catalogue::instance().find(name); }
 
 /// An instruction on the path of a trace.
 struct Station {
@@ -40,6 +44,7 @@ class Translator {
   void add(const Instruction& in);
   void add_plain(const Instruction& in, StepFunction run);
   bool add_row_steps(const Instruction& in);
+  bool add_with_part_of_result(const Instruction& in);
   bool add_memory_step(const Instruction& in);
   Operand modified(const Instruction& in, unsigned index, unsigned dword);
   void add_helper(const Operation& operation, Operand result, std::array<Operand, 6> sources);
@@ -48,6 +53,7 @@ class Translator {
   void finish(Draft& draft, std::vector<Step>& steps);
 
   std::vector<Draft> drafts_;
+  std::deque<Instruction> rewritten_;
   std::vector<Row> constants_;  ///< Each in every lane.
   std::unordered_map<uint32_t, unsigned> constant_indexes_;
   uint8_t next_site_ = 0;

@@ -5,6 +5,8 @@
 namespace wavestep::vgpu {
 namespace {
 
+constexpr unsigned kFewestSgprs = 102;  ///< Of any target.
+
 /// The bytes that hold a register, or none for one that is absent or computed.
 ByteView storage_of(const WaveState& wave, RegisterId id) {
   const auto scalars = [&](unsigned first, unsigned count) {
@@ -46,7 +48,9 @@ void WaveState::assign(const Arch& target, unsigned lanes) {
 
 void WaveState::reset(unsigned vgprs, unsigned agprs) {
   pc = 0;
-  scalars.fill(0);
+  // With a constant size GCC uses a string instruction, which is slow to start.
+  std::fill_n(scalars.begin(), arch->sgprs, 0);
+  std::fill(scalars.begin() + kFewestSgprs, scalars.end(), 0);
   scc = false;
   mode = kDefaultMode;
   trap_status = 0;

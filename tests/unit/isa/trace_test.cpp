@@ -159,14 +159,26 @@ TEST_P(Traces, StepsAreJoinedOnlyWhereNothingCanTell) {
       {'s', {"s0", "s1", "s2", "7", "-1", "v1", "v2"}},
       {'m', {narrow ? "vcc_lo" : "vcc", narrow ? "s1" : "s[0:1]"}},
       {'c', {rdna ? "v_add_co_ci_u32" : "v_addc_co_u32"}},
+      {'p', {"v[0:1]", "v[2:3]"}},
+      {'n', {"0", "0", "2", "4", "v4"}},
+      {'w',
+       {fast.arch.name == "gfx942" ? "v_lshl_add_u64 {p}, v[0:1], {n}, {p}"
+                                   : "v_lshlrev_b64 {p}, 33, v[0:1]",
+        "v_lshlrev_b64 {p}, {n}, v[0:1]"}},
+      {'h',
+       {rdna ? "v_add_nc_u16 {v}, {v}, {v} op_sel:[1,0,1]"
+             : "v_add_u32_sdwa {v}, sext({v}), {v} dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE "
+               "src0_sel:WORD_1"}},
       {'l',
        {"v_add_co_u32 {v}, {m}, {s}, {v} | {c} {v}, {m}, {v}, {v}, {m}",
         "v_add_co_u32 {v}, {m}, {s}, {v} | {l} | {c} {v}, {m}, {v}, {v}, {m}",
         "v_mov_b32 v3, {s} | v_add_co_u32 {v}, {m}, {s}, {v} | {c} v3, {m}, v3, {v}, {m}",
         "v_mov_b32 {v}, {s}", "v_xor_b32 {v}, {s}, {v}", "v_cmp_lt_u32 {m}, {s}, {v}",
-        "v_cndmask_b32 {v}, {v}, {v}, {m}", "v_cmpx_ne_u32 {s}, {v}", "s_nop 0",
+        "v_cndmask_b32 {v}, {v}, {v}, {m}", "v_cmpx_ne_u32 {s}, {v}", "s_nop 0", "{h}",
+        "v_ashrrev_i32 v1, 31, v0 | {w}", "v_ashrrev_i32 v1, 31, {v} | {l} | {w}",
+        "v_mad_u64_u32 {p}, {m}, {s}, {v}, {p}", "ds_bpermute_b32 {v}, {v}, {v} offset:4",
         "s_cbranch_vccz 1f | {l} | 1:", "s_branch 1f | {l} | 1:", "s_add_u32 s1, s1, s2"}}};
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 250; ++round) {
     const std::string text = fill_in(
         "s_mov_b32 s9, 3 | 0: | {l} | {l} | {l} | {l} | s_sub_u32 s9, s9, 1 | s_cbranch_scc0 0b",
         choices);

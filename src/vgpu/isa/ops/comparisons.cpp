@@ -24,8 +24,6 @@ Flag never(T, T) {
 
 Flag equal_32(U a, U b) { return flag_of(a == b); }
 Flag less_i32(U a, U b) { return flag_of(as<I>(a) < as<I>(b)); }
-/// Where the top bits differ, the signed order is the wrong way round.
-Flag less_u32(U a, U b) { return {less_i32(a, b).signs ^ a ^ b}; }
 
 template <Flag (*Relation)(U, U)>
 Flag of_shorts(Short a, Short b) {

@@ -8,7 +8,7 @@
 #define WAVESTEP_ROW_STEPS_INL_H
 #endif
 
-#include <tuple>
+#include <cstring>
 #include <utility>
 
 #include "vgpu/isa/simd-inl.h"
@@ -132,6 +132,7 @@ struct RowFunction;
 
 template <class Result, class... Args>
 struct RowFunction<Result (*)(Args...)> : ResultOf<Result> {
+  static constexpr unsigned kRows = ResultOf<Result>::kType.dwords;
   static constexpr unsigned kArity = sizeof...(Args);
   static constexpr std::array<Type, 3> kSources = {kOperandType<Args>...};
   static constexpr unsigned kTraits = (ResultOf<Result>::kHasFlag ? WritesMask : 0) |
@@ -147,47 +148,55 @@ struct RowFunction<Result (*)(Args...)> : ResultOf<Result> {
     return (1U << first_slot(index + 1)) - (1U << first_slot(index));
   }
 
-  /// Computes the wave's halves one after the other, and gives the flags of the active lanes.
-  template <auto Function, unsigned Broadcasts, size_t... Index>
-  static HWY_INLINE LaneMask apply(Execution& x, const Step& step, std::index_sequence<Index...>) {
-    return each_half<Function>(x, step, Input<Args, first_slot(Index), Broadcasts>(x, step)...);
+  /// Computes the wave's halves one after the other. Calls `finish` with the flags of the active
+  /// lanes, in a number as wide as the wave.
+  template <auto Function, unsigned Broadcasts, class Finish, size_t... Index>
+  static HWY_INLINE Step* apply(Execution& x, const Step& step, Finish finish,
+                                std::index_sequence<Index...>) {
+    return each_half<Function>(x, step, finish,
+                               Input<Args, first_slot(Index), Broadcasts>(x, step)...);
+  }
+
+  template <auto Function, class Finish, class... Inputs>
+  static HWY_INLINE Step* each_half(Execution& x, const Step& step, Finish finish,
+                                    Inputs... inputs) {
+    WaveState& wave = *x.wave;
+    uint32_t* const rows[] = {kRows > 0 ? step.results[0].in(x) : nullptr,
+                              kRows > 1 ? step.results[1].in(x) : nullptr};
+    const uint32_t first = one_half<Function>(wave, step, rows, 0, inputs...);
+    if (wave.lane_count == kHalfLanes) return finish(wave, first);
+    const LaneMask second = one_half<Function>(wave, step, rows, 1, inputs...);
+    return finish(wave, first | second << kHalfLanes);
   }
 
   template <auto Function, class... Inputs>
-  static HWY_INLINE LaneMask each_half(Execution& x, const Step& step, Inputs... inputs) {
-    constexpr unsigned kRows = ResultOf<Result>::kType.dwords;
-    const WaveState& wave = *x.wave;
-    const size_t halves = wave.lane_count / kHalfLanes;
-    uint32_t* const rows[] = {kRows > 0 ? step.results[0].in(x) : nullptr,
-                              kRows > 1 ? step.results[1].in(x) : nullptr};
-    LaneMask flags = 0;
-    size_t half = 0;
-    do {
-      const uint32_t active = wave.scalars[kExec + half];
-      Output out;
-      WAVESTEP_EACH_PIECE_OF_HALF(i) out.set(i, Function(inputs.at(half, i)...));
-      if constexpr (ResultOf<Result>::kHasFlag)
-        flags |= LaneMask{(out.flags.signs() ^ step.number) & active} << half * kHalfLanes;
-      write_half<kRows>(out.dwords, rows, half, active);
-    } while (++half < halves);
-    return flags;
+  static HWY_INLINE uint32_t one_half(const WaveState& wave, const Step& step,
+                                      uint32_t* const* rows, size_t half, Inputs... inputs) {
+    const uint32_t active = wave.scalars[kExec + half];
+    Output out;
+    WAVESTEP_EACH_PIECE_OF_HALF(i) out.set(i, Function(inputs.at(half, i)...));
+    uint32_t flags = 0;
+    if constexpr (ResultOf<Result>::kHasFlag) flags = out.flags.signs();
+    write_half<kRows>(out.dwords, rows, half, active);
+    return (kRows == 0 ? flags ^ step.number : flags) & active;
   }
 };
 
-template <auto Function, unsigned Broadcasts>
-HWY_INLINE LaneMask apply_to_rows(Execution& x, const Step& step) {
+template <auto Function, unsigned Broadcasts, class Finish>
+HWY_INLINE Step* apply_to_rows(Execution& x, const Step& step, Finish finish) {
   using Types = RowFunction<decltype(Function)>;
-  return Types::template apply<Function, Broadcasts>(x, step,
+  return Types::template apply<Function, Broadcasts>(x, step, finish,
                                                      std::make_index_sequence<Types::kArity>());
 }
 
 template <auto Function, unsigned Broadcasts>
 HWY_FLATTEN Step* on_rows(Execution& x, Step* step) {
   using Types = RowFunction<decltype(Function)>;
-  [[maybe_unused]] const LaneMask flags = apply_to_rows<Function, Broadcasts>(x, *step);
-  if constexpr (Types::kHasFlag) x.wave->set_mask(step->masks[0], flags);
-  if constexpr (!Types::kType) x.wave->set_mask(step->masks[1], flags);
-  return next(x, step);
+  return apply_to_rows<Function, Broadcasts>(x, *step, [&x, step](WaveState& wave, auto flags) {
+    if constexpr (Types::kHasFlag) std::memcpy(&wave.scalars[step->masks[0]], &flags, sizeof flags);
+    if constexpr (!Types::kType) std::memcpy(&wave.scalars[step->masks[1]], &flags, sizeof flags);
+    return next(x, step);
+  });
 }
 
 /// The first takes only rows, as `execute_row_steps` needs.
@@ -226,6 +235,11 @@ HWY_INLINE U sign_of(U a) { return bits(hn::BroadcastSignBit(as<I>(a))); }
 template <class M>
 HWY_INLINE Flag flag_of(M mask) {
   return {hn::VecFromMask(kU32, hn::RebindMask(kU32, mask))};
+}
+
+/// Unsigned. The flag fills its lanes.
+inline Flag less_u32(U a, U b) {
+  return flag_of(as<I>(a ^ splat(1U << 31)) < as<I>(b ^ splat(1U << 31)));
 }
 
 HWY_INLINE U choose(Flag flag, U yes, U no) { return by_signs(flag.signs, yes, no); }

@@ -20,8 +20,10 @@ namespace {
 /// `Special` has the same parameters as `Function`.
 template <auto Special, auto Function>
 HWY_FLATTEN Step* unless(Execution& x, Step* step) {
-  return apply_to_rows<Special, 0>(x, *step) != 0 ? by_handler(x, step)
-                                                  : on_rows<Function, 0>(x, step);
+  return apply_to_rows<Special, 0>(x, *step, [&x, step](WaveState&, LaneMask special) {
+    // Through a pointer, so that it is not inlined once for each size of wave.
+    return (special != 0 ? by_handler : kRowSteps<Function>[0].run)(x, step);
+  });
 }
 template <auto Special, auto Function>
 constexpr RowStep kUnless[] = {{unless<Special, Function>}};
@@ -173,7 +175,8 @@ F inverse_root_of_float(F a) { return narrowed(inverse_root(widened(a))); }
 
 /// Where the operand or its reciprocal would be flushed.
 Flag is_near_the_ends(F a) {
-  return {hn::AndNot(is_zero(a).signs, is_beyond(exponent(a), kBias<F> - 2).signs)};
+  const U usual = is_zero(a).signs | any_not_finite(a).signs;
+  return {hn::AndNot(usual, is_beyond(exponent(a), kBias<F> - 2).signs)};
 }
 
 template <class T>
@@ -247,6 +250,54 @@ U subtract_16(U a, U b) { return (a - b) & splat(0xffff); }
 U multiply_16(U a, U b) { return (a * b) & splat(0xffff); }
 U multiply_add_16(U a, U b, U c) { return add_16(a * b, c); }
 
+// Operations that depend on the lane.
+
+/// Calls `compute(piece)` for each piece of the result.
+template <class Compute>
+HWY_INLINE Step* by_piece(Execution& x, Step* step, Compute compute) {
+  uint32_t* const row = step->results[0].in(x);
+  for (size_t half = 0; half < x.wave->lane_count / kHalfLanes; ++half) {
+    HalfRow values;
+    WAVESTEP_EACH_PIECE_OF_HALF(i) values[i] = compute(half * kPieces / 2 + i);
+    write_half<1>(&values, &row, half, x.wave->scalars[kExec + half]);
+  }
+  return next(x, step);
+}
+
+template <unsigned FirstLane>
+HWY_FLATTEN Step* mbcnt(Execution& x, Step* step) {
+  static constexpr Row kLowerLanes = [] {
+    Row lower{};
+    for (unsigned lane = 0; lane < kLanes; ++lane) lower[lane] = first_lanes(lane) >> FirstLane;
+    return lower;
+  }();
+  const Row &mask = step->sources[0].row(x), &addend = step->sources[1].row(x);
+  return by_piece(x, step, [&](unsigned piece) HWY_ATTR {
+    return count_bits(piece_of(mask, piece) & piece_of(kLowerLanes, piece),
+                      piece_of(addend, piece));
+  });
+}
+template <unsigned FirstLane>
+constexpr RowStep kMbcnt[] = {{mbcnt<FirstLane>}};
+
+HWY_FLATTEN Step* bpermute(Execution& x, Step* step) {
+  const WaveState& wave = *x.wave;
+  if (wave.lane_count != wave.arch->wave_size) return by_handler(x, step);
+  const Row &addresses = step->sources[0].row(x), &data = step->sources[1].row(x);
+  // An inactive lane offers zero.
+  Row& offered = x.temporaries[kFirstBroadcast];
+  for (unsigned piece = 0; piece < wave.lane_count / kPieceLanes; ++piece) {
+    const U active = spread(wave.scalars[kExec + piece / (kPieces / 2)], piece % (kPieces / 2));
+    set_piece(offered, piece, by_signs(active, piece_of(data, piece), splat(0)));
+  }
+  const U offset = splat(step->instruction->offset), within = splat(4 * (wave.lane_count - 1));
+  return by_piece(x, step, [&](unsigned piece) HWY_ATTR {
+    return hn::GatherOffset(kU32, offered.data(),
+                            as<I>((piece_of(addresses, piece) + offset) & within));
+  });
+}
+constexpr RowStep kBpermute[] = {{bpermute}};
+
 struct Shortcut {
   std::string_view name;
   std::span<const RowStep> steps;
@@ -291,6 +342,9 @@ constexpr Shortcut kOthers[] = {
     {"v_rcp_f64", kAlways<lift<inverse<D>, Double>>},
     {"v_rsq_f64", kAlways<inverse_root>},
 
+    {"v_mbcnt_lo_u32_b32", kMbcnt<0>},
+    {"v_mbcnt_hi_u32_b32", kMbcnt<32>},
+    {"ds_bpermute_b32", kBpermute},
     {"v_pk_mov_b32", kAlways<pk_mov>},
     {"v_bcnt_u32_b32", kAlways<count_bits>},
     {"v_min3_i32", kAlways<least_of_three<I>>},

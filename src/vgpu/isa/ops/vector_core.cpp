@@ -82,41 +82,51 @@ U cndmask(U a, U b, Flag chosen) { return choose(chosen, b, a); }
 U carry_of(U a, U b, U sum) { return (a & b) | hn::AndNot(sum, a | b); }
 U borrow_of(U a, U b, U difference) { return carry_of(hn::Not(a), b, hn::Not(difference)); }
 
-Flagged<U> add_co(U a, U b) { return {a + b, {carry_of(a, b, a + b)}}; }
-Flagged<U> sub_co(U a, U b) { return {a - b, {borrow_of(a, b, a - b)}}; }
-Flagged<U> subrev_co(U a, U b) { return sub_co(b, a); }
-Flagged<U> addc_co(U a, U b, Flag carry) {
+HWY_INLINE Flagged<U> add_co(U a, U b) { return {a + b, less_u32(a + b, a)}; }
+HWY_INLINE Flagged<U> sub_co(U a, U b) { return {a - b, less_u32(a, b)}; }
+HWY_INLINE Flagged<U> subrev_co(U a, U b) { return sub_co(b, a); }
+HWY_INLINE Flagged<U> addc_co(U a, U b, Flag carry) {
   const U sum = a + b + hn::ShiftRight<31>(carry.signs);
   return {sum, {carry_of(a, b, sum)}};
 }
-Flagged<U> subb_co(U a, U b, Flag borrow) {
+HWY_INLINE Flagged<U> subb_co(U a, U b, Flag borrow) {
   const U difference = a - b - hn::ShiftRight<31>(borrow.signs);
   return {difference, {borrow_of(a, b, difference)}};
 }
-Flagged<U> subbrev_co(U a, U b, Flag borrow) { return subb_co(b, a, borrow); }
+HWY_INLINE Flagged<U> subbrev_co(U a, U b, Flag borrow) { return subb_co(b, a, borrow); }
 
-Wide mov_64(Wide a) { return a; }
+HWY_INLINE Wide mov_64(Wide a) { return a; }
 
-Flagged<Wide> add_64(Wide a, Wide b) {
-  const Flagged<U> low = add_co(a.low, b.low), high = addc_co(a.high, b.high, low.flag);
-  return {{low.value, high.value}, high.flag};
+HWY_INLINE Flagged<Wide> add_64(Wide a, Wide b) {
+  const Flagged<U> low = add_co(a.low, b.low);
+  const U high = a.high + b.high - low.flag.signs;
+  return {{low.value, high}, {carry_of(a.high, b.high, high)}};
+}
+HWY_INLINE Wide sum_64(Wide a, Wide b) { return add_64(a, b).value; }
+
+/// A signed index, shifted left by less than 32.
+HWY_INLINE Wide scale_index(U count, U index) {
+  return {index << count, bits(as<I>(index) >> as<I>(hn::Min(splat(32) - count, splat(31))))};
+}
+HWY_INLINE Wide add_index(U count, U index, Wide base) {
+  return sum_64(base, scale_index(count, index));
 }
 
 /// By less than 32.
-Wide shifted_left(Wide a, U count) {
+HWY_INLINE Wide shifted_left(Wide a, U count) {
   const U crossing = lshrrev(hn::Not(count), hn::ShiftRight<1>(a.low));
   return {lshlrev(count, a.low), lshlrev(count, a.high) | crossing};
 }
 Flag is_32_or_more(U count) { return {hn::ShiftLeft<26>(count)}; }
 
-Wide lshlrev_64(U count, Wide a) {
+HWY_INLINE Wide lshlrev_64(U count, Wide a) {
   const Wide near = shifted_left(a, count);
   const Flag far = is_32_or_more(count);
   return {hn::AndNot(sign_of(far.signs), near.low), choose(far, near.low, near.high)};
 }
 
 template <class T>
-T shift_right_64(U count, T a) {
+HWY_INLINE T shift_right_64(U count, T a) {
   constexpr bool kSigned = std::is_same_v<T, SignedWide>;
   const U shifted = kSigned ? ashrrev(count, a.high) : lshrrev(count, a.high);
   const Flag far = is_32_or_more(count);
@@ -124,12 +134,12 @@ T shift_right_64(U count, T a) {
           choose(far, kSigned ? sign_of(a.high) : splat(0), shifted)};
 }
 
-Wide lshl_add_64(Wide a, U count, Wide b) {
-  return add_64(shifted_left(a, count & splat(7)), b).value;
+HWY_INLINE Wide lshl_add_64(Wide a, U count, Wide b) {
+  return sum_64(b, shifted_left(a, count & splat(7)));
 }
 
 #if HWY_TARGET == HWY_AVX2
-Wide product(U a, U b) {
+HWY_INLINE Wide product(U a, U b) {
   const hn::Repartition<uint64_t, decltype(kU32)> wide;
   const auto odd_lanes = [&](U value) HWY_ATTR {
     return bits(hn::ShiftRight<32>(hn::BitCast(wide, value)));
@@ -140,7 +150,7 @@ Wide product(U a, U b) {
 }
 #else
 static_assert(kPieceLanes == 1);
-Wide product(U a, U b) {
+HWY_INLINE Wide product(U a, U b) {
   return {a * b, splat(MultiplyHigh<u32>{}(hn::GetLane(a), hn::GetLane(b)))};
 }
 #endif
@@ -148,25 +158,28 @@ Wide product(U a, U b) {
 U mul_hi_u32(U a, U b) { return product(a, b).high; }
 U mul_hi_i32(U a, U b) { return mul_hi_u32(a, b) - (sign_of(a) & b) - (sign_of(b) & a); }
 
-Flagged<Wide> mad_u64(U a, U b, Wide c) { return add_64(product(a, b), c); }
+HWY_INLINE Flagged<Wide> mad_u64(U a, U b, Wide c) { return add_64(c, product(a, b)); }
+HWY_INLINE Wide mad_64(U a, U b, Wide c) { return mad_u64(a, b, c).value; }
 /// The flag is the sign of the 65-bit sum.
-Flagged<SignedWide> mad_i64(U a, U b, SignedWide c) {
+HWY_INLINE Flagged<SignedWide> mad_i64(U a, U b, SignedWide c) {
   const U high = mul_hi_i32(a, b);
   const Flagged<Wide> sum = add_64({product(a, b).low, high}, {c.low, c.high});
   return {{sum.value.low, sum.value.high}, {sum.flag.signs ^ high ^ c.high}};
 }
 
 template <auto Function, class... Pairs>
-FloatPair on_both(Pairs... values) {
+HWY_INLINE FloatPair on_both(Pairs... values) {
   return {bits(Function(as<F>(values.low)...)), bits(Function(as<F>(values.high)...))};
 }
-FloatPair pk_add(FloatPair a, FloatPair b) { return on_both<sum<F>>(a, b); }
-FloatPair pk_mul(FloatPair a, FloatPair b) { return on_both<times<F>>(a, b); }
-FloatPair pk_fma(FloatPair a, FloatPair b, FloatPair c) { return on_both<fused<F>>(a, b, c); }
+HWY_INLINE FloatPair pk_add(FloatPair a, FloatPair b) { return on_both<sum<F>>(a, b); }
+HWY_INLINE FloatPair pk_mul(FloatPair a, FloatPair b) { return on_both<times<F>>(a, b); }
+HWY_INLINE FloatPair pk_fma(FloatPair a, FloatPair b, FloatPair c) {
+  return on_both<fused<F>>(a, b, c);
+}
 
-Double add_f64(Double a, Double b) { return on_doubles<sum<D>>(a, b); }
-Double mul_f64(Double a, Double b) { return on_doubles<times<D>>(a, b); }
-Double fma_f64(Double a, Double b, Double c) { return on_doubles<fused<D>>(a, b, c); }
+HWY_INLINE Double add_f64(Double a, Double b) { return on_doubles<sum<D>>(a, b); }
+HWY_INLINE Double mul_f64(Double a, Double b) { return on_doubles<times<D>>(a, b); }
+HWY_INLINE Double fma_f64(Double a, Double b, Double c) { return on_doubles<fused<D>>(a, b, c); }
 
 constexpr Operation kOperations[] = {
     row<mov, 0b1>("v_mov_b32"),
@@ -214,7 +227,6 @@ constexpr Operation kOperations[] = {
     row<addc_co>("v_addc_co_u32"),
     row<subb_co>("v_subb_co_u32"),
     row<subbrev_co>("v_subbrev_co_u32"),
-    row<add_64, 0b0001, 0b0011, 0b1100>("v_add_co_u32 v_addc_co_u32"),  // Fused, in traces.
     row<min<U>>("v_min_u32"),
     row<max<U>>("v_max_u32"),
     row<min<I>>("v_min_i32"),
@@ -245,6 +257,13 @@ constexpr Operation kOperations[] = {
     row<mul_f64>("v_mul_f64"),
     row<fma_f64>("v_fma_f64"),
     row<fma_f64>("v_fmac_f64", Accumulates),
+
+    // No instructions, but what fusion makes of some.
+    row<add_64, 0b0001, 0b0011, 0b1100>("add 64 with carry"),
+    row<sum_64, 0b0001, 0b0011, 0b1100>("add 64"),
+    row<mad_64, 0b0001, 0b0010, 0b0011, 0b1110>("multiply and add 64"),
+    row<scale_index, 0b01>("scale index"),
+    row<add_index, 0b0001, 0b1101>("add index"),
 };
 
 }  // namespace
