@@ -4,8 +4,11 @@ import fcntl
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
@@ -31,6 +34,8 @@ def runtime_flags():
 
 def compile_once(source, command):
     """Runs a compiler on a file in tests/programs, unless the same build is there already."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed here")
     source = PROGRAMS / source
     inputs = [source, *sorted(source.parent.glob("*.h"))]
     key = hashlib.sha256(repr((command, [path.read_bytes() for path in inputs])).encode())
