@@ -125,7 +125,9 @@ void Translator::add(const Instruction& in) {
     add(in.dual->first);
     return add(in.dual->second);
   }
-  if (in.dual || in.operation == nullptr) return add_plain(in, by_handler);
+  // A refused instruction has its operation, but no operands.
+  const bool is_refused = in.handler == stop_as_illegal || in.handler == stop_as_unimplemented;
+  if (in.dual || in.operation == nullptr || is_refused) return add_plain(in, by_handler);
   if (add_row_steps(in) || add_with_part_of_result(in)) return;
   if (in.handler != in.operation->handler) return add_plain(in, by_handler);
   if (add_memory_step(in)) return;

@@ -152,6 +152,12 @@ TEST_P(Traces, EveryVectorOperationGivesWhatItsHandlerDoes) {
   EXPECT_GT(tries.size(), 200);
 }
 
+TEST_P(Traces, RefuseAKnownOperationWithAnIllegalOperand) {
+  for (Bench* bench : {&fast, &slow}) bench->load(".long 0x7e0002d1");  // v_mov_b32 v0, code 209
+  ASSERT_NO_FATAL_FAILURE(run_both());
+  EXPECT_EQ(fast.resume().reason, StopReason::IllegalInstruction);
+}
+
 TEST_P(Traces, StepsAreJoinedOnlyWhereNothingCanTell) {
   const bool rdna = fast.arch.is_rdna(), narrow = GetParam().lanes == 32;
   const std::map<char, std::vector<std::string>> choices = {
