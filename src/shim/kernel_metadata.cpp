@@ -11,7 +11,8 @@ namespace {
 
 /// Removes up to `size` bytes from the front of `bytes`, and gives them.
 std::string_view take(std::string_view& bytes, uint64_t size) {
-  const std::string_view front(bytes.data(), std::min<uint64_t>(size, bytes.size()));
+  std::string_view front = bytes;
+  if (size < front.size()) front.remove_suffix(front.size() - size);
   bytes.remove_prefix(front.size());
   return front;
 }

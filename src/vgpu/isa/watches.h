@@ -62,7 +62,8 @@ class WatchSet {
       for (auto entry = above; entry != entries_.end() && entry->range.begin < range.end; ++entry) {
         if (matters(*entry)) range.end = entry->range.begin;
       }
-      for (auto entry = above; entry != entries_.begin() && (--entry)->reach > range.begin;) {
+      for (auto entry = std::make_reverse_iterator(above);
+           entry != entries_.rend() && entry->reach > range.begin; ++entry) {
         if (matters(*entry)) range.begin = std::max(range.begin, entry->range.end);
       }
       return range.begin <= address ? range : AddressRange{};
