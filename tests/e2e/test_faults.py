@@ -12,7 +12,7 @@ CULPRIT = f"block (1,0,0), thread (70,0,0), lane {LANE}."
 
 
 def program(opt="-O0", **options):
-    return hip(SOURCE, opt, *(["-lhiprtc"] if HIP_VERSION > (5, 2) else []), **options)
+    return hip(SOURCE, opt, *(["-lhiprtc"] if HIP_VERSION >= (6,) else []), **options)
 
 
 def line(label):

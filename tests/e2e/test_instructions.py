@@ -9,8 +9,8 @@ from harness import ALL, CACHE, hip, wavestep
 from random_functions import random_functions
 
 LEVELS = ["-O0", "-O2"]
-# For gfx90a at -O2, clang 15 does not finish compiling seed 0, and seed 1 disagrees with the host.
-FIRST_SEED = 2
+# For gfx90a at -O2, clang 15 does not finish compiling seed 0.
+FIRST_SEED = 1
 SEED_COUNT = int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
 

@@ -20,10 +20,13 @@ BOTH auto wrap(T a) { return std::conditional_t<sizeof(T) == 8, uint64_t, uint32
 
 template <class T>
 BOTH T divisor(T b) { return b == 0 || b == T(-1) ? 3 : b; }
+// Clang 15 divides a negative short that has been made unsigned as if it were still short.
 template <class T>
-BOTH T quotient(T a, T b) { return a / divisor(b); }
+BOTH T dividend(T a) { return std::is_unsigned_v<T> && sizeof(T) >= 4 ? T(a ^ 0x5a5a5a5a5a5a5a5a) : a; }
 template <class T>
-BOTH T modulo(T a, T b) { return a % divisor(b); }
+BOTH T quotient(T a, T b) { return dividend(a) / divisor(b); }
+template <class T>
+BOTH T modulo(T a, T b) { return dividend(a) % divisor(b); }
 
 template <class T>
 BOTH T shift_left(T a, T b) { return wrap(a) << wrap(b) % (8 * sizeof(T)); }

@@ -145,7 +145,7 @@ HWY_INLINE void multiply_tile(Tag tag, MatrixShape shape, const T* a, const T* b
   each_cell([&](unsigned cell, unsigned i, unsigned j) HWY_ATTR {
     // Which NaN comes out would depend on the processor.
     const auto nan = hn::Set(tag, std::numeric_limits<T>::quiet_NaN());
-    hn::StoreU(hn::IfThenElse(tile[cell] == tile[cell], tile[cell], nan), tag,
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(tile[cell]), nan, tile[cell]), tag,
                sums + i * row_stride + j);
   });
 }
