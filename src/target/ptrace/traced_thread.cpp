@@ -158,7 +158,8 @@ void TracedThread::block_signals(uint64_t mask) const {
 
 std::vector<siginfo_t> TracedThread::pending_signals(bool shared) const {
   std::vector<siginfo_t> pending;
-  __ptrace_peeksiginfo_args next{.flags = shared ? PTRACE_PEEKSIGINFO_SHARED : 0U, .nr = 1};
+  __ptrace_peeksiginfo_args next{.flags = shared ? uint32_t{PTRACE_PEEKSIGINFO_SHARED} : 0U,
+                                 .nr = 1};
   for (siginfo_t one{}; ptrace(PTRACE_PEEKSIGINFO, id, &next, &one) == 1; ++next.off) {
     pending.push_back(one);
   }
