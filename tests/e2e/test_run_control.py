@@ -166,3 +166,8 @@ def test_news_from_the_background_reaches_the_prompt():
                 terminal.expect_exact(answer)
     finally:
         terminal.close(force=True)
+
+
+def test_a_large_grid_fills_the_device_before_the_first_stop():
+    debug(hip("needle.hip"), "break scale", "run", "info waves", args=[1 << 22]).expect(
+        "{{^[* ] +\\d\\d\\d+ }}", f"-{4096 * WAVE_SIZE // 256 - 1},0,0)")

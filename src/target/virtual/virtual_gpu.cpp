@@ -135,6 +135,9 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, 
 
   std::vector<Wave> waves() override {
     return collect<Wave>([](Access& device, auto& list) {
+      // A workgroup is listed only once its first turn is over.
+      const auto has_unlisted = [](const auto* dispatch) { return !dispatch->starting.empty(); };
+      if (std::ranges::any_of(device->dispatches(), has_unlisted)) device.pause();
       for (const vgpu::RunningDispatch* dispatch : device->dispatches()) {
         for (const auto& workgroup : dispatch->resident) {
           for (unsigned i = 0; i < workgroup->waves.size(); ++i) {

@@ -11,8 +11,7 @@ namespace {
 /// How many outlast a dispatch.
 constexpr size_t kMaxSpareWorkgroups = 16;
 
-/// Lists a workgroup after its first turn, and takes back those that its thread did not get to.
-void end_batch(Workgroup& workgroup, uint64_t executed) {
+void make_resident(Workgroup& workgroup) {
   RunningDispatch& dispatch = *workgroup.dispatch;
   const auto owner =
       std::ranges::find(dispatch.starting, &workgroup, &std::unique_ptr<Workgroup>::get);
@@ -21,7 +20,12 @@ void end_batch(Workgroup& workgroup, uint64_t executed) {
       std::move(*owner));
   dispatch.starting.erase(owner);
   workgroup.is_listed = true;
+}
 
+/// Lists a workgroup after its first turn, and takes back those that its thread did not get to.
+void end_batch(Workgroup& workgroup, uint64_t executed) {
+  RunningDispatch& dispatch = *workgroup.dispatch;
+  make_resident(workgroup);
   if (const AddressRange rest{workgroup.index + 1, workgroup.batch_end}; !rest.empty()) {
     dispatch.unstarted.insert(std::ranges::upper_bound(dispatch.unstarted, rest, std::greater()),
                               rest);
@@ -260,6 +264,16 @@ Workgroup& Dispatcher::start_workgroup(RunningDispatch& dispatch) {
 
   resident_waves_[dispatch.gpu] += dispatch.launch.waves_per_workgroup();
   return workgroup;
+}
+
+// Workgroups start only as threads fall free. Hardware would be full by now.
+void Dispatcher::fill_device(Queue& queue) {
+  queue.dispatch->batch_size = 1;
+  while (can_start_workgroup(queue)) {
+    Workgroup& workgroup = start_workgroup(*queue.dispatch);
+    make_resident(workgroup);
+    schedule(workgroup);
+  }
 }
 
 void Dispatcher::schedule(Workgroup& workgroup) {

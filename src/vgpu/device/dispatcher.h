@@ -148,6 +148,7 @@ class Dispatcher {
 
   bool can_start_workgroup(const Queue& queue) const;
   Workgroup& start_workgroup(RunningDispatch& dispatch);
+  void fill_device(Queue& queue);
   void schedule(Workgroup& workgroup);
   /// Publishes what happened in a turn. True if that finished a dispatch.
   bool settle(Workgroup& workgroup);

@@ -77,8 +77,7 @@ void Dispatcher::publish_event(WaveHandle handle) {
     return;
   }
   wave.standing = Standing::Stopped;
-  // Workgroups start only as threads fall free. Hardware would be full by now, so fill it.
-  while (can_start_workgroup(queue)) schedule(start_workgroup(*queue.dispatch));
+  fill_device(queue);
 }
 
 std::vector<WaveEvent> Dispatcher::take_events() {
