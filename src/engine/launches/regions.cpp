@@ -11,7 +11,10 @@ namespace {
 
 bool is_device_variable(const symbols::ElfSymbol& symbol) {
   const std::string_view name = symbol.linkage_name;
-  return symbol.kind == symbols::ElfSymbol::Kind::Object && symbol.size != 0 &&
+  // Empty objects of HIP's headers, which unoptimised code keeps.
+  constexpr std::string_view kBuiltins[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
+  return std::ranges::count(kBuiltins, symbol.name()) == 0 &&
+         symbol.kind == symbols::ElfSymbol::Kind::Object && symbol.size != 0 &&
          !name.ends_with(".kd") && !name.starts_with("__") && !name.starts_with('.') &&
          name.find("__HIP_Coordinates") == std::string_view::npos &&
          name.find("__hip_builtin_") == std::string_view::npos;
