@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 namespace wavestep::shim {
@@ -48,6 +49,9 @@ int exchange(int socket, wire::Message& message) {
 /// Far from all that the program allocates, so that a kernel's wild index faults and does not land
 /// in this large window.
 constexpr uintptr_t kPrivateMemoryHint = uintptr_t{1} << 45;
+/// Left empty above the allocations to come. Without randomisation they would lie at the very top
+/// of the address space, where an overrun is an aperture violation and not an ordinary fault.
+constexpr size_t kOverrunRoom = size_t{64} << 30;
 
 void* map_shared(int file, uint64_t offset, uint64_t size, uintptr_t hint = 0) {
   void* const memory = mmap(reinterpret_cast<void*>(hint), size, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -99,6 +103,8 @@ bool Session::connect_to(const char* name) {
   void* const private_memory =
       map_shared(memory_file_, welcome.private_offset, welcome.private_size, kPrivateMemoryHint);
   if (control_ == nullptr || private_memory == nullptr) return false;
+  std::ignore =
+      mmap(nullptr, kOverrunRoom, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   madvise(private_memory, welcome.private_size, MADV_DONTFORK);
   wire::Message hello{.verb = wire::Verb::Hello,
                       .argument = reinterpret_cast<uintptr_t>(private_memory)};

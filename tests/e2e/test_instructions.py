@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import ALL, CACHE, hip, wavestep
+from harness import ALL, CACHE, HIP_VERSION, hip, wavestep
 from random_functions import random_functions
 
 LEVELS = ["-O0", "-O2"]
@@ -13,11 +13,13 @@ LEVELS = ["-O0", "-O2"]
 FIRST_SEED = 1
 SEED_COUNT = int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
+# Debian 13's clang 17 gives these programs' registers wrongly with its fast allocator.
+CAREFUL = ["-mllvm", "-optimize-regalloc"] if HIP_VERSION > (5, 2) else []
 
 
 @pytest.mark.parametrize("opt", LEVELS)
 def test_values_agree_with_the_host(opt):
-    program = hip("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off", debug=False)
+    program = hip("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off", *CAREFUL, debug=False)
     run = wavestep("run", program)
     assert run.status == 0, run.text
     assert run.text.count(": 0 wrong\n") == 15, run.text
@@ -25,7 +27,7 @@ def test_values_agree_with_the_host(opt):
 
 @pytest.mark.parametrize("opt", LEVELS)
 def test_work_items_cooperate(opt):
-    run = wavestep("run", hip("isa/together.hip", opt, debug=False))
+    run = wavestep("run", hip("isa/together.hip", opt, *CAREFUL, debug=False))
     assert run.status == 0, run.text
     run.expect("{{^}}0 wrong")
 

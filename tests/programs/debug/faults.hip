@@ -107,7 +107,7 @@ int main(int, char** argv) {
     CHECK(hipGraphLaunch(instance, stream));  // @launch_graph
   }
   if (name == "host") store<<<2, 128>>>(on_stack, 0);
-  if (name == "far") store<<<2, 128>>>(data, 1L << 30);
+  if (name == "far") store<<<2, 128>>>(data, 1L << 31);
   if (name == "wild") store<<<2, 128>>>(data, 1L << 54);
   if (name == "compiled") launch_compiled_kernel();
   if (name == "overflow") overflow<<<2, 128>>>(data, 100000);
