@@ -13,7 +13,7 @@ LEVELS = ["-O0", "-O2"]
 FIRST_SEED = 1
 SEED_COUNT = int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
-# Debian 13's clang 17 gives these programs' registers wrongly with its fast allocator.
+# Built by Debian 13's clang 17 at -O0, values.hip faults with the default register allocator.
 CAREFUL = ["-mllvm", "-optimize-regalloc"] if HIP_VERSION > (5, 2) else []
 
 
@@ -27,7 +27,7 @@ def test_values_agree_with_the_host(opt):
 
 @pytest.mark.parametrize("opt", LEVELS)
 def test_work_items_cooperate(opt):
-    run = wavestep("run", hip("isa/together.hip", opt, *CAREFUL, debug=False))
+    run = wavestep("run", hip("isa/together.hip", opt, debug=False))
     assert run.status == 0, run.text
     run.expect("{{^}}0 wrong")
 

@@ -88,11 +88,10 @@ __global__ void matrix_product() {
   using Halves = _Float16 __attribute__((ext_vector_type(4)));
   using Sums = float __attribute__((ext_vector_type(16)));
   const int column = __lane_id() % 32, group = __lane_id() / 32;
-  Halves a, b;
-  for (int i = 0; i < 4; ++i) {
-    a[i] = column + 4 * group + i;
-    b[i] = (4 * group + i) * column;
-  }
+  // Not filled in a loop: at -O0, clang 17 drops the index of such a store.
+  const auto sum = [&](int i) { return _Float16(column + 4 * group + i); };
+  const auto product = [&](int i) { return _Float16((4 * group + i) * column); };
+  const Halves a{sum(0), sum(1), sum(2), sum(3)}, b{product(0), product(1), product(2), product(3)};
   const Sums sums = __builtin_amdgcn_mfma_f32_32x32x8f16(a, b, Sums(2), 0, 0, 0);
   for (int i = 0; i < 16; ++i) expect(sums[i] == 2 + (28 * (i / 4 * 8 + 4 * group + i % 4) + 140) * column);
 }

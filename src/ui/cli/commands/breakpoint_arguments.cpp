@@ -44,10 +44,9 @@ engine::BreakpointOptions parse_options(Shell& shell, std::string_view arguments
   return options;
 }
 
-const engine::Breakpoint& remember(Shell& shell, const engine::Breakpoint& added) {
+void remember(Shell& shell, const engine::Breakpoint& added) {
   shell.memory().last_breakpoint = added.number;
   shell.debugger().store().set_variable("bpnum", added.number);
-  return added;
 }
 
 bool allows_pending(Shell& shell, engine::Resolver& resolver) {

@@ -10,7 +10,7 @@ namespace wavestep::cli {
 engine::BreakpointOptions parse_options(Shell& shell, std::string_view arguments);
 
 /// Makes it the breakpoint that `commands` and `$bpnum` mean.
-const engine::Breakpoint& remember(Shell& shell, const engine::Breakpoint& added);
+void remember(Shell& shell, const engine::Breakpoint& added);
 
 /// Whether to set a breakpoint although it has no location yet. May ask the user, or throw.
 bool allows_pending(Shell& shell, engine::Resolver& resolver);

@@ -16,7 +16,9 @@ void set_breakpoint(Shell& shell, BreakpointOptions options) {
   engine::Resolver resolver(location_argument(shell, options.text));
   if (!allows_pending(shell, resolver)) return;
   engine::BreakpointTable& breakpoints = shell.debugger().breakpoints();
-  mention(remember(shell, breakpoints.add(std::move(resolver), std::move(options))));
+  const Breakpoint& added = breakpoints.add(std::move(resolver), std::move(options));
+  remember(shell, added);
+  mention(added);
 }
 
 Command::Handler break_command(bool is_temporary) {

@@ -54,7 +54,8 @@ void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options)
   }
 
   const engine::Breakpoint& added =
-      remember(shell, shell.debugger().breakpoints().add(std::move(resolver), std::move(options)));
+      shell.debugger().breakpoints().add(std::move(resolver), std::move(options));
+  remember(shell, added);
   say("Catchpoint {} ({}{}{})", added.number, event.title, argument.empty() ? "" : " of ",
       argument);
 }

@@ -20,7 +20,8 @@ void set_watchpoint(Shell& shell, std::string_view arguments, Kind kind) {
   options.is_by_stepping = watch.needs_every_step();
   if (by_location) options.text.insert(0, "-location ");
   const engine::Breakpoint& added =
-      remember(shell, debugger.breakpoints().add(std::move(watch), std::move(options), view));
+      debugger.breakpoints().add(std::move(watch), std::move(options), view);
+  remember(shell, added);
   say("{} {}: {}", kind_title(added), added.number, added.text);
   if (const std::optional<std::string> caveat = added.watch->caveat()) say("{}", *caveat);
 }
