@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import ALL, CACHE, HIP_VERSION, hip, wavestep
+from harness import ALL, ARCH, CACHE, HIP_VERSION, hip, wavestep
 from random_functions import random_functions
 
 LEVELS = ["-O0", "-O2"]
@@ -25,6 +25,7 @@ def test_values_agree_with_the_host(opt):
     assert run.text.count(": 0 wrong\n") == 15, run.text
 
 
+@pytest.mark.skipif(ARCH == "gfx1100", reason="the program needs MFMA and waves of 64 lanes")
 @pytest.mark.parametrize("opt", LEVELS)
 def test_work_items_cooperate(opt):
     run = wavestep("run", hip("isa/together.hip", opt, debug=False))
