@@ -49,9 +49,10 @@ def test_failing_calls_are_caught_at_the_users_line(opt):
     run.expect("Catchpoint 1 (HIP error)\n", "$1 = void", "hit Catchpoint 1 (HIP error)\n"
                "HIP API call failed with error hipErrorOutOfMemory (2): ",
                "\n\nThe $_hiperr convenience variable holds the error number.",
-               f"The call was hipMalloc at {at(CROWD, 'too_much')}.", "main (", "$2 = hipErrorOutOfMemory",
-               "hipErrorInvalidDevice (101)", at(CROWD, "no_device"), "hipLaunchKernel",
-               at(CROWD, "too_wide"), "sum is 16", "catch hiperr", "already hit 3 times")
+               f"The call was hipMalloc at {at(CROWD, 'too_much')}.", "main (",
+               "$2 = hipErrorOutOfMemory", "hipErrorInvalidDevice (101)", at(CROWD, "no_device"),
+               "hipLaunchKernel", at(CROWD, "too_wide"), "sum is 16", "catch hiperr",
+               "already hit 3 times")
 
 
 def test_a_hip_error_can_be_chosen():
@@ -75,7 +76,8 @@ def last_wave():
 def test_in_non_stop_mode_one_wave_moves_alone():
     run = crowd("meet", NON_STOP, "set var $wave = 0", f"break {at(CROWD, 'start')}", "run",
                 *last_wave(), "next", "continue", "info waves", "delete", "continue -a")
-    run.expect(f"\n{line_of(CROWD, 'start') + 1}\t", "waits at a barrier for waves that are stopped",
+    run.expect(f"\n{line_of(CROWD, 'start') + 1}\t",
+               "waits at a barrier for waves that are stopped",
                f"\n  {8 * WAVES_PER_BLOCK - 1} {{{{.*}}}} stopped", "\n* 1 {{.*}} at barrier",
                "sum is 48")
 

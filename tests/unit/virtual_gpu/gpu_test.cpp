@@ -319,7 +319,8 @@ TEST_F(GpuContract, StoppedAndBarredWavesStandStillAndKeepTheirMotions) {
 
   gpu->hold_launches(true);
   gpu->carry_on(both);
-  while (gpu->find_wave(first) || gpu->find_wave(second) || gpu->dispatches().empty()) gather_stops(1);
+  while (gpu->find_wave(first) || gpu->find_wave(second) || gpu->dispatches().empty())
+    gather_stops(1);
   EXPECT_THAT(gpu->waves(), IsEmpty());
   gpu->hold_launches(false);
   EXPECT_EQ(finish(), 0);
