@@ -36,6 +36,11 @@ def test_a_device_variable_is_watched_from_anywhere(opt, before):
                "counter is 8", "exited normally").lacks("Warning", "warning")
 
 
+def test_a_device_variables_location_is_watched_before_it_has_one():
+    run = debug(hip(GLOBAL), "watch -location counter", "run", "continue", "continue")
+    assert changes_in(run) == [("0", "5"), ("5", "8")]
+
+
 def test_a_small_bar_makes_the_hosts_store_fault_and_says_why():
     run = debug(hip(GLOBAL), "watch counter", "run", "continue", "set var counter = 6",
                 "print counter", flags=["--small-bar"])

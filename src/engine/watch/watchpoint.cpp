@@ -47,7 +47,8 @@ Watchpoint::Watchpoint(const Surroundings& surroundings, const View& view, std::
   if (view.has_frame()) home.bind_from(view.context());
   expression_.type(home);  // Binds also the names that this evaluation passes over.
   bindings_.uses_frame |= names_a_member();
-  if (by_location) {
+  // A device variable has no place until its code is loaded, and then never another.
+  if (by_location && !home.awaits_code()) {
     subject_ = referent_of(expression_.evaluate(view.context()), view.context());
     if (!is_in_memory(*subject_)) fail("Attempt to take address of value not located in memory.");
     pin();
