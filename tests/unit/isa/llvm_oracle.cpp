@@ -108,6 +108,7 @@ Bytes LlvmOracle::assemble(const std::string& text) const {
 }
 
 std::optional<Disassembly> LlvmOracle::disassemble(ByteView code) {
+  // NOLINTNEXTLINE(modernize-make-unique): that cannot pass on the inner braces.
   if (!disassembler_) disassembler_.reset(new Disassembler{{target_, features_}});
   const Disassembler& parts = *disassembler_;
   const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());

@@ -105,6 +105,7 @@ size_t digest_of(Rig& rig, const std::vector<Round>& rounds) {
 std::string digests() {
   std::mt19937_64 random(4);  // NOLINT(bugprone-random-generator-seed): must be repeatable.
   std::vector<Round> rounds;
+  rounds.reserve(kRounds);
   for (unsigned number = 0; number < kRounds; ++number) rounds.emplace_back(number, random);
 
   std::string lines;

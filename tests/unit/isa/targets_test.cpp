@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "support/format.h"
 #include "unit/isa/bench.h"
 
 namespace wavestep::vgpu {
@@ -182,9 +183,9 @@ TEST(Buffers, FormatsConvertEachChannel) {
     for (const bool is_rdna : {false, true}) {
       Bench bench(is_rdna ? "gfx1100" : "gfx90a", 64);
       const std::string operands =
-          ", v2, s[0:3], 0 format:[" +
-          (is_rdna ? "BUF_FMT_" + layout + "_" : "BUF_DATA_FORMAT_" + layout + ",BUF_NUM_FORMAT_") +
-          number + "] offen";
+          is_rdna ? strfmt(", v2, s[0:3], 0 format:[BUF_FMT_{}_{}] offen", layout, number)
+                  : strfmt(", v2, s[0:3], 0 format:[BUF_DATA_FORMAT_{},BUF_NUM_FORMAT_{}] offen",
+                           layout, number);
       std::string text = buffer(bench, 0, 256, 0x30020000);
       for (const char* name : {"v4", "v5", "v6", "v7"})
         text += "v_mov_b32 " + std::string(name) + ", " + std::to_string(value) + " | ";

@@ -80,7 +80,7 @@ class Traces : public testing::TestWithParam<Target> {
 
   Bench fast{GetParam().name, GetParam().lanes};
   Bench slow{GetParam().name, GetParam().lanes};
-  std::mt19937_64 random{1};  // NOLINT(cert-msc*): a failure must repeat.
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
 };
 
 /// Which of two NaNs an operation passes on is up to the compiler.
