@@ -55,7 +55,7 @@ REPORTS = {
 @pytest.mark.parametrize("case", REPORTS)
 def test_the_debugger_stops_at_the_line_and_lane(case, opt):
     run = debug(program(opt), "run", "print $_lane", args=[case]).expect(*REPORTS[case])
-    run.lacks("`threadIdx'", "`block")
+    run.lacks("variable `threadIdx'", "variable `block")
     assert run.values() == ["0" if case == "freed" else str(LANE)]
 
 

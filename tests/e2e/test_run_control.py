@@ -143,7 +143,8 @@ def test_two_threads_stop_on_two_gpus():
     run = crowd("gpus", "break -once-per-dispatch brief", "run", "continue", "info agents",
                 "continue", flags=["--gpus=2"])
     assert sorted(re.findall(r"AMDGPU Lane (\d):", run.text)) == ["1", "2"]
-    run.expect("AMDGPU Agent", "AMDGPU Agent", "sum is 16\nsum is 16", "exited normally")
+    run.expect("AMDGPU Agent", "AMDGPU Agent", "sum is 16", "exited normally")
+    assert run.text.count("sum is 16") == 2
 
 
 def test_forks_and_execs_are_caught():

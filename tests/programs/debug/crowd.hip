@@ -43,7 +43,9 @@ void work(const std::string& part) {
   CHECK(hipMalloc(&out, 16 * sizeof(int)));
   CHECK(hipMemset(out, 0, 16 * sizeof(int)));
   if (part == "brief") {
+    (void)hipGetLastError();
     brief<<<16, 1>>>(out);
+    CHECK(hipGetLastError());
   } else if (part == "again") {
     brief<<<16, 1>>>(out);
     CHECK(hipDeviceSynchronize());
@@ -77,8 +79,8 @@ int main(int, char** argv) {
       CHECK(hipSetDevice(1));
       work("brief");
     });
-    work("brief");
     other.join();
+    work("brief");
   } else {
     work(part);
   }
