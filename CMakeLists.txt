@@ -11,18 +11,29 @@ foreach(layer IN ITEMS
     support
     wire
     shim
+    findings
+    context_save
     vgpu/isa
     vgpu/device
+    vgpu/check
+    vgpu/debug_trap
     vgpu/driver
     symbols
     values
     target
     target/ptrace
     target/virtual
+    target/dbgapi
+    target/core
     engine
     ui/cli
     main)
-  add_subdirectory(src/${layer})
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  else()
+    string(REPLACE / _ name ${layer})
+    add_library(${name} INTERFACE)
+  endif()
 endforeach()
 
 if(WAVESTEP_TESTS)

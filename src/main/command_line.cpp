@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -14,47 +15,70 @@ namespace {
 constexpr const char* kVersion = "Wavestep " WAVESTEP_VERSION;
 
 constexpr const char* kHelp =
-    R"(Wavestep debugs HIP programs, host and GPU together, on a virtual AMD GPU.
+    R"(Wavestep debugs HIP programs, host and GPU together, on a real or a virtual AMD GPU.
 
-Usage: wavestep [OPTION...] [PROGRAM]
+Usage: wavestep [OPTION...] [PROGRAM [CORE]]                debug a program, or a core file
        wavestep [OPTION...] --args PROGRAM [ARGUMENT...]
-       wavestep run [GPU-OPTION...] PROGRAM [ARGUMENT...]
+       wavestep run [OPTION...] PROGRAM [ARGUMENT...]       run it on the virtual GPU
+       wavestep check [OPTION...] PROGRAM [ARGUMENT...]     run it there and report its bugs
+       wavestep doctor [PROGRAM]                            say what is missing, and what to do
 
-The first two debug a program. The third only runs it, and exits as it does.
+Debugging:
+  -ex COMMAND           run a command once the program is read; -iex runs it before
+  -x FILE               run the commands in a file; -ix runs them before
+  -p PID                attach to a running process
+  -c FILE               open a core file
+  -batch                exit after those commands, with status 1 if they failed
+  -q                    print no banner
+  -nx                   do not read ~/.wavestepinit
+  --gpu=auto|virtual|hardware
+                        by default hardware if there is a supported GPU
+  --backend=direct|dbgapi
+                        reach the virtual GPU directly, or through AMD's library as hardware is
 
-Options:
-  -ex COMMAND         run a command once the program is read; -iex runs it before
-  -x FILE             run the commands in a file; -ix runs them before
-  -p PID              attach to a running process
-  -batch              exit after those commands, with status 1 if they failed
-  -q                  print no banner
-  -nx                 do not read ~/.wavestepinit
-  --help, --version
+Running and checking, which exit as the program does, or with 1 if the check finds a bug:
+  --core FILE           write a core file if a kernel faults
 
-GPU options:
-  --gpu=auto|virtual  the GPU to use; both mean the virtual one
-  --arch=TARGET       the GPU to model; by default one that the program was built for
-  --gpus=N            the number of GPUs; by default 1
-  --small-bar         model a machine whose CPU cannot reach GPU memory
-  --gpu-threads=N     the number of threads that run waves; by default one for each core)";
+Checking:
+  --only KIND,...       out-of-bounds, use-after-free, uninitialized, race, barrier, hang,
+                        stack-overflow; by default all
+  --suppressions FILE   leave out the findings that the file describes
+  --format=text|sarif   by default text
+  --output FILE         write the findings there, and not to standard error
+
+The virtual GPU:
+  --arch=TARGET         the GPU to model; by default one that the program was built for
+  --gpus=N              the number of GPUs; by default 1
+  --small-bar           model a machine whose CPU cannot reach GPU memory
+  --gpu-threads=N       the number of threads that run waves; by default one for each core
+  --seed N              vary the order of waves, in the same way for the same number
+
+  --help, --version)";
 
 enum Flag : int {
   Positional = 1,  // What getopt gives for a word that is no option.
   Architecture,
   Arguments,
+  Backend,
   Batch,
   Command,
+  Core,
   EarlyCommand,
   EarlyFile,
   File,
+  Format,
   Gpu,
   GpuThreads,
   Gpus,
   Help,
   NoInitFile,
+  Only,
+  Output,
   Pid,
   Quiet,
+  Seed,
   SmallBar,
+  Suppressions,
   Unsupported,
   Version,
 };
@@ -62,7 +86,12 @@ enum Flag : int {
 constexpr option kFlags[] = {
     {"arch", required_argument, nullptr, Architecture},
     {"args", no_argument, nullptr, Arguments},
+    {"backend", required_argument, nullptr, Backend},
+    {"b", no_argument, nullptr, Batch},
+    {"ba", no_argument, nullptr, Batch},
     {"batch", no_argument, nullptr, Batch},
+    {"c", required_argument, nullptr, Core},
+    {"core", required_argument, nullptr, Core},
     {"ex", required_argument, nullptr, Command},
     {"eval-command", required_argument, nullptr, Command},
     {"iex", required_argument, nullptr, EarlyCommand},
@@ -71,6 +100,7 @@ constexpr option kFlags[] = {
     {"init-command", required_argument, nullptr, EarlyFile},
     {"x", required_argument, nullptr, File},
     {"command", required_argument, nullptr, File},
+    {"format", required_argument, nullptr, Format},
     {"gpu", required_argument, nullptr, Gpu},
     {"gpu-threads", required_argument, nullptr, GpuThreads},
     {"gpus", required_argument, nullptr, Gpus},
@@ -79,13 +109,15 @@ constexpr option kFlags[] = {
     {"n", no_argument, nullptr, NoInitFile},
     {"nh", no_argument, nullptr, NoInitFile},
     {"nx", no_argument, nullptr, NoInitFile},
+    {"only", required_argument, nullptr, Only},
+    {"output", required_argument, nullptr, Output},
     {"q", no_argument, nullptr, Quiet},
     {"quiet", no_argument, nullptr, Quiet},
+    {"seed", required_argument, nullptr, Seed},
     {"silent", no_argument, nullptr, Quiet},
     {"small-bar", no_argument, nullptr, SmallBar},
+    {"suppressions", required_argument, nullptr, Suppressions},
     {"version", no_argument, nullptr, Version},
-    {"c", optional_argument, nullptr, Unsupported},
-    {"core", optional_argument, nullptr, Unsupported},
     {"i", optional_argument, nullptr, Unsupported},
     {"interpreter", optional_argument, nullptr, Unsupported},
     {"p", required_argument, nullptr, Pid},
@@ -101,8 +133,24 @@ unsigned count_for(std::string_view flag, std::string_view value, unsigned most)
   return count;
 }
 
-/// Gives whether it was a GPU option.
+template <class Value>
+Value choose(std::string_view flag, std::string_view word,
+             std::initializer_list<std::pair<std::string_view, Value>> choices) {
+  std::vector<std::string_view> names;
+  for (const auto& [name, value] : choices) {
+    if (name == word) return value;
+    names.push_back(name);
+  }
+  const std::string_view last = names.back();
+  names.pop_back();
+  fail("{} takes {} or {}, not \"{}\".", flag, join(names, ", "), last, word);
+}
+
+// Each of these gives whether the option was of its kind.
+
 bool apply_gpu_option(int flag, std::string_view value, GpuOptions& gpu) {
+  using enum GpuOptions::Choice;
+  using enum GpuOptions::Backend;
   constexpr unsigned kMaxThreads = 1024;
   switch (flag) {
     case Architecture: gpu.architecture = value; return true;
@@ -110,13 +158,35 @@ bool apply_gpu_option(int flag, std::string_view value, GpuOptions& gpu) {
     case Gpus: gpu.gpus = count_for("--gpus", value, wire::kMaxGpus); return true;
     case GpuThreads: gpu.threads = count_for("--gpu-threads", value, kMaxThreads); return true;
     case Gpu:
-      if (value == "auto" || value == "virtual") return true;
-      fail("--gpu takes auto or virtual, not \"{}\": Wavestep has only its virtual GPU.", value);
+      gpu.choice = choose<GpuOptions::Choice>(
+          "--gpu", value, {{"auto", Auto}, {"virtual", Virtual}, {"hardware", Hardware}});
+      return true;
+    case Backend:
+      gpu.backend =
+          choose<GpuOptions::Backend>("--backend", value, {{"direct", Direct}, {"dbgapi", Dbgapi}});
+      return true;
+    case Seed:
+      gpu.seed = parse_decimal<uint64_t>(value);
+      if (!gpu.seed) fail("--seed takes a number from 0 up, not \"{}\".", value);
+      return true;
     default: return false;
   }
 }
 
-/// Gives whether it was a debugging option.
+bool apply_check_option(int flag, std::string_view value, CheckOptions& check) {
+  using enum CheckOptions::Format;
+  switch (flag) {
+    case Only: check.kinds = findings::Kinds::parse(value); return true;
+    case Suppressions: check.suppression_files.emplace_back(value); return true;
+    case Output: check.output = value; return true;
+    case Format:
+      check.format =
+          choose<CheckOptions::Format>("--format", value, {{"text", Text}, {"sarif", Sarif}});
+      return true;
+    default: return false;
+  }
+}
+
 bool apply_session_option(int flag, std::string_view value, cli::SessionOptions& session) {
   switch (flag) {
     case Command:
@@ -133,22 +203,88 @@ bool apply_session_option(int flag, std::string_view value, cli::SessionOptions&
   }
 }
 
+/// The words of a command line, sorted.
+struct Words {
+  std::string_view mode;  ///< "run", "check", "doctor", or empty for the debugger.
+  std::vector<std::string> command;
+  bool takes_arguments = false;
+  GpuOptions gpu;
+  cli::SessionOptions session;
+  CheckOptions check;
+  std::optional<std::string> core;
+  // The last of each kind, as it was typed.
+  std::string_view session_option;
+  std::string_view check_option;
+
+  void add_positional(std::string_view word) {
+    const bool is_first = mode.empty() && command.empty() && !takes_arguments;
+    if (is_first && (word == "run" || word == "check" || word == "doctor")) {
+      mode = word;
+      takes_arguments = word != "doctor";
+    } else {
+      command.emplace_back(word);
+    }
+  }
+};
+
+DebugOptions to_debug(Words words) {
+  cli::SessionOptions& session = words.session;
+  session.core = words.core;
+  if (!words.takes_arguments && words.command.size() == 2 && !session.core) {
+    std::error_code ignored;
+    // As in GDB, a number that names no file is a process.
+    const std::string& second = words.command.back();
+    const bool is_file = std::filesystem::exists(second, ignored);
+    if (!is_file && !parse_decimal<unsigned>(second)) {
+      fail("There is no core file \"{}\". Put --args before a program that has arguments.", second);
+    }
+    (is_file ? session.core : session.process) = second;
+    words.command.pop_back();
+  }
+  if (!words.takes_arguments && words.command.size() > 1) {
+    fail("Unexpected \"{}\": put --args before a program that has arguments.", words.command[1]);
+  }
+  if (session.core && session.process) fail("Give a core file or a process, not both.");
+  if (!words.command.empty()) {
+    session.program = words.command.front();
+    session.arguments.assign(words.command.begin() + 1, words.command.end());
+  }
+  return {words.gpu, std::move(session)};
+}
+
+Request to_request(Words words) {
+  if (words.takes_arguments && words.command.empty()) fail("No program to run. Try --help.");
+  if (words.mode != "check" && !words.check_option.empty()) {
+    fail("{} is an option of \"wavestep check\". Try --help.", words.check_option);
+  }
+  if (words.mode.empty()) return to_debug(std::move(words));
+  if (!words.session_option.empty()) {
+    fail("\"wavestep {}\" does not take the debugger's option {}. Try --help.", words.mode,
+         words.session_option);
+  }
+  if (words.mode == "doctor") {
+    if (words.command.size() > 1 || words.core) fail("\"wavestep doctor\" takes only a program.");
+    DoctorOptions options{.gpu = words.gpu};
+    if (!words.command.empty()) options.program = words.command.front();
+    return options;
+  }
+  if (words.gpu.choice == GpuOptions::Choice::Hardware) {
+    fail("\"wavestep {}\" needs the virtual GPU: leave out --gpu=hardware.", words.mode);
+  }
+  words.check.run = {std::move(words.command), words.gpu, words.core};
+  return words.mode == "run" ? Request(words.check.run) : words.check;
+}
+
 }  // namespace
 
-std::variant<DebugOptions, RunOptions, TextRequest> parse_command_line(std::span<char*> words) {
-  DebugOptions options;
-  options.session.banner =
-      strfmt("{}, on its virtual GPU. Type \"help\" for the commands.", kVersion);
-  bool is_run = false;
-  bool takes_arguments = false;
-  bool has_session_option = false;
-  std::vector<std::string> command;
-
+Request parse_command_line(std::span<char*> line) {
+  Words words;
+  words.session.banner = strfmt("{}. Type \"help\" for the commands.", kVersion);
   opterr = 0;
-  while (!takes_arguments || command.empty()) {
-    const std::string_view word = std::cmp_less(optind, words.size()) ? words[optind] : "";
+  while (!words.takes_arguments || words.command.empty()) {
+    const std::string_view word = std::cmp_less(optind, line.size()) ? line[optind] : "";
     const int flag =
-        getopt_long_only(static_cast<int>(words.size()), words.data(), "-:", kFlags, nullptr);
+        getopt_long_only(static_cast<int>(line.size()), line.data(), "-:", kFlags, nullptr);
     const std::string_view value = optarg != nullptr ? optarg : "";
     if (flag == -1) break;
     if (flag == Help) return TextRequest{kHelp};
@@ -156,31 +292,22 @@ std::variant<DebugOptions, RunOptions, TextRequest> parse_command_line(std::span
     if (flag == ':') fail("{} needs an argument.", word);
     if (flag == Unsupported) fail("Wavestep does not have GDB's {} option.", word);
 
-    if (flag == Positional && value == "run" && command.empty() && !takes_arguments) {
-      is_run = takes_arguments = true;
-    } else if (flag == Positional) {
-      command.emplace_back(value);
+    if (flag == Positional) {
+      words.add_positional(value);
     } else if (flag == Arguments) {
-      takes_arguments = true;
-    } else if (apply_session_option(flag, value, options.session)) {
-      has_session_option = true;
-    } else if (!apply_gpu_option(flag, value, options.gpu)) {
+      words.takes_arguments = true;
+    } else if (flag == Core) {
+      words.core = value;
+    } else if (apply_session_option(flag, value, words.session)) {
+      words.session_option = word;
+    } else if (apply_check_option(flag, value, words.check)) {
+      words.check_option = word;
+    } else if (!apply_gpu_option(flag, value, words.gpu)) {
       fail("Unknown option {}. Try --help.", word);
     }
   }
-  command.insert(command.end(), words.begin() + optind, words.end());
-
-  if (takes_arguments && command.empty()) fail("No program to run. Try --help.");
-  if (is_run && has_session_option) fail("\"wavestep run\" takes only GPU options. Try --help.");
-  if (is_run) return RunOptions{std::move(command), options.gpu};
-  if (!takes_arguments && command.size() > 1) {
-    fail("Unexpected \"{}\": put --args before a program that has arguments.", command[1]);
-  }
-  if (!command.empty()) {
-    options.session.program = command.front();
-    options.session.arguments.assign(command.begin() + 1, command.end());
-  }
-  return options;
+  words.command.insert(words.command.end(), line.begin() + optind, line.end());
+  return to_request(std::move(words));
 }
 
 }  // namespace wavestep

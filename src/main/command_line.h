@@ -4,6 +4,8 @@
 #include <string>
 #include <variant>
 
+#include "main/check_command.h"
+#include "main/doctor.h"
 #include "main/run_command.h"
 #include "ui/cli/session.h"
 
@@ -19,7 +21,9 @@ struct TextRequest {
   std::string text;
 };
 
+using Request = std::variant<DebugOptions, RunOptions, CheckOptions, DoctorOptions, TextRequest>;
+
 /// Throws `Error` for a mistake.
-std::variant<DebugOptions, RunOptions, TextRequest> parse_command_line(std::span<char*> words);
+Request parse_command_line(std::span<char*> words);
 
 }  // namespace wavestep

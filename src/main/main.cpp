@@ -1,32 +1,20 @@
 #include <cstdio>
 
+#include "main/backends.h"
 #include "main/command_line.h"
-#include "main/program_check.h"
-#include "target/ptrace/launch.h"
-#include "target/virtual/virtual_gpu.h"
 
 namespace wavestep {
 namespace {
 
 int perform(const DebugOptions& options) {
-  target::reserve_child_signal();
-  const GpuOptions& gpu = options.gpu;
-  engine::Backends backends{
-      .choose_architecture =
-          [&](const std::string& path) {
-            return check_program(path, gpu.architecture).architecture;
-          },
-      .make_gpu =
-          [&](const std::string& architecture) {
-            return target::make_virtual_gpu(gpu.for_driver(architecture));
-          },
-      .launch = target::launch_traced,
-      .attach = target::attach_traced,
-  };
-  return cli::run_session(options.session, std::move(backends));
+  return cli::run_session(options.session, make_backends(options.gpu));
 }
 
 int perform(const RunOptions& options) { return run_command(options); }
+
+int perform(const CheckOptions& options) { return check_command(options); }
+
+int perform(const DoctorOptions& options) { return run_doctor(options); }
 
 int perform(const TextRequest& request) { return std::puts(request.text.c_str()) < 0 ? 1 : 0; }
 

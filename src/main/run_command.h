@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@ namespace wavestep {
 struct RunOptions {
   std::vector<std::string> command;  ///< The program, then its arguments.
   GpuOptions gpu;
+  std::optional<std::string> core;  ///< The file to write if a kernel faults.
 };
 
 /// `wavestep run`: runs a program on the virtual GPU, untraced, and gives its exit status. If a

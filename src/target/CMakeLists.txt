@@ -1,1 +1,1 @@
-wavestep_layer(target DEPENDS support)
+wavestep_layer(target DEPENDS support findings)

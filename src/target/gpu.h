@@ -61,7 +61,9 @@ class LaneForecast {
   virtual std::map<unsigned, std::vector<uint64_t>> rejoin_paths(WaveId wave, LaneMask lanes) = 0;
 };
 
+class Checks;
 class HitFilters;
+class Snapshots;
 
 /// The GPUs of one debugged process. Used from one thread.
 ///
@@ -164,6 +166,8 @@ class Gpu {
   virtual CallHistory* call_history() { return nullptr; }
   virtual LaneForecast* lane_forecast() { return nullptr; }
   virtual HitFilters* hit_filters() { return nullptr; }
+  virtual Checks* checks() { return nullptr; }
+  virtual Snapshots* snapshots() { return nullptr; }
 };
 
 }  // namespace wavestep::target

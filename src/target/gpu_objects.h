@@ -132,6 +132,7 @@ enum class WaveStopReason {
   Arrived,     ///< Its motion is complete.
   Exited,      ///< It ended during a motion other than Motion::run(). The wave is gone.
   DebugTrap,   ///< `s_trap 3`. The pc is past it, and the wave may go on.
+  Finding,     ///< A check has found a bug in the instruction at the pc, and the wave may go on.
   // The rest are exceptions. The pc is at the instruction, which has had no effect.
   MemoryFault,
   ApertureViolation,

@@ -11,8 +11,11 @@
 #include "engine/control/signals.h"
 #include "engine/control/stop_queue.h"
 #include "engine/process/loader_watch.h"
+#include "findings/kind.h"
 
 namespace wavestep::engine {
+
+class Reports;
 
 struct ControlSettings {
   /// When the selected thread runs alone. It has no effect in non-stop mode.
@@ -21,6 +24,7 @@ struct ControlSettings {
   bool is_non_stop = false;  ///< Fixed for the life of a process.
   Locking locking = Locking::Off;
   SignalPolicy signals;
+  findings::Kinds checks;
 };
 
 /// Runs one process: the one event loop for host threads and waves.
@@ -56,6 +60,8 @@ class RunControl final : public CallRunner {
   void interrupt(const Thread& thread);
   /// Replaces the signal that a thread will get when it resumes. Zero is none.
   void set_signal(const Thread& thread, int signal);
+  /// Starts or ends checks as the settings say. Throws if the back end has none.
+  void apply_check_settings();
   /// Hands each stopped host thread the signal that it is due, for a process that is to be let go.
   void prepare_to_detach();
 
@@ -126,6 +132,7 @@ class RunControl final : public CallRunner {
   void on_process_event(const Thread& thread, Breakpoint::Kind kind, std::string description);
   void on_wave_stop(const target::WaveStop& stop);
   void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
+  void on_findings();
   void on_transfer(const target::TransferStop& transfer);
   void on_thread_exit(const Thread& thread);
   bool is_motion_complete(const Thread& thread);
@@ -168,6 +175,7 @@ class RunControl final : public CallRunner {
   bool may_gather_ = false;
   std::optional<Gathering> gathering_;
   std::optional<Stop> end_;
+  std::shared_ptr<Reports> reports_;
 };
 
 }  // namespace wavestep::engine

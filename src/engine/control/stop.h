@@ -14,6 +14,7 @@ struct Stop {
     Breakpoint,    ///< Or a catchpoint or watchpoint.
     Signal,        ///< `code` is the signal. A wave's exceptions are signals too.
     Interrupted,   ///< By the user. `code` is SIGINT, or zero in non-stop mode.
+    Finding,       ///< Of a check. `detail` is its report.
     StepEnded,     ///< Early, if there is a `detail`.
     ThreadExited,  ///< The one that was being stepped, or that alone was running.
     Exited,        ///< `code` is the exit status.

@@ -1,1 +1,3 @@
-wavestep_layer(target_virtual DEPENDS support wire vgpu_isa vgpu_device vgpu_driver symbols target)
+wavestep_layer(target_virtual
+  DEPENDS support wire findings context_save vgpu_isa vgpu_device vgpu_check vgpu_debug_trap
+          vgpu_driver symbols target)

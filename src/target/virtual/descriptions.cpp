@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/format.h"
+#include "target/virtual/code_object_list.h"
 #include "vgpu/driver/gpu_model.h"
 #include "wire/protocol.h"
 
@@ -39,6 +40,11 @@ WaveStopReason reason_for(vgpu::WaveEventKind kind) {
 }
 
 }  // namespace
+
+UntracedProcess describe(vgpu::Process& process) {
+  const HostReader read = std::bind_front(&vgpu::ProcessGate::read_host, &process.gate);
+  return {process.pid, read, [read, &process] { return read_code_objects(read, process.r_debug); }};
+}
 
 Agent describe(const vgpu::Arch& arch, unsigned gpu) {
   return {.id = agent_of(gpu),

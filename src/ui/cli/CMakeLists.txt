@@ -1,4 +1,4 @@
 wavestep_layer(ui_cli
-  DEPENDS support wire symbols values target engine
+  DEPENDS support wire findings symbols values target engine
   USES PkgConfig::libedit
   FOLDERS commands render terminal)

@@ -1,0 +1,1 @@
+wavestep_layer(findings DEPENDS support)
