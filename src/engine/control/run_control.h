@@ -11,7 +11,6 @@
 #include "engine/control/signals.h"
 #include "engine/control/stop_queue.h"
 #include "engine/process/loader_watch.h"
-#include "findings/kind.h"
 
 namespace wavestep::engine {
 
@@ -24,7 +23,8 @@ struct ControlSettings {
   bool is_non_stop = false;  ///< Fixed for the life of a process.
   Locking locking = Locking::Off;
   SignalPolicy signals;
-  findings::Kinds checks;
+  /// Null while checks are off.
+  std::shared_ptr<Reports> reports;
 };
 
 /// Runs one process: the one event loop for host threads and waves.
@@ -132,7 +132,9 @@ class RunControl final : public CallRunner {
   void on_process_event(const Thread& thread, Breakpoint::Kind kind, std::string description);
   void on_wave_stop(const target::WaveStop& stop);
   void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
-  void on_findings();
+  void on_wave_finding(const Thread& wave);
+  bool take_other_findings();
+  Thread some_host_thread(pid_t preferred);
   void on_transfer(const target::TransferStop& transfer);
   void on_thread_exit(const Thread& thread);
   bool is_motion_complete(const Thread& thread);
@@ -175,7 +177,6 @@ class RunControl final : public CallRunner {
   bool may_gather_ = false;
   std::optional<Gathering> gathering_;
   std::optional<Stop> end_;
-  std::shared_ptr<Reports> reports_;
 };
 
 }  // namespace wavestep::engine
