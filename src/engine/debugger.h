@@ -12,6 +12,11 @@
 #include "support/child_process.h"
 #include "support/unique_fd.h"
 
+namespace wavestep::target {
+struct Core;
+struct CoreRemarks;
+}  // namespace wavestep::target
+
 namespace wavestep::engine {
 
 /// How to reach a host and a GPU. The engine knows no back end by name.
@@ -22,6 +27,20 @@ struct Backends {
   /// See target/ptrace/launch.h.
   std::function<std::unique_ptr<target::Host>(ChildOptions options, unsigned execs)> launch;
   std::function<std::unique_ptr<target::Host>(pid_t process)> attach;
+  /// The GPU of a process that runs already. Throws, with what to do, if it cannot be reached.
+  std::function<std::unique_ptr<target::Gpu>(pid_t process)> attach_gpu;
+  /// See target/core/core.h.
+  std::function<target::Core(const std::string& path, const std::string& program)> open_core;
+  std::function<void(const std::string& path, target::Host&, target::Gpu&,
+                     const target::CoreRemarks&)>
+      write_core;
+};
+
+/// What a core file says of its process's last moment.
+struct CoreStory {
+  std::string command_line;
+  int signal = 0;           ///< The one that ended the process, if one did.
+  std::vector<Stop> stops;  ///< Threads with a fault to tell of.
 };
 
 struct LaunchSettings {
@@ -55,7 +74,13 @@ class Debugger {
   /// Whether the program is a script, whose interpreter stands in for it in `program`.
   bool is_script() const { return !script_.empty(); }
   const std::string& launch_path() const { return is_script() ? script_ : program_.path(); }
+  /// Whether there is a process, if only in a core file.
   bool is_running() const { return run_ != nullptr; }
+  bool is_live() const { return is_running() && core_path_.empty(); }
+  /// Empty unless the process is in a core file.
+  const std::string& core_path() const { return core_path_; }
+  /// Throws unless `is_live`.
+  void require_live_process();
   /// Safe in a signal handler.
   bool is_attached() const { return is_attached_; }
   /// These throw if there is no process.
@@ -69,6 +94,10 @@ class Debugger {
   bool wants_precise_memory() const { return wants_precise_memory_; }
   void set_precise_memory(bool is_wanted);
 
+  /// Without it, waves' stacks are found as on hardware, even where the back end saw the calls.
+  bool uses_call_history() const { return uses_call_history_; }
+  void set_uses_call_history(bool is_used);
+
   /// The selected frame if there is one, for evaluating expressions.
   View view();
 
@@ -76,6 +105,11 @@ class Debugger {
   void start();
   /// Takes over a running process, in place of any other, and opens its program.
   void attach(pid_t id);
+  /// Takes the process in a core file, in place of any other. Its program is `program`, or else the
+  /// one that is open, or else the one that the core names. `kill` closes it.
+  CoreStory open_core(const std::string& path, const std::string& program = {});
+  /// The process must be halted.
+  void write_core(const std::string& path);
   /// Lets the process run on. If it uses the virtual GPU, that is served until it ends.
   void detach();
   bool serves_detached_processes();
@@ -112,7 +146,9 @@ class Debugger {
   ControlSettings control_settings_;
   target::ForkPolicy::Mode fork_mode_ = target::ForkPolicy::Mode::Auto;
   bool wants_precise_memory_ = false;
+  bool uses_call_history_ = true;
   std::string script_;
+  std::string core_path_;
   UniqueFd interrupts_;
   std::unique_ptr<Run> run_;
   std::atomic<bool> is_attached_ = false;

@@ -19,14 +19,23 @@ namespace wavestep {
 namespace {
 
 class Reporter final : public vgpu::DriverObserver {
+ public:
+  explicit Reporter(RunObserver* observer) : observer_(observer) {}
+
+ private:
   vgpu::WaveListener listener_for(vgpu::Process& process) override {
     // The runtime ends the process at the first, so that one is the cause.
     const auto first = std::make_shared<std::once_flag>();
-    return {.on_exception = [&process, first](const vgpu::WaveEvent& event, vgpu::WaveHandle wave) {
+    vgpu::WaveListener listener{.on_exception = [&process, first](const vgpu::WaveEvent& event,
+                                                                  vgpu::WaveHandle wave) {
       std::call_once(
           *first, [&] { std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr); });
     }};
+    if (observer_ != nullptr) observer_->amend(process, listener);
+    return listener;
   }
+
+  RunObserver* observer_;
 };
 
 /// The program, for as long as its id is its own.
@@ -52,24 +61,6 @@ void forward_signals_to(pid_t pid) {
   }
 }
 
-/// Gives the status as waitpid(2) would, once nothing of the program is left.
-int run_to_end(const RunOptions& options) {
-  invariant(!options.command.empty(), "there is a program to run");
-  const CheckedProgram checked = check_program(options.command.front(), options.gpu.architecture);
-  Reporter reporter;
-  const vgpu::Driver driver(options.gpu.for_driver(checked.architecture), reporter);
-
-  ChildOptions child_options{.path = checked.path,
-                             .arguments = options.command,
-                             .environment = current_environment(),
-                             .before_start = forward_signals_to};
-  driver.prepare_environment(child_options.environment);
-  ChildProcess child(child_options);
-  const int status = child.wait();
-  program = 0;
-  return status;
-}
-
 void die_by(int signal) {
   const rlimit no_core{};  // Ours would replace the program's.
   setrlimit(RLIMIT_CORE, &no_core);
@@ -83,11 +74,33 @@ void die_by(int signal) {
 
 }  // namespace
 
-int run_command(const RunOptions& options) {
-  const int status = run_to_end(options);
+int run_to_end(const RunOptions& options, RunObserver* observer) {
+  invariant(!options.command.empty(), "there is a program to run");
+  const CheckedProgram checked = check_program(options.command.front(), options.gpu.architecture);
+  Reporter reporter(observer);
+  const vgpu::Driver driver(options.gpu.for_driver(checked.architecture), reporter);
+
+  ChildOptions child_options{.path = checked.path,
+                             .arguments = options.command,
+                             .environment = current_environment(),
+                             .before_start = [&](pid_t pid) {
+                               forward_signals_to(pid);
+                               if (observer != nullptr) observer->started(pid);
+                             }};
+  driver.prepare_environment(child_options.environment);
+  if (observer != nullptr) observer->prepare_environment(child_options.environment);
+  ChildProcess child(child_options);
+  const int status = child.wait();
+  program = 0;
+  return status;
+}
+
+int exit_as(int status) {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   die_by(WTERMSIG(status));
   return 128 + WTERMSIG(status);
 }
+
+int run_command(const RunOptions& options) { return exit_as(run_to_end(options)); }
 
 }  // namespace wavestep

@@ -5,8 +5,13 @@
 #include <vector>
 
 #include "main/gpu_options.h"
+#include "support/child_process.h"
 
 namespace wavestep {
+namespace vgpu {
+struct Process;
+struct WaveListener;
+}  // namespace vgpu
 
 struct RunOptions {
   std::vector<std::string> command;  ///< The program, then its arguments.
@@ -14,8 +19,25 @@ struct RunOptions {
   std::optional<std::string> core;  ///< The file to write if a kernel faults.
 };
 
-/// `wavestep run`: runs a program on the virtual GPU, untraced, and gives its exit status. If a
-/// signal ends the program, it ends this process too. Throws if the program cannot be started.
+/// Takes part in an untraced run.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  virtual void prepare_environment(Environment& environment) = 0;
+  /// The program has an id, and is about to run.
+  virtual void started(pid_t program) = 0;
+  /// For each process that uses the GPU, on the thread that serves it, before it has a device.
+  virtual void amend(vgpu::Process& process, vgpu::WaveListener& listener) = 0;
+};
+
+/// Runs a program on the virtual GPU, untraced. Gives the status as waitpid(2) would, once nothing
+/// of the program is left. Throws if it cannot be started.
+int run_to_end(const RunOptions& options, RunObserver* observer = nullptr);
+/// The exit status in such a status. If it has a signal instead, that ends this process too.
+int exit_as(int status);
+
+/// `wavestep run`: ends as the program does.
 int run_command(const RunOptions& options);
 
 }  // namespace wavestep

@@ -24,6 +24,8 @@ struct Instruction {
   std::vector<int64_t> constants;
 };
 
+struct Operation;
+
 /// Decodes x86-64, in AT&T syntax, or the code of one GPU. For one thread at a time.
 class Disassembler {
  public:
@@ -37,6 +39,8 @@ class Disassembler {
 
   /// Nothing if `code` does not begin with a whole, valid instruction.
   std::optional<Instruction> decode(ByteView code, uint64_t address) const;
+  /// The same for GPU code, to be analysed rather than shown.
+  std::optional<Operation> decode_operation(ByteView code, uint64_t address) const;
 
  private:
   struct Parts;

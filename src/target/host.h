@@ -10,6 +10,7 @@
 
 #include "support/bytes.h"
 #include "support/dwarf_registers.h"
+#include "target/host_mappings.h"
 #include "target/motion.h"
 
 namespace wavestep::target {
@@ -114,6 +115,7 @@ class Host {
   virtual std::string executable() const = 0;
   /// An entry of the ELF auxiliary vector.
   virtual std::optional<uint64_t> auxiliary_value(uint64_t type) const = 0;
+  virtual std::vector<HostMapping> mappings() const { return host_mappings(pid()); }
 
   /// Readable when `poll` may have something new. Calls that halt or start threads can also leave
   /// events, so poll before waiting.

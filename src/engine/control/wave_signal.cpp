@@ -11,18 +11,15 @@ using Reason = target::WaveStopReason;
 
 Fault gather_fault(Process& process, const Thread& wave, const target::WaveStop& stop) {
   constexpr size_t kMaxCallers = 64;  // The user's line is never far out.
-  Fault fault{.process = process.host().pid(),
+  Fault fault{.host_mappings = process.host().mappings(),
               .stop = stop,
               .wave = wave.wave,
               .dispatch = process.dispatch_of(wave.wave),
               .active_lanes = process.active_lanes(wave),
               .pc = process.pc(wave)};
-  if (target::CallHistory* const history = process.gpu().call_history()) {
-    const std::vector<target::CallRecord> records = history->calls(wave.wave.id);
-    if (!records.empty()) fault.calling_lanes = records.back().exec;
-  }
   std::vector<std::unique_ptr<Activation>> calls;
   calls.push_back(std::make_unique<Activation>(process, wave, 0));
+  fault.calling_lanes = calls.front()->calling_lanes().value_or(0);
   while (calls.size() <= kMaxCallers && calls.emplace_back(calls.back()->make_caller())) {
     fault.return_addresses.push_back(calls.back()->pc());
   }

@@ -4,7 +4,6 @@
 #include <bit>
 #include <csignal>
 
-#include "engine/launches/host_mappings.h"
 #include "engine/launches/places.h"
 #include "engine/launches/regions.h"
 #include "engine/process/wave_geometry.h"
@@ -14,6 +13,7 @@
 namespace wavestep::engine {
 namespace {
 
+using target::HostMapping;
 using Reason = target::WaveStopReason;
 using Lines = std::vector<std::string>;
 
@@ -71,8 +71,8 @@ std::string describe_work_item(const Fault& fault) {
 }
 
 /// Nothing unless the address is in memory that only the host has.
-std::optional<HostMapping> host_memory_at(pid_t process, uint64_t address) {
-  for (const HostMapping& mapping : host_mappings(process)) {
+std::optional<HostMapping> host_memory_at(const Fault& fault, uint64_t address) {
+  for (const HostMapping& mapping : fault.host_mappings) {
     if (mapping.range.contains(address) && mapping.is_readable && !mapping.is_shared)
       return mapping;
   }
@@ -126,7 +126,7 @@ Lines explain_address(const HipLog& log, const Fault& fault) {
   }
   Lines lines;
   const std::vector<uint64_t> arguments = argument_words(log, fault.dispatch);
-  if (const std::optional<HostMapping> memory = host_memory_at(fault.process, address)) {
+  if (const std::optional<HostMapping> memory = host_memory_at(fault, address)) {
     lines.push_back(describe_host_memory(log.program(), *memory, address));
     const auto is_there = [&](uint64_t word) { return memory->range.contains(word); };
     if (std::ranges::any_of(arguments, is_there)) return lines;

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 #include <vector>
 
 #include "engine/launches/origins.h"
+#include "target/host_mappings.h"
 
 namespace wavestep::engine {
 
 /// A wave at a trap or an exception, with all that a report needs to know of it.
 struct Fault {
-  pid_t process = 0;
+  std::vector<target::HostMapping> host_mappings;
   target::WaveStop stop;
   target::Wave wave;
   target::Dispatch dispatch;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/launches/host_mappings.h"
 #include "engine/launches/origins.h"
 #include "engine/launches/places.h"
 #include "engine/launches/regions.h"
@@ -48,10 +47,10 @@ std::optional<std::string> explain_host_fault(Process& process, uint64_t address
   const HipLog& log = process.origins().log();
   const std::optional<Region> region = nearest_region(log, address);
   if (!region || !region->range.contains(address)) return std::nullopt;
-  const auto host_can_read = [&](const HostMapping& mapping) {
+  const auto host_can_read = [&](const target::HostMapping& mapping) {
     return mapping.range.contains(address) && mapping.is_readable;
   };
-  if (std::ranges::any_of(host_mappings(process.host().pid()), host_can_read)) return std::nullopt;
+  if (std::ranges::any_of(process.host().mappings(), host_can_read)) return std::nullopt;
 
   const uint64_t offset = address - region->range.begin;
   if (region->is_freed()) {

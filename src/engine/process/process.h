@@ -23,6 +23,9 @@ class Process {
   target::Gpu& gpu() { return *gpu_; }
   ThreadTable& threads() { return threads_; }
   Origins& origins() { return *origins_; }
+  /// The GPU's, unless it has none or that is not to be used.
+  target::CallHistory* call_history() { return uses_history_ ? gpu_->call_history() : nullptr; }
+  void set_uses_call_history(bool is_used) { uses_history_ = is_used; }
 
   /// Brings the table up to date with the waves that exist now.
   void refresh_threads();
@@ -74,6 +77,7 @@ class Process {
   std::vector<target::Agent> agents_;
   std::shared_ptr<Origins> origins_;
   uint64_t writes_ = 0;
+  bool uses_history_ = true;
 };
 
 /// Keeps every wave still for as long as it lives, unless `process` is null.

@@ -8,6 +8,10 @@
 #include "engine/program/image.h"
 #include "symbols/disassembler.h"
 
+namespace wavestep::symbols {
+class Prologues;
+}  // namespace wavestep::symbols
+
 namespace wavestep::engine {
 
 struct SymbolAtAddress {
@@ -23,6 +27,8 @@ class Program {
  public:
   /// `gpu_architecture` picks among the code objects that a file carries.
   void open(const std::string& path, std::string gpu_architecture);
+  /// For a process that shows which it was. Has no effect on files that have been read.
+  void set_gpu_architecture(std::string name) { gpu_architecture_ = std::move(name); }
   /// Back to the executable alone, read again if the file has changed.
   void reset();
 
@@ -41,6 +47,8 @@ class Program {
   /// The image that holds the code, if any does, tells how wide its lane masks are.
   const symbols::Disassembler& disassembler(std::string_view processor,
                                             const Image* image = nullptr) const;
+  /// For a code object.
+  symbols::Prologues& prologues(const Image& image);
 
   /// Each replaces all images of its kind. One that was there before keeps its identity.
   void set_host_images(const std::vector<Image>& images);
@@ -70,6 +78,7 @@ class Program {
   std::multimap<std::string, OpenFile> files_;
   std::multimap<size_t, std::shared_ptr<symbols::Module>> modules_by_size_;
   std::map<const symbols::Module*, std::vector<ImagePtr>> embedded_;
+  std::map<const symbols::Module*, std::shared_ptr<symbols::Prologues>> prologues_;
   mutable std::map<std::pair<std::string, unsigned>, symbols::Disassembler> disassemblers_;
 };
 

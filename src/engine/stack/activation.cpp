@@ -112,7 +112,7 @@ std::optional<Activation::Unwound> Activation::unwind_by_convention() {
 }
 
 std::optional<std::span<const target::CallRecord>> Activation::calls() {
-  target::CallHistory* const source = process_.gpu().call_history();
+  target::CallHistory* const source = process_.call_history();
   if (!thread_.is_wave() || source == nullptr) return std::nullopt;
   if (!history_) {
     history_ = std::make_shared<std::vector<target::CallRecord>>(source->calls(thread_.wave.id));
@@ -124,9 +124,13 @@ bool Activation::is_signal_trampoline() {
   return !thread_.is_wave() && unwound() && unwound()->state.is_signal_frame;
 }
 
-bool Activation::includes_lane() {
+std::optional<LaneMask> Activation::calling_lanes() {
   const auto made = calls();
-  return !made || made->empty() || has_lane(made->back().exec, lane_);
+  return made && !made->empty() ? std::optional(made->back().exec) : std::nullopt;
+}
+
+bool Activation::includes_lane() {
+  return has_lane(calling_lanes().value_or(lane_bit(lane_)), lane_);
 }
 
 int64_t Activation::depth() {

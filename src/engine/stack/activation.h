@@ -7,6 +7,10 @@
 #include "engine/process/process.h"
 #include "symbols/location.h"
 
+namespace wavestep::symbols {
+class EntryState;
+}  // namespace wavestep::symbols
+
 namespace wavestep::engine {
 
 /// One real call on a thread's stack, as one lane sees it. Inlined calls share their caller's.
@@ -34,6 +38,8 @@ class Activation final : public symbols::FrameAccess {
   bool is_signal_trampoline();
   /// Whether the lane is on now, in the innermost call.
   bool lane_is_active() const { return has_lane(process_.active_lanes(thread_), lane_); }
+  /// The lanes of a wave that made this call. Nothing in a kernel, or if they are not known.
+  std::optional<LaneMask> calling_lanes();
   /// False in a call that other lanes made while this one was off. Its locals there are garbage.
   bool includes_lane();
   /// Stays the same for the life of the call, and is greater in the calls that it makes.
@@ -53,13 +59,20 @@ class Activation final : public symbols::FrameAccess {
   struct Unwound {
     symbols::CallerState state;
     bool is_complete = true;  ///< If not, a register without a rule is lost, not unchanged.
+    std::shared_ptr<const symbols::EntryState> analysis;  ///< If set, it gives all the rules.
   };
 
   Activation(Activation& callee, uint64_t pc);
 
   const std::optional<Unwound>& unwound();
   std::optional<Unwound> unwind_by_history();
+  std::optional<Unwound> unwind_by_analysis();
   std::optional<Unwound> unwind_by_convention();
+  /// Whether a caller that the analysis has led to bears that out.
+  bool is_plausible_caller();
+  bool is_in_kernel() const;
+  /// Where the caller's value of a register is. Nothing if no rule names it.
+  std::optional<symbols::Location> saved_location(RegisterId id);
   std::optional<uint64_t> read_word(RegisterId id);
   size_t register_size(RegisterId id);
   /// The wave's calls up to the one that began this activation, if the back end saw them.

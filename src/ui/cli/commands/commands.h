@@ -14,6 +14,8 @@ std::vector<Command> watchpoint_commands();
 std::vector<Command> catchpoint_commands();
 std::vector<Command> signal_commands();
 std::vector<Command> process_commands();
+std::vector<Command> core_commands();
+std::vector<Command> check_commands();
 std::vector<Command> stack_commands();
 std::vector<Command> thread_commands();
 std::vector<Command> wave_commands();
@@ -30,6 +32,8 @@ std::vector<Command> script_commands();
 void show_help(Shell& shell, std::string_view subject);
 /// Detaches from a process that was attached to, and waits for those that need the virtual GPU.
 void leave_processes(Shell& shell);
+/// `program` may be empty: see `Debugger::open_core`.
+void open_core(Shell& shell, const std::string& path, const std::string& program);
 void show_displays(Shell& shell);
 void print_across_lanes(Shell& shell, std::string_view expression,
                         const values::PrintOptions& options);
