@@ -17,6 +17,11 @@ enum class Flow : uint8_t {
   Stop,    ///< It is not, and has changed nothing.
 };
 
+class Observation;
+
+/// How much of what a wave does its observers are to see.
+enum class Scrutiny : uint8_t { None, Accesses, Values };
+
 /// The temporaries are two for each source, the result, a dropped result, and then two for each
 /// source that is a scalar.
 constexpr unsigned kFirstBroadcast = 10, kTemporaryCount = 16;
@@ -42,6 +47,8 @@ struct Execution {
   MemoryPort memory;
   Gate& gate;
   std::array<Row, kTemporaryCount> temporaries{};
+  Observation* observation = nullptr;  ///< Null unless the run is observed.
+  Scrutiny scrutiny = Scrutiny::None;  ///< That of the running trace, and of all that it leads to.
 
   void attach(WaveState& running) {
     wave = &running;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/error.h"
 #include "vgpu/isa/execution.h"
 #include "vgpu/isa/mode.h"
+#include "vgpu/isa/observation.h"
 #include "vgpu/isa/trace_cache.h"
 
 namespace wavestep::vgpu {
@@ -34,18 +36,25 @@ class Interpreter::Loop {
     x_.memory.enter(wave, watching.wave);
     x_.attach(wave);
     left_ = budget;
-    bool goes_on = budget != 0;
-    if (goes_on && first == FirstBreakpoint::Ignore) goes_on = run_instruction(first);
-    if (budget > kLongestTrace) {
-      while (goes_on && left_ >= kLongestTrace) goes_on = run_traces();
+    if (budget == 0) return result_of(budget);
+    if (x_.observation != nullptr) [[unlikely]] {
+      run_observed(first);
     } else {
-      while (goes_on && left_ != 0) goes_on = run_instruction(FirstBreakpoint::Stop);
+      wave.shown_at = 0;
+      if (first == FirstBreakpoint::Stop || run_instruction(first)) run_rest<false>(budget);
     }
     return result_of(budget);
   }
 
+  void observe(std::span<InstructionObserver* const> observers) {
+    observation_.set_observers(observers);
+    x_.observation = observers.empty() ? nullptr : &observation_;
+    x_.scrutiny = Scrutiny::None;
+  }
+
   JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
                            uint64_t budget, const Watching& watching) {
+    invariant(x_.observation == nullptr, "observed waves run one by one");
     x_.memory.attach(lds, watching);
     uint64_t executed = 0;
     for (bool some_wait = true; some_wait && executed < budget;) {
@@ -79,6 +88,34 @@ class Interpreter::Loop {
     return result;
   }
 
+  template <bool Observed>
+  [[gnu::always_inline]] void run_rest(uint64_t budget) {
+    if (budget <= kLongestTrace) {
+      while (left_ != 0 && run_instruction(FirstBreakpoint::Stop)) {
+      }
+      return;
+    }
+    for (bool goes_on = true; goes_on && left_ >= kLongestTrace; goes_on = run_traces()) {
+      if constexpr (Observed) x_.scrutiny = observation_.scrutiny();
+    }
+  }
+
+  [[gnu::noinline]] void run_observed(FirstBreakpoint first) {
+    WaveState& wave = *x_.wave;
+    const uint64_t budget = left_;
+    observation_.attach();
+    bool goes_on = true;
+    if (std::exchange(wave.shown_at, 0) == wave.pc) {
+      x_.observation = nullptr;
+      goes_on = run_instruction(FirstBreakpoint::Ignore);
+      x_.observation = &observation_;
+    } else if (first == FirstBreakpoint::Ignore) {
+      goes_on = run_instruction(first);
+    }
+    if (goes_on) run_rest<true>(budget);
+    if (x_.reason >= StopReason::Watchpoint) wave.shown_at = wave.pc;
+  }
+
   // These give false if the run ends. Either way they leave the pc right.
 
   [[gnu::noinline]] bool run_instruction(FirstBreakpoint breakpoint) {
@@ -88,6 +125,8 @@ class Interpreter::Loop {
     if (breakpoint == FirstBreakpoint::Stop && x_.exec() != 0 &&
         traces_.has_breakpoint(in->address)) {
       x_.stop(StopReason::Breakpoint);
+    } else if (x_.observation != nullptr) {
+      observation_.execute(*in);
     } else {
       execute_carefully(x_, *in);
     }
@@ -143,6 +182,7 @@ class Interpreter::Loop {
 
   TraceCache traces_;
   Execution x_;
+  Observation observation_{x_};
   uint64_t left_ = 0;
 };
 
@@ -159,6 +199,10 @@ RunResult Interpreter::run(WaveState& wave, ByteSpan lds, uint64_t budget, First
 JointResult Interpreter::run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
                                       uint64_t budget, const Watching& watching) {
   return loop_->run_together(waves, lds, quantum, budget, watching);
+}
+
+void Interpreter::observe(std::span<InstructionObserver* const> observers) {
+  loop_->observe(observers);
 }
 
 std::span<const WatchHit> Interpreter::watch_hits() const { return loop_->watch_hits(); }

@@ -14,6 +14,8 @@
 
 namespace wavestep::vgpu {
 
+class InstructionObserver;
+
 struct RunResult {
   StopReason reason = StopReason::BudgetSpent;
   uint64_t executed = 0;  ///< Instructions completed, s_endpgm included.
@@ -55,6 +57,10 @@ class Interpreter {
   /// `budget`. `watching` is for the first wave, and the others' ids follow.
   JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
                            uint64_t budget, const Watching& watching);
+
+  /// Has all later runs shown to these, in this order. While there are any, waves cannot be run
+  /// together.
+  void observe(std::span<InstructionObserver* const> observers);
 
   /// The watches that the last run touched or stopped for, each id once.
   std::span<const WatchHit> watch_hits() const;

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "vgpu/isa/decoder.h"
-#include "vgpu/isa/execution.h"
+#include "vgpu/isa/observation.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -72,7 +72,8 @@ void restore_and_repeat(Execution& x, const Instruction& in) {
   const std::pair after{wave.scalars, wave.scc};
   wave.set_exec(wave.exec() & ~lanes_before);
   for (const Instruction& repeated : *in.repeated) {
-    if (x.flow != Flow::Stop) repeated.handler(x, repeated);
+    if (x.flow == Flow::Stop) break;
+    x.observation != nullptr ? x.observation->execute(repeated) : repeated.handler(x, repeated);
   }
   std::tie(wave.scalars, wave.scc) = x.flow == Flow::Stop ? before : after;
 }

@@ -13,19 +13,6 @@ bool is_canonical(uint64_t address) {
   return top == 0 || top == -1;
 }
 
-Space space_of(uint64_t flat_address) {
-  if (kLocalAperture.contains(flat_address)) return Space::Local;
-  return kPrivateAperture.contains(flat_address) ? Space::Private : Space::Global;
-}
-
-/// The memory that all the lanes lie in, close together. `Flat` if there is none.
-Space common_space(Space named, const Addresses& addresses) {
-  if (addresses.pattern == Pattern::Far) return Space::Flat;
-  if (named != Space::Flat) return named;
-  const Space space = space_of(addresses.origin + addresses.least);
-  return space == space_of(addresses.origin + addresses.greatest) ? space : Space::Flat;
-}
-
 bool concerns(const Watch& watch, Direction direction) {
   return (watch.reads && direction != Direction::Store) ||
          (watch.writes && direction != Direction::Load);
@@ -63,6 +50,18 @@ bool may_touch(const Addresses& addresses, unsigned size, AddressRange range) {
 }
 
 }  // namespace
+
+Space space_of(uint64_t flat_address) {
+  if (kLocalAperture.contains(flat_address)) return Space::Local;
+  return kPrivateAperture.contains(flat_address) ? Space::Private : Space::Global;
+}
+
+Space common_space(Space named, const Addresses& addresses) {
+  if (addresses.pattern == Pattern::Far) return Space::Flat;
+  if (named != Space::Flat) return named;
+  const Space space = space_of(addresses.origin + addresses.least);
+  return space == space_of(addresses.origin + addresses.greatest) ? space : Space::Flat;
+}
 
 void MemoryPort::forget_windows() {
   revocations_ = global_.revocations();
@@ -119,8 +118,20 @@ std::byte* MemoryPort::host_pointer(uint64_t address, uint64_t size, bool write)
   return window->host + (address - window->range.begin);
 }
 
+const std::byte* MemoryPort::peek(Space space, AddressRange range) {
+  if (space == Space::Global) return host_pointer(range.begin, range.size(), false);
+  return space == Space::Local && range.end <= lds_.size() ? lds_.data() + range.begin : nullptr;
+}
+
+bool MemoryPort::passes_tap(Space space, const Addresses& addresses, const Transfer& transfer) {
+  if (tap_->allows(space, addresses, transfer)) return true;
+  fault_reason_ = StopReason::Finding;
+  return false;
+}
+
 bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer& transfer,
                         uint64_t private_base) {
+  if (tap_ != nullptr && !passes_tap(space, addresses, transfer)) return false;
   if (watches_ != nullptr && !observe(space, addresses, transfer, private_base)) return false;
   const Space common = common_space(space, addresses);
   if ((common == Space::Global && try_global(addresses, transfer)) ||
@@ -132,6 +143,11 @@ bool MemoryPort::access(Space space, const Addresses& addresses, const Transfer&
 }
 
 bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes) {
+  if (tap_ != nullptr && !out.empty() &&
+      !passes_tap(Space::Global, Addresses(std::max(lanes, lane_bit(0)), address),
+                  {.size = static_cast<unsigned>(out.size_bytes())})) {
+    return false;
+  }
   if (watches_ != nullptr) {
     const LaneAccess access(Space::Global, Addresses(lanes, address), 0, out.size_bytes(), 0);
     fault_ = {};

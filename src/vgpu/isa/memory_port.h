@@ -17,6 +17,21 @@ enum class Space : uint8_t {
   Private,  ///< Offsets in each lane's own memory, interleaved from a base.
 };
 
+/// Never `Flat`.
+Space space_of(uint64_t flat_address);
+/// The memory that all the lanes lie in, close together. `Flat` if there is none.
+Space common_space(Space named, const Addresses& addresses);
+
+/// Is asked before each access that goes through the port.
+class AccessTap {
+ public:
+  /// False stops the wave.
+  virtual bool allows(Space space, const Addresses& addresses, const Transfer& transfer) = 0;
+
+ protected:
+  ~AccessTap() = default;
+};
+
 /// A stretch of memory in this process where an access can neither fault nor touch a watch.
 struct Clearing {
   /// Null unless all the bytes are in it.
@@ -90,6 +105,10 @@ class MemoryPort {
   /// For the scalar unit. `lanes` are those to blame.
   bool load_scalars(uint64_t address, std::span<uint32_t> out, LaneMask lanes);
 
+  void set_tap(AccessTap* tap) { tap_ = tap; }
+  /// Null unless all the bytes are global or local ones in this process.
+  const std::byte* peek(Space space, AddressRange range);
+
   const Fault& fault() const { return fault_; }
   StopReason fault_reason() const { return fault_reason_; }
   std::span<const WatchHit> watch_hits() const { return hits_; }
@@ -144,6 +163,7 @@ class MemoryPort {
   bool observe(Space space, const Addresses& addresses, const Transfer& transfer,
                uint64_t private_base);
   bool goes_on();
+  bool passes_tap(Space space, const Addresses& addresses, const Transfer& transfer);
   void observe_lane(const LaneAccess& access, Direction direction);
   void note(const Watch& watch, Direction direction, LaneMask lanes, uint64_t address);
 
@@ -162,6 +182,7 @@ class MemoryPort {
   std::array<std::array<Clearing, 2>, 256> clearings_;
   uint64_t cleared_of_ = 0;  ///< The serial of the last set of watches.
 
+  AccessTap* tap_ = nullptr;
   const WatchSet* watches_ = nullptr;
   bool stops_at_watches_ = true;
   WatchSet::View global_watches_;

@@ -28,30 +28,6 @@ void interpose(Execution& x, Instruction in) {
   handler_for(in)(x, in);
 }
 
-bool indexes_registers(const WaveState& wave) {
-  return (wave.mode & kModeGprIndex) != 0 && !wave.arch->is_rdna();
-}
-
-/// Adds the index in M0 to the operands that M0 names. As on hardware, a source that is then out of
-/// range reads v0, and with such a destination the instruction does nothing.
-std::optional<Instruction> with_indexed_registers(const WaveState& wave, Instruction in) {
-  constexpr unsigned kFirstEnable = 12;
-  const uint32_t m0 = wave.scalars[kM0];
-  const unsigned step = m0 & 0xff;
-  const auto enabled = [&](unsigned operand) { return (m0 >> (kFirstEnable + operand) & 1) != 0; };
-  for (unsigned index = 0; index < 3; ++index) {
-    Source& source = in.sources[index];
-    if (source.file != File::Vector || !enabled(index)) continue;
-    source.value += step;
-    if (source.value + in.operation->sources[index].dwords > wave.vgpr_count) source.value = 0;
-  }
-  if (in.destination.file == File::Vector && enabled(3)) {
-    if (in.destination.index + step + in.operation->result.dwords > wave.vgpr_count) return {};
-    in.destination.index += step;
-  }
-  return in;
-}
-
 void examine(Execution& x, Instruction in) {
   if (!heeds_float_mode(*in.operation)) return;
   in.output = {};
@@ -106,6 +82,28 @@ void execute_vector_alu(Execution& x, const Instruction& in) {
 
 }  // namespace
 
+bool indexes_registers(const WaveState& wave) {
+  return (wave.mode & kModeGprIndex) != 0 && !wave.arch->is_rdna();
+}
+
+std::optional<Instruction> with_indexed_registers(const WaveState& wave, Instruction in) {
+  constexpr unsigned kFirstEnable = 12;
+  const uint32_t m0 = wave.scalars[kM0];
+  const unsigned step = m0 & 0xff;
+  const auto enabled = [&](unsigned operand) { return (m0 >> (kFirstEnable + operand) & 1) != 0; };
+  for (unsigned index = 0; index < 3; ++index) {
+    Source& source = in.sources[index];
+    if (source.file != File::Vector || !enabled(index)) continue;
+    source.value += step;
+    if (source.value + in.operation->sources[index].dwords > wave.vgpr_count) source.value = 0;
+  }
+  if (in.destination.file == File::Vector && enabled(3)) {
+    if (in.destination.index + step + in.operation->result.dwords > wave.vgpr_count) return {};
+    in.destination.index += step;
+  }
+  return in;
+}
+
 void adopt_mode(Execution& x) {
   constexpr uint32_t kAffectsResults =
       kModeRounding | kModeDenormals | kModeDx10Clamp | kModeSaturates | kModeGprIndex;
@@ -118,7 +116,7 @@ void adopt_mode(Execution& x) {
 
 void execute_carefully(Execution& x, const Instruction& in) {
   const WaveState& wave = *x.wave;
-  if (in.vgprs > wave.vgpr_count || in.agprs > wave.agpr_count) return stop_as_illegal(x, in);
+  if (lacks_registers(wave, in)) return stop_as_illegal(x, in);
   if (!in.dual && (!in.vector_alu || in.operation->has(Matrix))) return in.handler(x, in);
   if (!indexes_registers(wave)) return execute_vector_alu(x, in);
   if (const auto indexed = with_indexed_registers(wave, in)) execute_vector_alu(x, *indexed);

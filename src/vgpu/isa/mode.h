@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "vgpu/isa/operation.h"
+#include "vgpu/isa/instruction.h"
 
 namespace wavestep::vgpu {
 
@@ -27,8 +28,18 @@ constexpr bool keeps_denormal_results(uint32_t mode, Kind kind) {
   return (denormal_mode(mode, kind) & 2) != 0;
 }
 
+/// Whether MODE has M0 added to the numbers of vector registers.
+bool indexes_registers(const WaveState& wave);
+/// Adds the index in M0 to the operands that M0 names. As on hardware, a source that is then out of
+/// range reads v0, and with such a destination the instruction does nothing.
+std::optional<Instruction> with_indexed_registers(const WaveState& wave, Instruction in);
+
 /// Call when the wave or its MODE has changed.
 void adopt_mode(Execution& x);
+
+inline bool lacks_registers(const WaveState& wave, const Instruction& in) {
+  return in.vgprs > wave.vgpr_count || in.agprs > wave.agpr_count;
+}
 
 /// Runs any instruction in any MODE, after checking that the wave has its registers.
 void execute_carefully(Execution& x, const Instruction& in);

@@ -97,6 +97,7 @@ class Catalogue {
   static const Catalogue& instance();
 
   const Operation* find(std::string_view name) const;
+  const std::map<std::string, Operation, std::less<>>& all() const { return operations_; }
 
   void add(std::string name, const Operation& operation);
   void add(std::span<const Operation> operations) { add("", operations, ""); }

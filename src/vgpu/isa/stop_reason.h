@@ -16,6 +16,7 @@ enum class StopReason : uint8_t {
   Ended,
   Breakpoint,
   Watchpoint,  ///< It would touch what `Interpreter::watch_hits` gives. A fault comes first.
+  Finding,     ///< An observer has stopped it.
   Trap,        ///< s_trap, which is four bytes long.
   MemoryFault,
   ApertureViolation,         ///< A flat address that is in no aperture and not canonical.

@@ -10,11 +10,13 @@
 
 namespace wavestep::vgpu {
 
-/// All that a trace takes for granted: where it starts, and the wave's MODE, registers and lanes.
+/// All that a trace takes for granted: where it starts, and the wave's MODE, registers and lanes,
+/// and what observers are to see.
 struct TraceKey {
-  explicit TraceKey(const WaveState& wave)
+  TraceKey(const WaveState& wave, Scrutiny scrutiny)
       : pc(wave.pc),
-        shape(wave.mode | uint64_t{wave.vgpr_count | wave.agpr_count << 12 | wave.lane_count << 24}
+        shape(wave.mode | uint64_t{wave.vgpr_count | wave.agpr_count << 12 | wave.lane_count << 24 |
+                                   static_cast<unsigned>(scrutiny) << 24}
                               << 32) {}
   bool operator==(const TraceKey&) const = default;
 
@@ -45,7 +47,7 @@ class TraceCache {
   const Instruction* instruction_at(uint64_t address);
   /// The trace at the pc of the running wave.
   Trace* trace_for(Execution& x) {
-    const TraceKey key(*x.wave);
+    const TraceKey key(*x.wave, x.scrutiny);
     Trace*& recent = recent_[key.pc / 4 % recent_.size()];
     if (recent == nullptr || recent->key != key) [[unlikely]]
       recent = find_or_make(x, key);

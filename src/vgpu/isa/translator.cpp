@@ -43,7 +43,7 @@ bool involves_floats(const Operation& operation) {
 
 bool needs_care(const Execution& x, const Instruction& in) {
   const WaveState& wave = *x.wave;
-  if (in.vgprs > wave.vgpr_count || in.agprs > wave.agpr_count) return true;
+  if (lacks_registers(wave, in)) return true;
   if (in.dual && wave.lane_count == kLanes) return true;
   if (x.vgpr_limit != 0) return false;
   return in.dual ||
@@ -101,7 +101,8 @@ std::vector<Step> Translator::translate(Execution& x, std::span<const Station> p
     const Instruction& in = *path[index].instruction;
     const size_t first = drafts_.size();
     if (path[index].has_breakpoint) add_plain(in, breakpoint);
-    needs_care(x, in) ? add_plain(in, carefully) : add(in);
+    if (x.scrutiny == Scrutiny::None || add_observation(x, in))
+      needs_care(x, in) ? add_plain(in, carefully) : add(in);
     if (index + 1 == path.size()) {
       add_plain(
           in, is_unconditional_branch(in) ? end_of_trace<Flow::Branch> : end_of_trace<Flow::Next>);
@@ -116,6 +117,15 @@ std::vector<Step> Translator::translate(Execution& x, std::span<const Station> p
   for (Draft& draft : drafts_) finish(draft, steps);
   x.set_file(File::Constant, constants_.data());
   return steps;
+}
+
+bool Translator::add_observation(const Execution& x, const Instruction& in) {
+  if (Observation::needs_own_step(in)) {
+    add_plain(in, Observation::run_observed);
+    return false;
+  }
+  if (const auto step = x.observation->step_before(in, annotated_)) drafts_.push_back({*step});
+  return true;
 }
 
 void Translator::add(const Instruction& in) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "vgpu/isa/observation.h"
 #include "vgpu/isa/step.h"
 
 namespace wavestep::vgpu {
@@ -41,6 +42,8 @@ class Translator {
   bool is_full() const;
 
  private:
+  /// Gives false if the instruction needs no step besides.
+  bool add_observation(const Execution& x, const Instruction& in);
   void add(const Instruction& in);
   void add_plain(const Instruction& in, StepFunction run);
   bool add_row_steps(const Instruction& in);
@@ -54,6 +57,7 @@ class Translator {
 
   std::vector<Draft> drafts_;
   std::deque<Instruction> rewritten_;
+  std::deque<AnnotatedInstruction> annotated_;
   std::vector<Row> constants_;  ///< Each in every lane.
   std::unordered_map<uint32_t, unsigned> constant_indexes_;
   uint8_t next_site_ = 0;

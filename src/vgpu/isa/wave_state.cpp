@@ -63,6 +63,7 @@ void WaveState::reset(unsigned vgprs, unsigned agprs) {
   calls.clear();
   unrecorded_calls = 0;
   trapped_at = 0;
+  shown_at = 0;
   awaited_round = 0;
 }
 

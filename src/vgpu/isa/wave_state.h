@@ -72,6 +72,8 @@ struct WaveState {
 
   /// The instruction whose arithmetic exception was raised last. Run again, it completes.
   uint64_t trapped_at = 0;
+  /// Likewise the one that observers had seen when the wave last stopped. They do not see it again.
+  uint64_t shown_at = 0;
   uint64_t awaited_round = 0;  ///< Of the global barrier at which it waits, if it does.
 
   /// Says what kind of wave this is. It stays so through `reset`.
