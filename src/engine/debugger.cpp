@@ -105,6 +105,11 @@ void Debugger::set_precise_memory(bool is_wanted) {
   }
 }
 
+void Debugger::set_uses_call_history(bool is_used) {
+  uses_call_history_ = is_used;
+  if (run_) process().set_uses_call_history(is_used);
+}
+
 void Debugger::start() {
   if (program_.executable() == nullptr) {
     fail("No executable file specified.\nUse the \"file\" command.");
@@ -150,6 +155,7 @@ void Debugger::begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<tar
   try {
     set_fork_mode(fork_mode_);
     set_precise_memory(wants_precise_memory_);
+    set_uses_call_history(uses_call_history_);
     run_->loaders.image_started();
     process.refresh_threads();
   } catch (const Error&) {

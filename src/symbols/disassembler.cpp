@@ -5,6 +5,7 @@
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCInst.h>
 #include <llvm/MC/MCInstPrinter.h>
 #include <llvm/MC/MCInstrAnalysis.h>
@@ -19,6 +20,7 @@
 #include <mutex>
 
 #include "support/error.h"
+#include "symbols/operation.h"
 
 namespace wavestep::symbols {
 namespace {
@@ -89,6 +91,7 @@ std::string in_gdb_layout(llvm::StringRef text) {
 
 struct Disassembler::Parts {
   bool is_gpu = false;
+  unsigned wave_size = 0;
   std::unique_ptr<llvm::MCRegisterInfo> registers;
   std::unique_ptr<llvm::MCAsmInfo> syntax;
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget;
@@ -98,9 +101,31 @@ struct Disassembler::Parts {
   std::unique_ptr<llvm::MCInstPrinter> printer;
   std::unique_ptr<llvm::MCInstrAnalysis> analysis;
 
+  /// Gives the size, or zero if there is no instruction.
+  unsigned read(ByteView code, uint64_t address, llvm::MCInst& instruction) const;
+  Operand operand_of(const llvm::MCOperand& operand) const;
   Instruction::Kind kind_of(const llvm::MCInst& instruction) const;
   std::vector<int64_t> constants_of(const llvm::MCInst& instruction) const;
 };
+
+unsigned Disassembler::Parts::read(ByteView code, uint64_t address,
+                                   llvm::MCInst& instruction) const {
+  if (code.empty() || (is_gpu && has_reserved_selector(code))) return 0;
+  uint64_t size = 0;
+  const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
+  const auto status = decoder->getInstruction(instruction, size, bytes, address, llvm::nulls());
+  return status != llvm::MCDisassembler::Fail ? size : 0;
+}
+
+Operand Disassembler::Parts::operand_of(const llvm::MCOperand& operand) const {
+  if (operand.isReg()) return Operand::named(registers->getName(operand.getReg()));
+  Operand constant{.kind = Operand::Kind::Constant,
+                   .value = operand.isImm() ? operand.getImm() : 0};
+  const bool is_constant =
+      operand.isImm() ||
+      (operand.isExpr() && operand.getExpr()->evaluateAsAbsolute(constant.value));
+  return is_constant ? constant : Operand{};
+}
 
 Instruction::Kind Disassembler::Parts::kind_of(const llvm::MCInst& instruction) const {
   using Kind = Instruction::Kind;
@@ -140,6 +165,7 @@ Disassembler::Disassembler(std::string_view processor, unsigned wave_size)
   register_targets();
   Parts& parts = *parts_;
   parts.is_gpu = processor != "x86-64";
+  parts.wave_size = wave_size;
   const std::string cpu = parts.is_gpu ? decodable_gpu(processor) : "";
   const std::string features =
       parts.is_gpu ? strfmt("+wavefrontsize{}", wave_size == 32 ? 32 : 64) : "";
@@ -166,14 +192,9 @@ Disassembler::~Disassembler() = default;
 
 std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address) const {
   const Parts& parts = *parts_;
-  if (parts.is_gpu && has_reserved_selector(code)) return std::nullopt;
   llvm::MCInst decoded;
-  uint64_t size = 0;
-  const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
-  if (code.empty() || parts.decoder->getInstruction(decoded, size, bytes, address, llvm::nulls()) ==
-                          llvm::MCDisassembler::Fail) {
-    return std::nullopt;
-  }
+  const unsigned size = parts.read(code, address, decoded);
+  if (size == 0) return std::nullopt;
 
   std::string text;
   llvm::raw_string_ostream stream(text);
@@ -181,7 +202,7 @@ std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address)
   parts.printer->printInst(&decoded, address + size, "", *parts.subtarget, stream);
   Instruction instruction{
       .text = parts.is_gpu ? llvm::StringRef(text).trim().str() : in_gdb_layout(text),
-      .size = static_cast<unsigned>(size),
+      .size = size,
       .kind = parts.kind_of(decoded)};
 
   uint64_t target = 0;
@@ -197,6 +218,35 @@ std::optional<Instruction> Disassembler::decode(ByteView code, uint64_t address)
   instruction.operand_address =
       parts.analysis->evaluateMemoryOperandAddress(decoded, parts.subtarget.get(), address, size);
   return instruction;
+}
+
+std::optional<Operation> Disassembler::decode_operation(ByteView code, uint64_t address) const {
+  const Parts& parts = *parts_;
+  llvm::MCInst decoded;
+  const unsigned size = parts.read(code, address, decoded);
+  if (size == 0) return std::nullopt;
+
+  const llvm::MCInstrDesc& description = parts.descriptions->get(decoded.getOpcode());
+  std::vector<Operand> results, sources;
+  for (const llvm::MCOperand& operand : decoded) {
+    (results.size() < description.getNumDefs() ? results : sources)
+        .push_back(parts.operand_of(operand));
+  }
+  for (const llvm::MCRegister unnamed : description.implicit_defs()) {
+    Operand mask = Operand::named(parts.registers->getName(unnamed));
+    mask.count = std::min<uint16_t>(mask.count, parts.wave_size / 32);
+    if (mask.first == Operand::kVcc) results.push_back(mask);
+  }
+  Operation operation = Operation::make(parts.descriptions->getName(decoded.getOpcode()),
+                                        std::move(results), std::move(sources), parts.wave_size);
+  operation.flow = parts.kind_of(decoded);
+  operation.address = address;
+  operation.next = address + size;
+  if (uint64_t target = 0; operation.flow != Instruction::Kind::Other &&
+                           parts.analysis->evaluateBranch(decoded, address, size, target)) {
+    operation.target = target;
+  }
+  return operation;
 }
 
 }  // namespace wavestep::symbols

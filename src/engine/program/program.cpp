@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/target_id.h"
+#include "symbols/prologues.h"
 
 namespace wavestep::engine {
 namespace {
@@ -79,6 +80,12 @@ const symbols::Disassembler& Program::disassembler(std::string_view processor,
   const unsigned lanes = image != nullptr ? image->module->wave_size() : 64;
   return disassemblers_.try_emplace({std::string(processor), lanes}, processor, lanes)
       .first->second;
+}
+
+symbols::Prologues& Program::prologues(const Image& image) {
+  std::shared_ptr<symbols::Prologues>& known = prologues_[image.module.get()];
+  if (!known) known = std::make_shared<symbols::Prologues>(*image.module);
+  return *known;
 }
 
 void Program::set_host_images(const std::vector<Image>& images) {

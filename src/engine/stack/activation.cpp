@@ -4,6 +4,7 @@
 
 #include "engine/process/thread_local.h"
 #include "support/error.h"
+#include "symbols/prologues.h"
 
 namespace wavestep::engine {
 namespace {
@@ -15,6 +16,17 @@ constexpr uint64_t kWord = 8;
 bool survives_host_call(RegisterId id) {
   return id == x86::kRbx || id == x86::kRbp || (x86::kR12 <= id && id <= x86::kR15) ||
          (x86::kEs <= id && id <= x86::kGsBase);
+}
+
+std::shared_ptr<const symbols::EntryState> analysis_of(Activation& frame) {
+  const Image* const image = frame.image();
+  if (image != nullptr && image->is_gpu()) {
+    return frame.process().program().prologues(*image).at(frame.pc() - image->bias,
+                                                          frame.is_in_call());
+  }
+  // Outside all code is where a call through a bad pointer ends up, having done nothing else.
+  if (frame.is_in_call()) return nullptr;
+  return std::make_shared<symbols::EntryState>(symbols::SymbolicWave(frame.lane_count()));
 }
 
 }  // namespace
@@ -38,12 +50,21 @@ Activation::Activation(Activation& callee, uint64_t pc)
       history_(callee.history_) {}
 
 std::unique_ptr<Activation> Activation::make_caller() {
-  if (!unwound()) return nullptr;
-  const Location& return_address = unwound()->state.return_address;
+  if (is_in_kernel()) return nullptr;
+  if (!unwound()) {
+    if (thread_.is_wave() && !calls())
+      problem_ = "this code has no call-frame information, and cannot be analysed";
+    return nullptr;
+  }
+  const auto& analysis = unwound()->analysis;
+  const Location return_address =
+      analysis ? analysis->return_address(*this) : unwound()->state.return_address;
   const std::optional<uint64_t> pc = symbols::read_unsigned(return_address, kWord, *this);
   if (!pc) {
     if (const auto address = return_address.address()) {
       problem_ = strfmt("Cannot access memory at address {}", to_string(*address));
+    } else if (analysis) {
+      problem_ = "the return address is no longer to be found";
     }
     return nullptr;
   }
@@ -52,9 +73,13 @@ std::unique_ptr<Activation> Activation::make_caller() {
     problem_ = "previous frame inner to this frame (corrupt stack?)";
     return nullptr;
   }
-  if (*pc == 0 && !is_signal_trampoline()) return nullptr;
+  if (*pc == 0 && !analysis && !is_signal_trampoline()) return nullptr;
 
   std::unique_ptr<Activation> caller(new Activation(*this, *pc));
+  if (analysis && !caller->is_plausible_caller()) {
+    problem_ = "what should be the return address leads to no caller (corrupt stack?)";
+    return nullptr;
+  }
   // Read now, while they are one frame away: asked for lazily at the end of a deep stack, they
   // would recurse through all of it.
   if (!thread_.is_wave()) {
@@ -72,7 +97,24 @@ const std::optional<Activation::Unwound>& Activation::unwound() {
       return unwound_.emplace(Unwound{std::move(*state)});
     }
   }
-  return unwound_.emplace(thread_.is_wave() ? unwind_by_history() : unwind_by_convention());
+  if (!thread_.is_wave()) return unwound_.emplace(unwind_by_convention());
+  return unwound_.emplace(calls() ? unwind_by_history() : unwind_by_analysis());
+}
+
+std::optional<Activation::Unwound> Activation::unwind_by_analysis() {
+  auto analysis = analysis_of(*this);
+  return analysis ? std::optional(Unwound{.analysis = std::move(analysis)}) : std::nullopt;
+}
+
+bool Activation::is_plausible_caller() {
+  const auto analysis = analysis_of(*this);
+  return analysis && analysis->fits(*this);
+}
+
+bool Activation::is_in_kernel() const {
+  if (!thread_.is_wave() || image_ == nullptr) return false;
+  const symbols::ElfSymbol* const symbol = image_->symbol_at(lookup_pc());
+  return symbol != nullptr && symbol->is_kernel;
 }
 
 std::optional<Activation::Unwound> Activation::unwind_by_history() {
@@ -125,18 +167,28 @@ bool Activation::is_signal_trampoline() {
 }
 
 std::optional<LaneMask> Activation::calling_lanes() {
-  const auto made = calls();
-  return made && !made->empty() ? std::optional(made->back().exec) : std::nullopt;
+  if (const auto made = calls())
+    return made->empty() ? std::nullopt : std::optional(made->back().exec);
+  if (!thread_.is_wave() || is_in_kernel() || !unwound()) return std::nullopt;
+  const std::optional<Location> exec = saved_location(amdgpu::exec(lane_count()));
+  return exec ? symbols::read_unsigned(*exec, lane_count() / 8, *this) : std::nullopt;
 }
 
 bool Activation::includes_lane() {
-  return has_lane(calling_lanes().value_or(lane_bit(lane_)), lane_);
+  if (const std::optional<LaneMask> lanes = calling_lanes()) return has_lane(*lanes, lane_);
+  // Where nothing says who made the call, only a lane that is on now is sure to be in it.
+  return !thread_.is_wave() || calls() || is_in_kernel() || lane_is_active();
 }
 
 int64_t Activation::depth() {
   if (const auto made = calls()) return std::ssize(*made);
   // A GPU's stack grows up, and the host's down.
-  if (thread_.is_wave()) return unwound() ? unwound()->state.cfa.offset : 0;
+  if (is_in_kernel()) return -1;
+  if (thread_.is_wave()) {
+    if (unwound() && !unwound()->analysis) return static_cast<int64_t>(unwound()->state.cfa.offset);
+    const auto at_entry = unwound() ? unwound()->analysis->stack_pointer(*this) : std::nullopt;
+    return at_entry.value_or(read_word(amdgpu::kStackPointer).value_or(0));
+  }
   return -(unwound() ? unwound()->state.cfa.offset : read_word(x86::kRsp).value_or(0) + kWord);
 }
 
@@ -149,6 +201,12 @@ size_t Activation::register_size(RegisterId id) {
   return process_.read_register(thread_, id).value_or(Bytes{}).size();
 }
 
+std::optional<Location> Activation::saved_location(RegisterId id) {
+  if (unwound()->analysis) return unwound()->analysis->locate(id, *this);
+  const Location* const location = unwound()->state.find(id);
+  return location != nullptr ? std::optional(*location) : std::nullopt;
+}
+
 std::optional<Bytes> Activation::read_register(RegisterId id) {
   if (callee_ == nullptr) return process_.read_register(thread_, id);
   if (id == (thread_.is_wave() ? amdgpu::kPc : x86::kRip)) return to_bytes(pc_);
@@ -158,7 +216,8 @@ std::optional<Bytes> Activation::read_register(RegisterId id) {
 
   std::optional<Bytes> value;
   const Unwound& rules = *callee_->unwound();
-  if (const Location* location = rules.state.find(id)) {
+  if (rules.analysis && !analysis_of(*this)->gets_back(id)) return std::nullopt;
+  if (const std::optional<Location> location = callee_->saved_location(id)) {
     symbols::Contents saved = symbols::read_bits(*location, register_size(id) * 8, *callee_);
     if (saved.gaps.empty() && !saved.bytes.empty()) value = std::move(saved.bytes);
   } else if (rules.is_complete && (thread_.is_wave() || survives_host_call(id))) {
@@ -172,7 +231,7 @@ void Activation::write_register(RegisterId id, ByteView value) {
   if (callee_ == nullptr) return process_.write_register(thread_, id, value);
   if (!read_register(id)) fail("Attempt to assign to a register that was not saved.");
   registers_.clear();
-  if (const Location* location = callee_->unwound()->state.find(id)) {
+  if (const std::optional<Location> location = callee_->saved_location(id)) {
     symbols::write_bits(*location, value, value.size() * 8, *callee_);
   } else {
     callee_->write_register(id, value);

@@ -231,7 +231,7 @@ void set_non_stop(Shell& shell, std::string_view word) {
 void add_control_settings(SettingRows& table) {
   using Locking = engine::ControlSettings::Locking;
   using Follow = target::ForkPolicy::Mode;
-  table.add_group("amdgpu", "how GPU exceptions are reported");
+  table.add_group("amdgpu", "how GPU exceptions and stacks are reported");
   add_precision(
       table, "amdgpu precise-memory", "AMDGPU precise memory access reporting",
       [](Shell& shell, std::string_view word) {
@@ -244,6 +244,13 @@ void add_control_settings(SettingRows& table) {
         shell.settings().precise_alu_exceptions = parse_switch(word);
       },
       [](Shell& shell) { return shell.settings().precise_alu_exceptions; });
+  table.add(
+      "amdgpu call-history", "[on | off]",
+      "Use of the calls that the virtual GPU saw for backtraces",
+      [](Shell& shell, std::string_view word) {
+        shell.debugger().set_uses_call_history(parse_switch(word));
+      },
+      [](Shell& shell) { return shell.debugger().uses_call_history() ? "on" : "off"; });
   table.add(
       "non-stop", "[on | off]", "Controlling the inferior in non-stop mode", set_non_stop,
       [](Shell& shell) { return shell.debugger().control_settings().is_non_stop ? "on" : "off"; });
