@@ -1,6 +1,7 @@
 #include "symbols/entry_state.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavestep::symbols {
 namespace {

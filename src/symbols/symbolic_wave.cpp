@@ -1,7 +1,8 @@
 #include "symbols/symbolic_wave.h"
 
 #include <algorithm>
-#include <bit>
+#include <span>
+#include <utility>
 
 #include "support/lane_mask.h"
 
