@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,6 +35,9 @@ class GpuClient {
   /// Another process is about to use the GPU, while the debugged one is not using it. It has loaded
   /// no code, and waits until the next `poll`: time enough to `attach` it.
   virtual void other_process_starts(pid_t) {}
+  /// Where the kernels of the loaded code objects begin, other than the runtime's own.
+  virtual std::vector<uint64_t> kernel_entries() { return {}; }
+  virtual void warn(std::string_view) {}
 };
 
 /// One call that a wave has made and not yet returned from.
@@ -88,6 +92,8 @@ class Gpu {
   virtual void detach() = 0;
   /// The host has loaded or unloaded a library, which may be the runtime. Also called after exec.
   virtual void host_libraries_changed() = 0;
+  /// The process has exec'd. Its breakpoints and watches are about to be replaced.
+  virtual void image_replaced() {}
 
   /// Readable when `poll` has something to do.
   virtual int event_fd() const = 0;
@@ -136,8 +142,11 @@ class Gpu {
 
   /// Replaces all watches, with effect on return. Memory need not be mapped yet. Host memory that
   /// is or becomes registered is also watched at the address that the GPU has for it. A wave stops
-  /// before its access each time that it is resumed there, until `complete_access`.
+  /// before its access each time that it is resumed there, until `complete_access`; or, on
+  /// hardware, once after it.
   virtual void set_watches(std::span<const Watch> watches) = 0;
+  /// What the GPU cannot see of a watch that has been set, as a sentence for the user.
+  virtual std::optional<std::string> watch_gap(WatchId) { return std::nullopt; }
   /// Executes the instruction at a `Watch` stop at once, also during a hold, and leaves the wave
   /// stopped after it. Gives the exception, if it raises one instead.
   virtual std::optional<WaveStop> complete_access(WaveId wave) = 0;

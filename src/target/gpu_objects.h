@@ -109,6 +109,8 @@ struct WatchedAccess {
   LaneMask lanes = 0;  ///< None for a transfer.
   bool reads = false;
   bool writes = false;
+  /// If not, some of `lanes` touched either the watch or other memory close to it.
+  bool is_certain = true;
 };
 
 /// A copy or fill has touched watched memory. All its data has moved, and the host has not been
@@ -156,6 +158,9 @@ struct WaveStop {
   /// denormal input, division by zero, overflow, underflow, inexact, integer division by zero.
   unsigned arithmetic_causes = 0;
   std::vector<WatchedAccess> accesses;  ///< For `Watch`.
+  /// Hardware stops a wave only after a watched access, a fault or an arithmetic exception.
+  bool is_late = false;
+  std::optional<uint64_t> culprit;  ///< The instruction that caused a late stop, if that is known.
 };
 
 }  // namespace wavestep::target
