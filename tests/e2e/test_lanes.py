@@ -82,8 +82,8 @@ def test_step_enters_the_users_functions_and_not_the_headers():
 
 def test_finish_shows_the_lanes_result():
     functions = ["halve", "widen", "pack", "enlarge"]
-    run = kernels("results", *[f"break {name} if n == 3" for name in functions], "run",
-                  *["finish", "continue"] * 3, "finish", "finish")
+    run = kernels("results", *[f"break kernels.hip:{name} if n == 3" for name in functions],
+                  "run", *["finish", "continue"] * 3, "finish", "finish")
     run.expect("Value returned is $1 = 1.5",
                "Value returned is $2 = {a = 3, b = 3.25, c = 119 'w'}",
                "Value returned is $3 = {x = 3, y = -3}",

@@ -1,1 +1,1 @@
-wavestep_layer(target_dbgapi DEPENDS support symbols target USES ${CMAKE_DL_LIBS})
+wavestep_layer(target_dbgapi DEPENDS support wire symbols target USES ${CMAKE_DL_LIBS})

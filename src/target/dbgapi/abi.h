@@ -46,7 +46,6 @@ enum class Status {
 
 enum class ArchitectureInfo {
   Name = 1,
-  LargestInstructionSize = 3,
   BreakpointInstructionSize = 5,
   BreakpointInstruction = 6,
   BreakpointInstructionPcAdjust = 7,
@@ -119,6 +118,7 @@ enum class WaveStopReason {
   None = 0,
   Breakpoint = 1 << 0,
   Watchpoint = 1 << 1,
+  SingleStep = 1 << 2,
   FpInputDenormal = 1 << 3,
   FpDivideBy0 = 1 << 4,
   FpOverflow = 1 << 5,

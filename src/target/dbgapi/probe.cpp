@@ -1,7 +1,6 @@
 #include "target/dbgapi/probe.h"
 
 #include <fcntl.h>
-#include <linux/kfd_ioctl.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 
 #include "support/unique_fd.h"
 #include "target/dbgapi/library.h"
+#include "wire/kfd.h"
 
 namespace wavestep::target::dbgapi {
 namespace {
