@@ -27,6 +27,7 @@ foreach(layer IN ITEMS
     target/core
     engine
     ui/cli
+    ui/sarif
     main)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})

@@ -18,6 +18,13 @@ struct Receipt {
   bool stops = false;
 };
 
+/// The program's own dispatches so far, which the checks count.
+struct Progress {
+  std::atomic<uint64_t> launches = 0;
+  std::atomic<uint64_t> workgroups = 0;
+  std::atomic<uint64_t> finished_workgroups = 0;
+};
+
 /// Whoever has asked for one process to be checked. Any of the GPU's threads may call it, with or
 /// without the device's lock.
 class Client {
@@ -27,6 +34,7 @@ class Client {
   virtual Kinds kinds() const = 0;
   virtual MemoryFacts& memory_facts() = 0;
   virtual OrderFacts& order_facts() = 0;
+  virtual Progress& progress() = 0;
 
   /// Slow, because it finds names: a check calls it once for each place in the machine code, and
   /// keeps the receipt.

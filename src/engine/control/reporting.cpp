@@ -80,10 +80,8 @@ bool RunControl::take_interrupt() {
 }
 
 void RunControl::interrupt_all_stop() {
-  const std::vector<pid_t> threads = process_.host().threads();
-  if (threads.empty()) return;  // It is ending anyway.
-  const pid_t main = process_.host().pid();
-  Thread thread = Thread::of_host(std::ranges::count(threads, main) != 0 ? main : threads.front());
+  Thread thread = some_host_thread(process_.host().pid());
+  if (!process_.is_alive(thread)) return;  // It is ending anyway.
   const std::optional<Thread> mover = steppers_.empty() ? lock_ : steppers_.begin()->first;
   if (mover && process_.is_alive(*mover)) thread = *mover;
   interruption_ = thread;

@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <csignal>
 
+#include "engine/check/reports.h"
 #include "support/error.h"
 #include "support/scope_exit.h"
+#include "target/checks.h"
 
 namespace wavestep::engine {
 
@@ -18,7 +20,17 @@ using target::Motion;
 RunControl::RunControl(const Parts& parts) : process_(parts.process), parts_(parts) {
   process_.gpu().attach(process_.host().pid(), parts_.loaders);
   set_held(true);
+  if (parts_.settings.reports) parts_.settings.reports->clear();
+  apply_check_settings();
   for (const pid_t id : process_.host().threads()) parked_[Thread::of_host(id)] = {};
+}
+
+void RunControl::apply_check_settings() {
+  target::Checks* const checks = process_.gpu().checks();
+  if (checks == nullptr) return;
+  const std::shared_ptr<Reports>& reports = parts_.settings.reports;
+  checks->set_checks(reports && reports->is_on() ? std::bind_front(&Reports::make_client, reports)
+                                                 : target::Checks::ClientMaker());
 }
 
 bool RunControl::is_running(const Thread& thread) const {

@@ -23,7 +23,7 @@ struct ControlSettings {
   bool is_non_stop = false;  ///< Fixed for the life of a process.
   Locking locking = Locking::Off;
   SignalPolicy signals;
-  /// Null while checks are off.
+  /// Null until the user first speaks of checks.
   std::shared_ptr<Reports> reports;
 };
 
@@ -60,7 +60,7 @@ class RunControl final : public CallRunner {
   void interrupt(const Thread& thread);
   /// Replaces the signal that a thread will get when it resumes. Zero is none.
   void set_signal(const Thread& thread, int signal);
-  /// Starts or ends checks as the settings say. Throws if the back end has none.
+  /// Starts or ends checks as the settings say, if the back end has any.
   void apply_check_settings();
   /// Hands each stopped host thread the signal that it is due, for a process that is to be let go.
   void prepare_to_detach();

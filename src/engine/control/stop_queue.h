@@ -15,6 +15,7 @@ struct PendingStop : Stop {
   std::vector<Touch> touches;
   uint64_t watch_generation = 0;
   /// Set if it is a copy that stands still. Then the thread only asked for it, and may be running.
+  /// Zero is no queue: nothing stands still.
   std::optional<target::QueueId> paused_queue;
   /// Of a wave's signal. Thousands may fault at once, so the report is made only in its turn.
   std::optional<target::WaveStop> cause;

@@ -2,10 +2,12 @@
 
 #include <csignal>
 
+#include "engine/check/reports.h"
 #include "engine/control/run_control.h"
 #include "engine/launches/fault_report.h"
 #include "engine/launches/launches.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "target/private_stop.h"
 
 namespace wavestep::engine {
@@ -18,6 +20,13 @@ namespace {
 
 bool moves_data(const HipCall& call) {
   return call.kind == wire::CallKind::Copy || call.kind == wire::CallKind::Fill;
+}
+
+PendingStop stop_for(const Reports::News& news, const Thread& thread) {
+  return {{.reason = Reason::Finding,
+           .thread = thread,
+           .lanes = thread.is_wave() ? LaneMask{1} << news.lane : 0,
+           .detail = join(lines_of(news.report), "\n")}};
 }
 
 }  // namespace
@@ -171,7 +180,7 @@ bool RunControl::take_gpu_events() {
   const target::WatchEvents watched = process_.gpu().poll_watches();
   for (const target::TransferStop& transfer : watched.transfers) on_transfer(transfer);
   if (!watched.ended.empty()) parts_.breakpoints.owners_ended();
-  return !stops.empty() || !watched.transfers.empty();
+  return take_other_findings() || !stops.empty() || !watched.transfers.empty();
 }
 
 void RunControl::on_wave_stop(const target::WaveStop& stop) {
@@ -190,9 +199,42 @@ void RunControl::on_wave_stop(const target::WaveStop& stop) {
     enqueue({{Reason::Breakpoint, thread},
              WatchSites::touches_in(stop.accesses),
              parts_.breakpoints.watch_generation()});
+  } else if (stop.reason == Why::Finding) {
+    on_wave_finding(thread);
   } else {
     on_wave_signal(thread, stop);
   }
+}
+
+void RunControl::on_wave_finding(const Thread& wave) {
+  Reports& reports = *parts_.settings.reports;
+  const auto id = static_cast<uint64_t>(wave.wave.id);
+  const std::optional<Reports::News> first = reports.take_news(id);
+  if (!first) return carry_on(wave);
+  PendingStop stop = stop_for(*first, wave);
+  // One instruction can have several bugs.
+  while (const auto next = reports.take_news(id))
+    stop.detail += "\n" + stop_for(*next, wave).detail;
+  enqueue(std::move(stop));
+}
+
+// Those of copies, and others for which nothing stands still.
+bool RunControl::take_other_findings() {
+  if (!parts_.settings.reports) return false;
+  bool has_any = false;
+  while (const std::optional<Reports::News> news = parts_.settings.reports->take_news(0)) {
+    PendingStop stop = stop_for(*news, some_host_thread(process_.host().pid()));
+    stop.paused_queue = target::QueueId{};
+    waiting_.push_back(std::move(stop));
+    has_any = true;
+  }
+  return has_any;
+}
+
+Thread RunControl::some_host_thread(pid_t preferred) {
+  const std::vector<pid_t> threads = process_.host().threads();
+  const bool is_gone = !threads.empty() && std::ranges::count(threads, preferred) == 0;
+  return Thread::of_host(is_gone ? threads.front() : preferred);
 }
 
 bool RunControl::passes_signal(const Stop& stop) const {
@@ -228,11 +270,10 @@ void RunControl::on_transfer(const target::TransferStop& transfer) {
     return process_.gpu().resume_queue(transfer.queue);
   }
 
-  Thread thread = Thread::of_host(call ? call->thread : process_.host().pid());
-  const std::vector<pid_t> threads = process_.host().threads();
-  if (!process_.is_alive(thread) && !threads.empty()) thread = Thread::of_host(threads.front());
+  const Thread thread = some_host_thread(call ? call->thread : process_.host().pid());
   PendingStop stop{{Reason::Breakpoint, thread}};
-  stop.hits = parts_.breakpoints.test_access(threads.empty() ? nullptr : &thread, touches);
+  stop.hits =
+      parts_.breakpoints.test_access(process_.is_alive(thread) ? &thread : nullptr, touches);
   for (const BreakpointHit& hit : stop.hits) hit.watch->accessor = name;
   if (stop.hits.empty()) return process_.gpu().resume_queue(transfer.queue);
   stop.paused_queue = transfer.queue;

@@ -58,15 +58,12 @@ std::string describe_event(const Fault& fault, std::span<const Place> places) {
 }
 
 std::string describe_work_item(const Fault& fault) {
-  const auto triple = [](const target::Dim3& at) {
-    return strfmt("({},{},{})", at[0], at[1], at[2]);
-  };
-  std::string block = "block " + triple(fault.wave.workgroup);
+  std::string block = "block " + describe_triple(fault.wave.workgroup);
   if (fault.lanes() == 0) return block;
   const unsigned lane = std::countr_zero(fault.lanes());
   const int others = std::popcount(fault.lanes()) - 1;
   return strfmt("{}, thread {}, lane {}{}", block,
-                triple(WaveGeometry(fault.wave, fault.dispatch).position_of(lane)), lane,
+                describe_triple(WaveGeometry(fault.wave, fault.dispatch).position_of(lane)), lane,
                 others == 0 ? "" : strfmt(" (and {} more of its wave)", others));
 }
 

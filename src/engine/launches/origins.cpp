@@ -28,11 +28,11 @@ const Origin& Origins::of(const target::Dispatch& dispatch) {
   constexpr size_t kRemembered = 256;
   if (const auto known = origins_.find(dispatch.id); known != origins_.end()) return known->second;
   make_room(origins_, kRemembered);
-  return origins_[dispatch.id] = find(dispatch);
+  return origins_[dispatch.id] = of_packet(dispatch.ring_address, dispatch.packet_index);
 }
 
-Origin Origins::find(const target::Dispatch& dispatch) {
-  Origin origin{.call = log_.writer_of(dispatch.ring_address, dispatch.packet_index)};
+Origin Origins::of_packet(uint64_t ring, uint64_t index) {
+  Origin origin{.call = log_.writer_of(ring, index)};
   const bool is_outside = origin.call
                               ? origin.call->kind != wire::CallKind::GraphLaunch
                               : std::ranges::none_of(log_.instances(), &wire::Instance::launches);
@@ -44,8 +44,8 @@ Origin Origins::find(const target::Dispatch& dispatch) {
   if (launch == nullptr) return origin;
   origin.graph = launch->graph();
   for (const wire::Queue& queue : log_.queues()) {
-    if (queue.address == 0 || queue.ring != dispatch.ring_address) continue;
-    origin.candidates = launch->candidates_for(queue.id, dispatch.packet_index);
+    if (queue.address == 0 || queue.ring != ring) continue;
+    origin.candidates = launch->candidates_for(queue.id, index);
   }
   if (origin.candidates.size() == 1) origin.node = origin.candidates.front();
   return origin;

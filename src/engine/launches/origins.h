@@ -29,13 +29,13 @@ class Origins {
 
   const HipLog& log() const { return log_; }
 
-  /// Both results last until the next call of either.
+  Origin of_packet(uint64_t ring, uint64_t index);
+  /// Both results last until the next call of any.
   const Origin& of(const target::Dispatch& dispatch);
   /// Null if the call is no graph launch, or its graph is gone.
   const GraphLaunch* launch_by(const wire::Call& call);
 
  private:
-  Origin find(const target::Dispatch& dispatch);
   std::shared_ptr<const Graph> graph_for(const wire::Call& call) const;
 
   HipLog log_;

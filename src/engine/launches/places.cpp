@@ -50,25 +50,34 @@ std::vector<Place> places_of(const Program& program, std::span<const uint64_t> r
   return places;
 }
 
-std::string describe_users_place(std::span<const Place> places) {
-  if (places.empty()) return "at an unknown place";
+const Place& users_place(std::span<const Place> places) {
   auto place = std::ranges::find_if(places, [](const Place& candidate) {
     return candidate.is_users && candidate.source.file != nullptr;
   });
   if (place == places.end()) place = std::ranges::find_if(places, &Place::is_users);
-  if (place == places.end()) place = places.begin();
+  return place != places.end() ? *place : places.front();
+}
 
-  if (place->source.file != nullptr) {
-    return strfmt("at {}:{}", place->source.file->name, place->source.line);
+std::string position_of(const Place& place) {
+  if (place.source.file != nullptr) {
+    return strfmt("{}:{}", place.source.file->name, place.source.line);
   }
-  if (place->image == nullptr) return strfmt("at {:#x}", place->address);
-  const Image& image = *place->image;
+  if (place.image == nullptr) return strfmt("{:#x}", place.address);
+  const Image& image = *place.image;
   // An offset stays the same from run to run, and can be looked up in a disassembly.
-  if (const symbols::ElfSymbol* const symbol = image.symbol_at(place->address)) {
-    return strfmt("at {}+{:#x}", place->function, place->address - image.bias - symbol->address);
+  if (const symbols::ElfSymbol* const symbol = image.symbol_at(place.address)) {
+    return strfmt("{}+{:#x}", place.function, place.address - image.bias - symbol->address);
   }
-  return strfmt("at {}+{:#x}", image.name.substr(image.name.rfind('/') + 1),
-                place->address - image.bias);
+  return strfmt("{}+{:#x}", image.name.substr(image.name.rfind('/') + 1),
+                place.address - image.bias);
+}
+
+std::string describe_users_place(std::span<const Place> places) {
+  return places.empty() ? "at an unknown place" : "at " + position_of(users_place(places));
+}
+
+std::string describe_triple(const std::array<uint32_t, 3>& position) {
+  return strfmt("({},{},{})", position[0], position[1], position[2]);
 }
 
 std::string describe_site(const HipLog& log, uint64_t site) {

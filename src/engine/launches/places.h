@@ -24,8 +24,15 @@ struct Place {
 std::vector<Place> places_of(const Program& program, std::span<const uint64_t> return_addresses,
                              uint64_t pc = 0);
 
-/// The innermost place that the user wrote: "at file.hip:27", or "at 0x1234 in main".
+/// The innermost that the user wrote. There must be some.
+const Place& users_place(std::span<const Place> places);
+/// "file.hip:27", or "main+0x34".
+std::string position_of(const Place& place);
+/// Both in one: "at file.hip:27".
 std::string describe_users_place(std::span<const Place> places);
+
+/// "(1,0,0)"
+std::string describe_triple(const std::array<uint32_t, 3>& position);
 
 /// "hipMalloc at file.hip:27"
 std::string describe_site(const HipLog& log, uint64_t site);

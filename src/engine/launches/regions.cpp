@@ -25,19 +25,19 @@ uint64_t distance(AddressRange range, uint64_t address) {
   return address < range.begin ? range.begin - address : address - range.end + 1;
 }
 
+}  // namespace
+
 std::string count_bytes(uint64_t count) {
   return strfmt("{} byte{}", count, count == 1 ? "" : "s");
 }
 
-std::string position_in(const Region& region, uint64_t address) {
-  const auto [begin, end] = region.range;
-  if (address < begin) return strfmt("{} before {}", count_bytes(begin - address), region.title());
-  if (address < end) return strfmt("at offset {} in {}", address - begin, region.title());
-  return strfmt("at offset {} from {}, {} past its end", address - begin, region.title(),
+std::string describe_offset(AddressRange range, uint64_t address, std::string_view title) {
+  const auto [begin, end] = range;
+  if (address < begin) return strfmt("{} before {}", count_bytes(begin - address), title);
+  if (address < end) return strfmt("at offset {} in {}", address - begin, title);
+  return strfmt("at offset {} from {}, {} past its end", address - begin, title,
                 address == end ? "just" : count_bytes(address - end));
 }
-
-}  // namespace
 
 std::string Region::title() const {
   const std::string what =
@@ -78,7 +78,8 @@ std::optional<Region> nearest_region(const HipLog& log, uint64_t address,
 
 std::vector<std::string> describe_region(const HipLog& log, const Region& region, uint64_t address,
                                          std::string_view opening) {
-  std::vector<std::string> lines{strfmt("{} {}.", opening, position_in(region, address))};
+  std::vector<std::string> lines{
+      strfmt("{} {}.", opening, describe_offset(region.range, address, region.title()))};
   if (region.variable.empty()) {
     lines.push_back(strfmt("Allocated by {}.", describe_site(log, region.allocation.site)));
   }

@@ -35,7 +35,7 @@ constexpr Family kMissing[] = {
     {"thread", "name"},
     {"frame", "address apply view"},
     {"set",
-     "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset check "
+     "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset "
      "debug debug-file-directory disassemble-next-line displaced-stepping dprintf-style editing "
      "endian exec-direction exec-wrapper filename-display follow-exec-mode index-cache "
      "inferior-tty input-radix max-completions max-value-size osabi overload-resolution python "

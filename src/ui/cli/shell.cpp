@@ -4,6 +4,7 @@
 
 #include "support/scope_exit.h"
 #include "support/text.h"
+#include "support/text_file.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/proceeding.h"
@@ -22,15 +23,9 @@ class ScriptError : public Error {
 
 /// A line that ends in a backslash goes on in the next.
 std::optional<std::string> read_script_line(std::istream& file, unsigned& line_number) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   std::string whole;
-  for (std::string line; std::getline(file, line);) {
-    if (++line_number == 1 && line.starts_with(kByteOrderMark))
-      line.erase(0, kByteOrderMark.size());
-    if (line.find('\0') != std::string::npos)
-      fail("The file is binary or UTF-16. Save it as UTF-8.");
-    if (line.ends_with('\r')) line.pop_back();
-    whole += line;
+  while (const std::optional<std::string> line = read_text_line(file, line_number)) {
+    whole += *line;
     if (!whole.ends_with('\\')) return whole;
     whole.pop_back();
   }

@@ -27,6 +27,7 @@ constexpr Topic kTopics[] = {
     {"breakpoints", "Making the program stop", breakpoint_commands},
     {"watchpoints", "Stopping when memory is used", watchpoint_commands},
     {"catchpoints", "Stopping at events", catchpoint_commands},
+    {"checks", "Stopping at bugs", check_commands},
     {"signals", "What a signal does", signal_commands},
     {"processes", "Taking over and ending processes", process_commands},
     {"stack", "Frames and their variables", stack_commands},

@@ -51,7 +51,9 @@ class StopReport {
     if (stop_.reason == Stop::Reason::StepEnded) return show_end_of_step();
     if (stop_.reason == Stop::Reason::Breakpoint) return show_hits();
     const std::string who = has_several() ? thread_title(process_, thread_) : "Program";
-    if (stop_.code == 0) {
+    if (stop_.reason == Stop::Reason::Finding) {
+      say("\n{} stopped at a finding.", who);
+    } else if (stop_.code == 0) {
       say("\n{} stopped.", who);
     } else {
       say("\n{} received signal {}.", who, signal_text(stop_.code));

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "engine/check/report.h"
+#include "engine/launches/origins.h"
+#include "findings/finding.h"
+
+namespace wavestep::engine {
+
+struct Narration {
+  Report report;
+  /// The same for findings that are one bug, such as the copies of a line in an unrolled loop.
+  std::string identity;
+};
+
+/// Puts a finding into the user's terms, while its process still runs.
+Narration narrate(Origins& origins, const findings::Finding& finding);
+
+}  // namespace wavestep::engine

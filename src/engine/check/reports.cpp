@@ -1,0 +1,63 @@
+#include "engine/check/reports.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace wavestep::engine {
+
+void Reports::set_kinds(findings::Kinds kinds) {
+  const std::lock_guard lock(mutex_);
+  kinds_ = kinds;
+}
+
+findings::Kinds Reports::kinds() const {
+  const std::lock_guard lock(mutex_);
+  return kinds_;
+}
+
+void Reports::add_suppressions(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  suppressions_.add_file(path);
+}
+
+findings::Receipt Reports::add(Narration narration, const findings::Finding& finding) {
+  const std::lock_guard lock(mutex_);
+  Report& report = narration.report;
+  // A suppression may name a caller, and then is not to hide the same line's other callers.
+  report.is_suppressed = suppressions_.cover(report);
+  Entry*& entry = by_identity_[(report.is_suppressed ? "-" : "+") + narration.identity];
+  if (entry != nullptr) return {&entry->count};
+
+  entry = &entries_.emplace_back(report);
+  const bool stops = audience_ == Audience::Debugger && !report.is_suppressed;
+  if (stops) news_.push_back({std::move(report), finding.wave, finding.lane});
+  return {&entry->count, stops};
+}
+
+std::vector<Report> Reports::all() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Report> reports;
+  for (const Entry& entry : entries_ | std::views::drop(forgotten_)) {
+    // The check may not have got round to counting a new one.
+    reports.emplace_back(entry.report).count = std::max<uint64_t>(entry.count, 1);
+  }
+  return reports;
+}
+
+std::optional<Reports::News> Reports::take_news(uint64_t wave) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(news_, wave, &News::wave);
+  if (found == news_.end()) return std::nullopt;
+  News news = std::move(*found);
+  news_.erase(found);
+  return news;
+}
+
+void Reports::clear() {
+  const std::lock_guard lock(mutex_);
+  forgotten_ = entries_.size();
+  by_identity_.clear();
+  news_.clear();
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "engine/check/narration.h"
+#include "engine/check/suppressions.h"
+#include "findings/client.h"
+#include "target/untraced_process.h"
+
+namespace wavestep::engine {
+
+/// What is to be checked, and all that has been found in any number of processes. Any thread may
+/// use it.
+class Reports : public std::enable_shared_from_this<Reports> {
+ public:
+  /// Who hears of a new finding.
+  enum class Audience {
+    Reader,    ///< At the end. A program that cannot go on is ended.
+    Debugger,  ///< At once, by a stop.
+  };
+
+  /// A finding that a debugger has yet to show.
+  struct News {
+    Report report;
+    uint64_t wave = 0;  ///< The one that stops for it, if any.
+    unsigned lane = 0;
+  };
+
+  explicit Reports(Audience audience) : audience_(audience) {}
+
+  /// These two hold for the clients that are made afterwards, and the findings that come then.
+  void set_kinds(findings::Kinds kinds);
+  void add_suppressions(const std::string& path);
+  findings::Kinds kinds() const;
+  bool is_on() const { return !kinds().empty(); }
+
+  /// What the checks of one process are to be given.
+  std::shared_ptr<findings::Client> make_client(target::UntracedProcess process);
+  findings::Receipt add(Narration narration, const findings::Finding& finding);
+
+  findings::Progress& progress() { return progress_; }
+  /// In the order in which they were found.
+  std::vector<Report> all() const;
+  /// The oldest for a wave, or with zero the oldest for which no wave stops.
+  std::optional<News> take_news(uint64_t wave);
+  /// Forgets the findings. Receipts stay good.
+  void clear();
+
+ private:
+  struct Entry {
+    explicit Entry(Report first) : report(std::move(first)) {}
+
+    Report report;
+    std::atomic<uint64_t> count = 0;
+  };
+
+  const Audience audience_;
+  findings::Progress progress_;
+  mutable std::mutex mutex_;
+  findings::Kinds kinds_;
+  Suppressions suppressions_;
+  std::deque<Entry> entries_;
+  size_t forgotten_ = 0;  ///< The first entries.
+  std::map<std::string, Entry*> by_identity_;
+  std::deque<News> news_;
+};
+
+}  // namespace wavestep::engine
