@@ -9,6 +9,7 @@ vgpu::DriverOptions GpuOptions::for_driver(const std::string& program_architectu
           .small_bar = small_bar,
           .threads = threads,
           .gpus = gpus,
+          .seed = seed,
           .architecture_for = [wanted = architecture](pid_t process) {
             return check_process(process, wanted);
           }};

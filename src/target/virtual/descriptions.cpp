@@ -28,6 +28,7 @@ WaveStopReason reason_for(vgpu::WaveEventKind kind) {
     case Arrived: return WaveStopReason::Arrived;
     case Exited: return WaveStopReason::Exited;
     case DebugTrap: return WaveStopReason::DebugTrap;
+    case Finding: return WaveStopReason::Finding;
     case MemoryFault: return WaveStopReason::MemoryFault;
     case ApertureViolation: return WaveStopReason::ApertureViolation;
     case IllegalInstruction: return WaveStopReason::IllegalInstruction;

@@ -56,9 +56,12 @@ Device::Access::~Access() {
 Device::Device(const Arch& arch, HostGate& gate, DeviceOptions options)
     : machine_(arch, gate),
       doorbell_(gate.doorbell()),
-      dispatcher_(machine_, options.private_memory, std::move(options.scheduler),
-                  std::move(options.listener)),
+      dispatcher_(
+          machine_, options.private_memory,
+          options.seed ? make_seeded_scheduler(*options.seed) : make_round_robin_scheduler(),
+          std::move(options.listener)),
       step_runner_(machine_) {
+  if (options.seed) options.threads = 1;
   try {
     for (unsigned i = 0; i < options.threads; ++i) threads_.emplace_back([this] { work(); });
   } catch (const std::system_error& error) {
@@ -86,12 +89,20 @@ void Device::expect_work() {
   if (sleeping_threads_ != 0 && next_poll_ > wire::now() + 8 * kShortestPoll) doorbell_.ring(1);
 }
 
+bool Device::map(const Mapping& mapping) {
+  if (!machine_.memory.map(mapping)) return false;
+  const Lock lock(mutex_);
+  if (machine_.observer) machine_.observer->mapped(mapping);
+  return true;
+}
+
 void Device::unmap(uint64_t address) {
   const std::optional<Mapping> mapping = machine_.memory.mapping_at(address);
   Access state = access();
   state.pause();
   machine_.memory.unmap(address);
   if (mapping && mapping->is_executable) machine_.code.invalidate();
+  if (mapping && machine_.observer) machine_.observer->unmapped(*mapping);
 }
 
 void Device::work() {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct DeviceOptions {
   unsigned threads = 1;
   Window private_memory;  ///< The device divides it among dispatches.
   WaveListener listener;
-  std::unique_ptr<Scheduler> scheduler = make_round_robin_scheduler();
+  /// For a random order of waves that repeats. With it there is only one thread.
+  std::optional<uint64_t> seed;
 };
 
 /// The GPU as one process sees it: a `Dispatcher` behind a lock, and the threads that work for it.
@@ -62,6 +64,8 @@ class Device {
 
   /// Makes an idle device poll quickly again.
   void expect_work();
+  /// False if it overlaps another mapping.
+  bool map(const Mapping& mapping);
   /// On return no wave or copy uses the memory any more.
   void unmap(uint64_t address);
   /// Ends the threads and destroys every queue.

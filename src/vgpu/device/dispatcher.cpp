@@ -123,6 +123,8 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
   dispatch.belongs_to_runtime = is_runtime_code(dispatch.launch.entry());
   dispatch.unstarted = {{0, dispatch.launch.workgroups()}};
   queue.dispatch = std::move(dispatch);
+  scheduler_->begin(*queue.dispatch);
+  if (machine_.observer) machine_.observer->dispatch_began(*queue.dispatch);
   return true;
 }
 
@@ -171,6 +173,8 @@ void Dispatcher::drop_dispatch(Queue& queue) {
     if (workgroup->is_scheduled) scheduler_->remove(*workgroup);
     resident_waves_[queue.layout.gpu] -= workgroup->dispatch->launch.waves_per_workgroup();
   }
+  scheduler_->end(*queue.dispatch);
+  if (machine_.observer) machine_.observer->dispatch_ended(*queue.dispatch);
   private_memory_.release(queue.dispatch->private_memory);
   queue.dispatch.reset();
   if (spare_workgroups_.size() > kMaxSpareWorkgroups) spare_workgroups_.resize(kMaxSpareWorkgroups);

@@ -108,6 +108,8 @@ class Dispatcher {
 
   // For a debugger, while no turn or copy is under way.
 
+  /// Null takes it away.
+  void set_observer(std::shared_ptr<DeviceObserver> observer);
   /// Sets `WaveListener::on_events`.
   void begin_debugging(std::function<void()> on_events);
   /// Forgets all that the debugger asked for, and lets every wave and queue go on.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "vgpu/device/host_gate.h"
 #include "vgpu/device/memory_map.h"
@@ -8,6 +9,8 @@
 #include "vgpu/isa/code_cache.h"
 
 namespace wavestep::vgpu {
+
+class DeviceObserver;
 
 // The shape that the GPU reports. Only the number of resident waves affects how it runs.
 constexpr unsigned kComputeUnits = 128, kSimdsPerUnit = 4, kWavesPerSimd = 8;
@@ -21,6 +24,7 @@ struct Machine {
   HostGate& gate;
   MemoryMap memory{gate};
   CodeCache code{arch, memory};
+  std::shared_ptr<DeviceObserver> observer;  ///< Changes only while no turn or copy is under way.
 };
 
 /// A field of a register or a packet.

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "vgpu/device/observer.h"
+
 namespace wavestep::vgpu {
 namespace {
 
@@ -128,7 +130,8 @@ bool SdmaQueue::store(uint64_t address, ByteView data) {
   return true;
 }
 
-bool SdmaQueue::copy(uint64_t to, uint64_t from, uint64_t size) {
+bool SdmaQueue::copy(uint64_t to, uint64_t from, uint64_t size, bool continues) {
+  if (machine_->observer) machine_->observer->before_copy({to, from, size, continues});
   if (const auto fault = machine_->memory.copy(to, from, size)) return fail_at(*fault);
   note_access(from, size, false);
   note_access(to, size, true);
@@ -163,7 +166,7 @@ bool SdmaQueue::copy_sub_window(const Packet& packet) {
   }
   for (uint64_t z = 0; z < slices; ++z) {
     for (uint64_t y = 0; y < rows; ++y) {
-      if (!copy(to.row(y, z), from.row(y, z), width)) return false;
+      if (!copy(to.row(y, z), from.row(y, z), width, y + z != 0)) return false;
     }
   }
   return true;
@@ -216,6 +219,7 @@ bool SdmaQueue::fill(const Packet& packet) {
   const size_t size = by_words ? (count & ~3U) + 4 : count + 1;
   const uint32_t pattern = by_words ? packet[3] : field_of(packet[3], 0, 8) * 0x0101'0101;
   const std::vector<uint32_t> words(size / 4 + 1, pattern);
+  if (machine_->observer) machine_->observer->before_copy({.to = pair_at(packet, 1), .size = size});
   note_access(pair_at(packet, 1), size, true);
   return store(pair_at(packet, 1), std::as_bytes(std::span(words)).first(size));
 }

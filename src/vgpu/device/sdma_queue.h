@@ -39,7 +39,7 @@ class SdmaQueue {
   bool fail_at(uint64_t address);
   bool reject_packet();
   bool store(uint64_t address, ByteView data);
-  bool copy(uint64_t to, uint64_t from, uint64_t size);
+  bool copy(uint64_t to, uint64_t from, uint64_t size, bool continues = false);
   void note_access(uint64_t address, uint64_t size, bool written);
 
   // Each is true when the packet is done.

@@ -1,6 +1,7 @@
 #include "vgpu/device/turn_runner.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavestep::vgpu {
 namespace {
@@ -10,19 +11,8 @@ using Phase = ResidentWave::Phase;
 constexpr uint8_t kAbortTrap = 2, kDebugTrap = 3;
 constexpr uint64_t kTrapSize = 4;
 
-/// Lets the waves at the barrier go if no other can still come to it.
-bool open_barrier(Workgroup& workgroup) {
-  const auto may_come = [](const ResidentWave& wave) {
-    return wave.phase == Phase::Ready || wave.phase == Phase::Stopped;
-  };
-  if (std::ranges::any_of(workgroup.waves, may_come)) return false;
-  bool opened = false;
-  for (ResidentWave& wave : workgroup.waves) {
-    if (wave.phase != Phase::AtBarrier) continue;
-    wave.phase = Phase::Ready;
-    opened = true;
-  }
-  return opened;
+bool may_come_to_barrier(const ResidentWave& wave) {
+  return wave.phase == Phase::Ready || wave.phase == Phase::Stopped;
 }
 
 WaveEventKind exception_in(const RunResult& result) {
@@ -35,16 +25,6 @@ WaveEventKind exception_in(const RunResult& result) {
       return result.trap_id == kAbortTrap ? WaveEventKind::Abort : WaveEventKind::OtherTrap;
     default: return WaveEventKind::IllegalInstruction;
   }
-}
-
-WaveEvent& stop(Workgroup& workgroup, unsigned index, WaveEventKind kind) {
-  ResidentWave& wave = workgroup.waves[index];
-  wave.phase = Phase::Stopped;
-  // Only a debug trap leaves it at an instruction that it has not been checked at.
-  wave.is_leaving = kind != WaveEventKind::DebugTrap && kind != WaveEventKind::Exited;
-  if (kind == WaveEventKind::Arrived || kind == WaveEventKind::Exited) wave.course.reset();
-  return wave.event.emplace(
-      WaveEvent{workgroup.wave_id(index), kind, wave.state.pc, workgroup.dispatch->launch.entry()});
 }
 
 Watching watching_for(const Workgroup& workgroup, unsigned index) {
@@ -60,6 +40,7 @@ Watching watching_for(const Workgroup& workgroup, unsigned index) {
 
 TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds) {
   Workgroup& workgroup = *turn.workgroup;
+  if (turn.lot) return run_chosen(turn);
   for (uint64_t executed = 0;; workgroup.become(workgroup.index + 1)) {
     TurnOutcome outcome = run_workgroup(turn, holds);
     outcome.executed = executed += outcome.executed;
@@ -71,11 +52,58 @@ TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds
   }
 }
 
+void TurnRunner::enter(Workgroup& workgroup) {
+  if (device_observer_ != machine_.observer) [[unlikely]]
+    adopt_observer();
+  workgroup.prepare();
+  if (observer_ && !std::exchange(workgroup.is_observed, true)) {
+    observer_->workgroup_began(workgroup);
+  }
+}
+
+void TurnRunner::adopt_observer() {
+  observer_ = machine_.observer ? machine_.observer->make_turn_observer() : nullptr;
+  device_observer_ = machine_.observer;
+}
+
+bool TurnRunner::open_barrier(Workgroup& workgroup) {
+  if (std::ranges::any_of(workgroup.waves, may_come_to_barrier) || workgroup.has_ended()) {
+    return false;
+  }
+  if (observer_) {
+    observer_->barrier_opens(workgroup);
+    if (std::ranges::any_of(workgroup.waves, may_come_to_barrier)) return false;
+  }
+  for (ResidentWave& wave : workgroup.waves) {
+    if (wave.phase == Phase::AtBarrier) wave.phase = Phase::Ready;
+  }
+  return true;
+}
+
+TurnOutcome TurnRunner::run_chosen(const Turn& turn) {
+  Workgroup& workgroup = *turn.workgroup;
+  enter(workgroup);
+  candidates_.clear();
+  for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
+    if (workgroup.can_run(i)) candidates_.push_back(i);
+  }
+  if (candidates_.empty()) return {};
+  const unsigned index = candidates_[*turn.lot % candidates_.size()];
+  // Where a long run ends depends on the traces, which breakpoints and checks change.
+  TurnOutcome outcome;
+  while (outcome.executed < turn.quantum && !outcome.is_waiting && workgroup.can_run(index)) {
+    const TurnOutcome share = run_wave(workgroup, index, turn.quantum - outcome.executed, true);
+    outcome = {outcome.executed + share.executed, share.is_waiting};
+  }
+  open_barrier(workgroup);
+  return outcome;
+}
+
 JointResult TurnRunner::run_together(const Turn& turn) {
   Workgroup& workgroup = *turn.workgroup;
   const std::span<ResidentWave> waves = workgroup.waves;
   const RunningDispatch& dispatch = *workgroup.dispatch;
-  if (dispatch.supervision->confinement) return {};
+  if (dispatch.supervision->confinement || observer_) return {};
   states_.resize(waves.size());
   for (size_t i = 0; i < waves.size(); ++i) {
     ResidentWave& wave = waves[i];
@@ -88,6 +116,7 @@ JointResult TurnRunner::run_together(const Turn& turn) {
   const Watching watching = watching_for(workgroup, 0);
   const JointResult result = interpreter_.run_together(states_, workgroup.lds, turn.quantum,
                                                        turn.quantum * waves.size(), watching);
+  workgroup.has_run = true;
   collect_hits(workgroup, watching);
   for (size_t i = 0; i < waves.size(); ++i) {
     if (states_[i] == nullptr) {
@@ -102,7 +131,7 @@ JointResult TurnRunner::run_together(const Turn& turn) {
 
 TurnOutcome TurnRunner::run_workgroup(const Turn& turn, const std::atomic<unsigned>& holds) {
   Workgroup& workgroup = *turn.workgroup;
-  workgroup.prepare();
+  enter(workgroup);
   TurnOutcome outcome;
   for (bool goes_on = true; goes_on && outcome.executed < turn.budget;) {
     // What is left of a round that the waves have begun together is done one by one.
@@ -137,6 +166,7 @@ TurnOutcome TurnRunner::run_workgroup(const Turn& turn, const std::atomic<unsign
 }
 
 void TurnRunner::run_steps(Workgroup& workgroup, uint64_t quantum) {
+  enter(workgroup);
   do {
     for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
       if (workgroup.can_run(i) && workgroup.waves[i].course) run_wave(workgroup, i, quantum);
@@ -148,29 +178,48 @@ void TurnRunner::run_steps(Workgroup& workgroup, uint64_t quantum) {
 void TurnRunner::complete_access(Workgroup& workgroup, unsigned index) {
   ResidentWave& wave = workgroup.waves[index];
   wave.event.reset();
-  account_for(interpreter_.run(wave.state, workgroup.lds, 1, FirstBreakpoint::Ignore), workgroup,
-              index);
+  enter(workgroup);
+  advance(workgroup, index, 1, FirstBreakpoint::Ignore, {});
 }
 
-TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum) {
+RunResult TurnRunner::advance(Workgroup& workgroup, unsigned index, uint64_t budget,
+                              FirstBreakpoint first, const Watching& watching) {
+  if (observer_) observer_->wave_runs(workgroup, index);
+  const RunResult result =
+      interpreter_.run(workgroup.waves[index].state, workgroup.lds, budget, first, watching);
+  workgroup.has_run = true;
+  collect_hits(workgroup, watching);
+  account_for(result, workgroup, index);
+  if (observer_) {
+    observer_->wave_paused(workgroup, index, result);
+    if (result.reason == StopReason::Ended && workgroup.has_ended()) {
+      observer_->workgroup_ended(workgroup);
+    }
+  }
+  return result;
+}
+
+TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t quantum,
+                                 bool is_strict) {
   ResidentWave& wave = workgroup.waves[index];
   const Watching watching = watching_for(workgroup, index);
   TurnOutcome outcome;
   while (wave.phase == Phase::Ready) {
     if (wave.course && !wave.is_leaving && wave.course->ends_at(wave.state)) {
-      stop(workgroup, index, WaveEventKind::Arrived);
+      workgroup.stop(index, WaveEventKind::Arrived);
       break;
     }
     if (outcome.executed >= quantum || outcome.is_waiting) break;
 
     // A course is checked after each instruction, which costs the other waves nothing.
-    const RunResult result = interpreter_.run(
-        wave.state, workgroup.lds, wave.course ? 1 : quantum,
-        wave.is_leaving ? FirstBreakpoint::Ignore : FirstBreakpoint::Stop, watching);
+    const RunResult result =
+        advance(workgroup, index,
+                wave.course ? 1
+                : is_strict ? quantum - outcome.executed
+                            : quantum,
+                wave.is_leaving ? FirstBreakpoint::Ignore : FirstBreakpoint::Stop, watching);
     outcome.executed += result.executed;
     outcome.is_waiting = result.reason == StopReason::Yield;
-    collect_hits(workgroup, watching);
-    account_for(result, workgroup, index);
     // A long run leaves a little of its budget.
     if (!wave.course && result.reason == StopReason::BudgetSpent) break;
   }
@@ -190,26 +239,26 @@ void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsi
     case StopReason::Yield: wave.is_leaving = result.executed == 0; return;  // It tries again.
     case StopReason::Barrier: wave.phase = Phase::AtBarrier; return;
     case StopReason::Ended:
-      if (wave.course) stop(workgroup, index, WaveEventKind::Exited);
+      if (wave.course) workgroup.stop(index, WaveEventKind::Exited);
       wave.phase = Phase::Ended;
       return;
     case StopReason::Breakpoint: {
       const auto& passes = workgroup.dispatch->supervision->passes_breakpoint;
       wave.is_leaving = passes && passes(workgroup, index);
-      if (!wave.is_leaving) stop(workgroup, index, WaveEventKind::Breakpoint);
+      if (!wave.is_leaving) workgroup.stop(index, WaveEventKind::Breakpoint);
       return;
     }
     case StopReason::Watchpoint: {
       const std::span<const WatchHit> hits = interpreter_.watch_hits();
-      stop(workgroup, index, WaveEventKind::Watch).hits.assign(hits.begin(), hits.end());
+      workgroup.stop(index, WaveEventKind::Watch).hits.assign(hits.begin(), hits.end());
       return;
     }
     default:
       if (result.reason == StopReason::Trap && result.trap_id == kDebugTrap) {
         wave.state.pc += kTrapSize;
-        stop(workgroup, index, WaveEventKind::DebugTrap);
+        workgroup.stop(index, WaveEventKind::DebugTrap);
       } else {
-        stop(workgroup, index, exception_in(result)).fault = result.fault;
+        workgroup.stop(index, exception_in(result)).fault = result.fault;
       }
   }
 }

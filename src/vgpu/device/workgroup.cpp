@@ -33,7 +33,7 @@ bool Workgroup::has_ended() const {
 void Workgroup::become(uint64_t number) {
   index = number;
   place = dispatch->launch.place_of(number);
-  is_prepared = false;
+  is_prepared = has_run = is_observed = false;
   waves.resize(place.waves());
   for (ResidentWave& wave : waves) {
     wave.phase = ResidentWave::Phase::Ready;
@@ -48,6 +48,23 @@ void Workgroup::prepare() {
   for (unsigned i = 0; i < waves.size(); ++i) {
     launch.start_wave(waves[i].state, place, i, private_slot * launch.waves_per_workgroup() + i);
   }
+}
+
+WaveEvent& Workgroup::stop(unsigned wave, WaveEventKind kind) {
+  ResidentWave& stopped = waves[wave];
+  stopped.phase = ResidentWave::Phase::Stopped;
+  // Only a debug trap leaves it at an instruction that it has not been checked at.
+  stopped.is_leaving = kind != WaveEventKind::DebugTrap && kind != WaveEventKind::Exited;
+  if (kind == WaveEventKind::Arrived || kind == WaveEventKind::Exited) stopped.course.reset();
+  return stopped.event.emplace(
+      WaveEvent{wave_id(wave), kind, stopped.state.pc, dispatch->launch.entry()});
+}
+
+void Workgroup::stop_for_finding(unsigned wave) {
+  ResidentWave& guilty = waves[wave];
+  if (guilty.event || guilty.standing != ResidentWave::Standing::Live) return;
+  if (guilty.phase == ResidentWave::Phase::AtBarrier) guilty.state.pc -= kBarrierSize;
+  stop(wave, WaveEventKind::Finding);
 }
 
 }  // namespace wavestep::vgpu

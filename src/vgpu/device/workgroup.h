@@ -6,11 +6,15 @@
 #include <optional>
 #include <vector>
 
+#include "vgpu/device/attachments.h"
 #include "vgpu/device/launch.h"
 #include "vgpu/device/supervision.h"
 #include "vgpu/isa/interpreter.h"
 
 namespace wavestep::vgpu {
+
+/// A wave that waits at a barrier has its pc this far past the instruction.
+constexpr uint64_t kBarrierSize = 4;
 
 /// How far a wave is to go before it stops of its own accord. It always executes one instruction.
 struct Course {
@@ -30,6 +34,7 @@ enum class WaveEventKind {
   Arrived,  ///< Its course is complete.
   Exited,   ///< It ended on a course.
   DebugTrap,
+  Finding,  ///< A check objects to its next instruction.
   // The rest are exceptions.
   MemoryFault,
   ApertureViolation,
@@ -78,14 +83,17 @@ struct Workgroup {
   unsigned private_slot = 0;
   std::vector<ResidentWave> waves;
   Bytes lds;
-  TransferHits hits;  ///< Of this turn, in one of the runtime's kernels.
+  TransferHits hits;        ///< Of this turn, in one of the runtime's kernels.
+  Attachments attachments;  ///< They stay when this object becomes another workgroup.
 
   /// A new workgroup is not yet among the resident ones, so nobody else knows of it. If it ends in
   /// its first turn, its thread makes it the next one, up to this index.
   uint64_t batch_end = 0;
   bool is_listed = false;
 
-  bool is_prepared = false;   ///< Its waves have their first registers.
+  bool is_prepared = false;  ///< Its waves have their first registers.
+  bool has_run = false;
+  bool is_observed = false;   ///< The observer has been told that it began.
   bool has_turn = false;      ///< A thread is running it.
   bool is_scheduled = false;  ///< It waits in the scheduler.
 
@@ -99,6 +107,10 @@ struct Workgroup {
   void become(uint64_t number);
   /// Put off until the first turn, so that it happens outside the device's lock.
   void prepare();
+  /// Gives a wave an event, during a turn.
+  WaveEvent& stop(unsigned wave, WaveEventKind kind);
+  /// Does nothing to a wave that has an event already. One at a barrier steps back onto it.
+  void stop_for_finding(unsigned wave);
 };
 
 /// A dispatch that has begun and not finished.
@@ -114,6 +126,7 @@ struct RunningDispatch {
   /// The runtime's own kernels never stop. They report watches as a whole, as copies do.
   bool belongs_to_runtime = false;
   TransferHits hits;
+  Attachments attachments;
 
   std::vector<AddressRange> unstarted;              ///< Indexes of workgroups. The lowest are last.
   uint64_t batch_size = 1;                          ///< How many of them seem to fit in a turn.

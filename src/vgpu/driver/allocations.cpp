@@ -9,7 +9,7 @@ namespace wavestep::vgpu {
 bool Allocation::set_users(Device& device, GpuSet gpus) {
   if (users.any() && gpus.none()) device.unmap(mapping.window.range.begin);
   if (users.none() && gpus.any()) {
-    if (!device.machine().memory.map(mapping)) return false;
+    if (!device.map(mapping)) return false;
     if (Device::Access state = device.access(); state->has_watches()) {
       state.pause();
       state->place_watches();

@@ -79,6 +79,7 @@ Driver::Driver(const DriverOptions& options, DriverObserver& observer)
     : model_(options.architecture, options.small_bar, options.gpus),
       architecture_for_(options.architecture_for),
       threads_(thread_count(options.threads)),
+      seed_(options.seed),
       observer_(observer),
       file_(std::make_shared<MemoryFile>()),
       socket_name_(strfmt("wavestep-{}-{:08x}", getpid(), std::random_device()())),
@@ -171,7 +172,8 @@ bool Driver::greet(int socket, Process& process) {
           .private_memory = {.range = AddressRange{0, private_memory.size()} + hello.argument,
                              .host = private_memory.data(),
                              .writable = true},
-          .listener = observer_.listener_for(process)});
+          .listener = observer_.listener_for(process),
+          .seed = seed_});
   process.device->machine().memory.set_xnack(process.model.xnack);
   return true;
 }

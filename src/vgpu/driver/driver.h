@@ -56,6 +56,7 @@ class Driver {
   const GpuModel model_;
   const std::function<std::string(pid_t)> architecture_for_;
   const unsigned threads_;
+  const std::optional<uint64_t> seed_;
   DriverObserver& observer_;
   const Preload preload_;
   const std::shared_ptr<MemoryFile> file_;

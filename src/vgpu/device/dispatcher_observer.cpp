@@ -1,0 +1,24 @@
+// The part of Dispatcher that changes its observer.
+
+#include <utility>
+
+#include "vgpu/device/dispatcher.h"
+#include "vgpu/device/observer.h"
+
+namespace wavestep::vgpu {
+
+void Dispatcher::set_observer(std::shared_ptr<DeviceObserver> observer) {
+  spare_workgroups_.clear();
+  for (Queue& queue : queues_) {
+    if (!queue.dispatch) continue;
+    for (const std::unique_ptr<Workgroup>& workgroup : queue.dispatch->resident) {
+      workgroup->attachments.clear();
+      workgroup->is_observed = false;
+    }
+    queue.dispatch->attachments.clear();
+    if (observer) observer->dispatch_began(*queue.dispatch);
+  }
+  machine_.observer = std::move(observer);
+}
+
+}  // namespace wavestep::vgpu
