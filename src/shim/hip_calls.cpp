@@ -167,6 +167,7 @@ int log_hip_call(Types... arguments) {
   HIP_CALL(function, __VA_ARGS__) HIP_SYMBOL(function##_spt, function, __VA_ARGS__)
 
 #define SIX_WORDS Word, Word, Word, Word, Word, Word
+#define EVENTS In<&Operands::start_event>, In<&Operands::stop_event>
 /// The new node, its graph, and its dependencies.
 #define NEW_NODE Out<&Operands::node>, In<&Operands::destination_graph>, Word, Word
 
@@ -174,19 +175,19 @@ int log_hip_call(Types... arguments) {
 // clang-format off
 HIP_CALLS(hipLaunchKernel,            Launch, Word, Dim3, Dim3, Word, Word, Stream)
 HIP_CALLS(hipLaunchCooperativeKernel, Launch, Word, Dim3, Dim3, Word, Word, Stream)
-HIP_CALL(hipExtLaunchKernel,          Launch, Word, Dim3, Dim3, Word, Word, Stream, Word, Word, Word)
+HIP_CALL(hipExtLaunchKernel,          Launch, Word, Dim3, Dim3, Word, Word, Stream, EVENTS, Word)
 HIP_CALL(hipLaunchByPtr,              Launch, Word)
 HIP_CALL(hipModuleLaunchKernel,       Launch, Word, SIX_WORDS, Word, Stream, Word, Word)
-HIP_CALL(hipExtModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word, Word)
-HIP_CALL(hipHccModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word)
+HIP_CALL(hipExtModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, EVENTS, Word)
+HIP_CALL(hipHccModuleLaunchKernel,    Launch, Word, SIX_WORDS, Word, Stream, Word, Word, EVENTS)
 HIP_CALL(hipModuleLaunchCooperativeKernel,            Launch, Word, SIX_WORDS, Word, Stream, Word)
 HIP_CALL(hipModuleLaunchCooperativeKernelMultiDevice, Launch, Word, Word, Word)
 HIP_CALL(hipLaunchCooperativeKernelMultiDevice,       Launch, Word, Word, Word)
 HIP_CALL(hipExtLaunchMultiKernelMultiDevice,          Launch, Word, Word, Word)
 HIP_SYMBOL(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
-           hipExtModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word, Word)
+           hipExtModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, EVENTS, Word)
 HIP_SYMBOL(_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_,
-           hipHccModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, Word, Word)
+           hipHccModuleLaunchKernel,  Launch, Word, SIX_WORDS, Word, Stream, Word, Word, EVENTS)
 
 HIP_CALLS(hipLaunchHostFunc,          HostFunction, Stream, Subject, Word)
 

@@ -22,6 +22,7 @@ struct Operands {
   bool has_size = false;
   bool has_variable = false;
   uint64_t stream = 0;
+  uint64_t start_event = 0, stop_event = 0;  ///< That a launch records.
   uint64_t graph = 0;
   uint64_t destination_graph = 0;  ///< That gets a node, or is the new clone.
   uint64_t instance = 0;

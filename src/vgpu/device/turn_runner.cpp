@@ -64,6 +64,9 @@ void TurnRunner::enter(Workgroup& workgroup) {
 void TurnRunner::adopt_observer() {
   observer_ = machine_.observer ? machine_.observer->make_turn_observer() : nullptr;
   device_observer_ = machine_.observer;
+  std::vector<InstructionObserver*> watchers;
+  if (observer_) observer_->add_instruction_observers(watchers);
+  interpreter_.observe(watchers);
 }
 
 bool TurnRunner::open_barrier(Workgroup& workgroup) {
@@ -253,6 +256,7 @@ void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsi
       workgroup.stop(index, WaveEventKind::Watch).hits.assign(hits.begin(), hits.end());
       return;
     }
+    case StopReason::Finding: workgroup.stop(index, WaveEventKind::Finding); return;
     default:
       if (result.reason == StopReason::Trap && result.trap_id == kDebugTrap) {
         wave.state.pc += kTrapSize;
