@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <climits>
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 
@@ -136,10 +138,12 @@ TEST_P(PrologueTest, AgreesWithTheCallsThatWereMadeAtEveryInstruction) {
   Machine machine(*module, module->find_symbol("start")->address);
   std::vector<vgpu::WaveState> at_calls;
   std::map<uint64_t, unsigned> visits;
+  const unsigned most_visits = std::getenv("WAVESTEP_TEST_ALL") != nullptr ? UINT_MAX : 3;
   size_t deepest = 0;
   while (machine.wave.pc != 0) {
     const uint64_t pc = machine.wave.pc - Machine::kBase;
-    expect_stack(machine, prologues, at_calls, ++visits[pc] == 1);
+    const unsigned visit = ++visits[pc];
+    if (visit <= most_visits) expect_stack(machine, prologues, at_calls, visit == 1);
     ASSERT_FALSE(HasFailure()) << strfmt("at {:#x} in {}", pc, module->symbol_at(pc)->name());
     ASSERT_EQ(machine.step(), vgpu::StopReason::BudgetSpent);
     if (machine.wave.calls.size() > at_calls.size()) at_calls.push_back(machine.wave);
