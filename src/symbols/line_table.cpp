@@ -36,7 +36,10 @@ void LineTable::add_sequence(std::span<const LineRow> sequence) {
   for (const LineRow& row : sequence.first(sequence.size() - 1)) {
     if (row.address == sequence.back().address) break;
     if (row.ends_prologue) prologue_ends_.push_back(row.address);
-    if (row.line == 0) continue;
+    if (row.line == 0) {
+      without_line_.push_back({row.address, (&row)[1].address});
+      continue;
+    }
 
     const bool continues_line = kept != nullptr && same_line(*kept, row);
     has_discriminator = row.has_discriminator || (continues_line && has_discriminator);
@@ -76,6 +79,11 @@ std::optional<LineTable::Match> LineTable::at(uint64_t address) const {
   const LineRow* end = &*next;
   while (!end->ends_sequence && same_line(*representative(end), *row)) ++end;
   return Match{row, {first->address, end->address}};
+}
+
+bool LineTable::has_no_line(uint64_t address) const {
+  const auto range = std::ranges::upper_bound(without_line_, address, {}, &AddressRange::end);
+  return range != without_line_.end() && range->contains(address);
 }
 
 std::optional<uint64_t> LineTable::marked_prologue_end(AddressRange function) const {

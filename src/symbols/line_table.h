@@ -21,6 +21,8 @@ class LineTable {
 
   std::span<const LineRow> rows() const { return rows_; }
   std::optional<Match> at(uint64_t address) const;
+  /// Whether the compiler gave the address line 0.
+  bool has_no_line(uint64_t address) const;
   /// The first address in the function that the compiler marked as past the prologue.
   std::optional<uint64_t> marked_prologue_end(AddressRange function) const;
   /// Where the function's second statement begins.
@@ -33,6 +35,7 @@ class LineTable {
 
   std::vector<LineRow> rows_;
   std::vector<uint64_t> prologue_ends_;
+  std::vector<AddressRange> without_line_;
 };
 
 }  // namespace wavestep::symbols

@@ -22,6 +22,8 @@ struct LineEntry {
   AddressRange range;  ///< The run of adjacent rows that have this line.
   /// The address is where a row begins that the compiler recommends for stopping.
   bool is_statement = false;
+  /// The row for the address has line 0, as code that was merged from several lines does.
+  bool is_borrowed = false;
 };
 
 /// A place for a breakpoint.

@@ -179,7 +179,8 @@ std::optional<LineEntry> Module::line_at(uint64_t address) const {
   if (file == nullptr) return std::nullopt;
   return LineEntry{.source = {file, match->row->line},
                    .range = match->range,
-                   .is_statement = match->row->is_statement && match->row->address == address};
+                   .is_statement = match->row->is_statement && match->row->address == address,
+                   .is_borrowed = unit->lines().has_no_line(address)};
 }
 
 std::optional<UnitInfo> Module::unit_at(uint64_t address) const {
