@@ -7,7 +7,9 @@
 namespace wavestep::engine {
 
 size_t level_of(const Stop& stop, Stack& stack) {
-  return std::ranges::any_of(stop.hits, &BreakpointHit::is_event) ? users_frame(stack).level : 0;
+  const bool is_event = stop.reason == Stop::Reason::Finding ||
+                        std::ranges::any_of(stop.hits, &BreakpointHit::is_event);
+  return is_event ? users_frame(stack).level : 0;
 }
 
 Focus::Focus(const Surroundings& surroundings, const RunControl& control, const Thread& thread)
