@@ -11,9 +11,10 @@ namespace {
 
 constexpr size_t kHeaderSize = offsetof(Message, payload);
 
-/// A `Welcome` with room for one descriptor.
-struct WelcomeParcel {
-  explicit WelcomeParcel(Welcome& welcome) : data{&welcome, sizeof welcome} {}
+/// Bytes, with room for one descriptor.
+struct Parcel {
+  explicit Parcel(std::span<const std::byte> bytes)
+      : data{const_cast<std::byte*>(bytes.data()), bytes.size()} {}
 
   iovec data;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> rights{};
@@ -42,23 +43,36 @@ bool receive_message(int socket, Message& message) {
          message.size <= message.payload.size();
 }
 
-bool send_welcome(int socket, Welcome welcome, int memory_file) {
-  WelcomeParcel parcel(welcome);
+ssize_t send_with_descriptor(int socket, std::span<const std::byte> data, int descriptor) {
+  Parcel parcel(data);
   cmsghdr* const rights = CMSG_FIRSTHDR(&parcel.header);
-  rights->cmsg_len = CMSG_LEN(sizeof memory_file);
+  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &memory_file, sizeof memory_file);
-  return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.header, MSG_NOSIGNAL)) > 0;
+  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+  if (descriptor < 0) parcel.header.msg_controllen = 0;
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.header, MSG_NOSIGNAL));
+}
+
+ssize_t receive_with_descriptor(int socket, std::span<std::byte> out, int& descriptor) {
+  Parcel parcel(out);
+  const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.header, MSG_CMSG_CLOEXEC));
+  const cmsghdr* const rights = size > 0 ? CMSG_FIRSTHDR(&parcel.header) : nullptr;
+  descriptor = -1;
+  if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
+    std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
+  }
+  return size;
+}
+
+bool send_welcome(int socket, Welcome welcome, int memory_file) {
+  return send_with_descriptor(socket, std::as_bytes(std::span(&welcome, 1)), memory_file) > 0;
 }
 
 bool receive_welcome(int socket, Welcome& welcome, int& memory_file) {
-  WelcomeParcel parcel(welcome);
-  const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.header, MSG_CMSG_CLOEXEC));
-  const cmsghdr* const rights = size > 0 ? CMSG_FIRSTHDR(&parcel.header) : nullptr;
-  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return false;
-  std::memcpy(&memory_file, CMSG_DATA(rights), sizeof memory_file);
-  return size == sizeof welcome && welcome.version == kProtocolVersion;
+  const ssize_t size =
+      receive_with_descriptor(socket, std::as_writable_bytes(std::span(&welcome, 1)), memory_file);
+  return size == sizeof welcome && memory_file >= 0 && welcome.version == kProtocolVersion;
 }
 
 pid_t trusted_peer(int socket) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "wire/bell.h"
@@ -64,6 +65,10 @@ bool send_message(int socket, const Message& message);
 bool receive_message(int socket, Message& message);
 bool send_welcome(int socket, Welcome welcome, int memory_file);
 bool receive_welcome(int socket, Welcome& welcome, int& memory_file);
+
+// Like send(2) and recv(2). A descriptor of -1 is none.
+ssize_t send_with_descriptor(int socket, std::span<const std::byte> data, int descriptor);
+ssize_t receive_with_descriptor(int socket, std::span<std::byte> out, int& descriptor);
 
 /// The process at the other end, or -1 if it belongs to another user.
 pid_t trusted_peer(int socket);

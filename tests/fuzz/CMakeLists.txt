@@ -58,7 +58,7 @@ fuzzer(command RUNS 3000
 # The virtual GPU's fuzzers share one instrumented copy of its layers. That takes minutes to compile,
 # so they are built only when their tests are to run, which is with WAVESTEP_TEST_ALL=1.
 set(vgpu_flags -D_GLIBCXX_ASSERTIONS -isystem ${PROJECT_BINARY_DIR}/src/wire/include)
-foreach(layer vgpu_driver vgpu_device vgpu_isa wire)
+foreach(layer vgpu_driver vgpu_debug_trap vgpu_device vgpu_isa context_save wire)
   get_target_property(sources ${layer} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/preload.cpp$")
   set(definitions $<TARGET_PROPERTY:${layer},COMPILE_DEFINITIONS>)
@@ -95,7 +95,7 @@ function(vgpu_fuzzer name)
 endfunction()
 
 vgpu_fuzzer(machine_code SECONDS 120 LAYERS vgpu_isa)
-vgpu_fuzzer(driver SECONDS 60 LAYERS vgpu_driver vgpu_device vgpu_isa wire)
+vgpu_fuzzer(driver SECONDS 60 LAYERS vgpu_driver vgpu_debug_trap vgpu_device vgpu_isa context_save wire)
 
 # Never built. It tells clang-tidy how these files are compiled.
 file(GLOB entries *.cpp)

@@ -1,1 +1,1 @@
-wavestep_layer(vgpu_device DEPENDS support wire vgpu_isa USES Threads::Threads)
+wavestep_layer(vgpu_device DEPENDS support wire context_save vgpu_isa USES Threads::Threads)

@@ -11,13 +11,6 @@ namespace {
 
 constexpr uint8_t kPm4Format = 1;
 
-/// How the thunk begins a queue's context-save area.
-struct SaveAreaHeader {
-  std::array<uint32_t, 6> sizes_and_offsets;
-  uint64_t error_payload;  ///< The address of a signal's value, or zero.
-  uint32_t error_event;
-};
-
 /// The runtime has two ways to hear of a queue error, each with its own numbers.
 struct ErrorCodes {
   unsigned exception;  ///< KFD's exception code: its bit is set in the error payload.
@@ -163,18 +156,24 @@ void AqlQueue::finish_packet() {
 void AqlQueue::fail(QueueError error) {
   if (std::exchange(failed_, true)) return;
   const ErrorCodes codes = codes_of(error);
-  MemoryMap& memory = machine_->memory;
-  const auto* const header = memory.find<SaveAreaHeader>(layout_.context_save_area);
   // A runtime that has asked for the payload ignores errors in the inactive signal.
-  if (auto* const payload =
-          header != nullptr ? memory.find<uint64_t>(header->error_payload) : nullptr) {
-    std::atomic_ref(*payload) |= uint64_t{1} << (codes.exception - 1);
-    machine_->gate.signal_changed(header->error_event);
-  } else if (auto* const signal =
-                 memory.find<amd_signal_t>(shared_->queue_inactive_signal.handle)) {
+  if (raise(uint64_t{1} << (codes.exception - 1))) return;
+  if (auto* const signal =
+          machine_->memory.find<amd_signal_t>(shared_->queue_inactive_signal.handle)) {
     __atomic_store_n(&signal->value, codes.inactive, __ATOMIC_SEQ_CST);
     machine_->gate.signal_changed(event_of(*signal));
   }
+}
+
+bool AqlQueue::raise(uint64_t exceptions) {
+  failed_ = true;
+  MemoryMap& memory = machine_->memory;
+  const auto* const header = memory.find<context_save::Header>(layout_.context_save_area);
+  auto* const payload = header != nullptr ? memory.find<uint64_t>(header->error_payload) : nullptr;
+  if (payload == nullptr) return false;
+  std::atomic_ref(*payload) |= exceptions;
+  machine_->gate.signal_changed(header->error_event);
+  return true;
 }
 
 void AqlQueue::fail_at(uint64_t address, bool read_only) {

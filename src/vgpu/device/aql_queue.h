@@ -37,6 +37,9 @@ class AqlQueue {
   /// Stops the queue, and tells the runtime of its first error.
   void fail(QueueError error);
   void fail_at(uint64_t address, bool read_only);
+  /// Stops the queue, and gives the runtime a mask of KFD's exceptions. False if it has not asked
+  /// to hear of errors that way.
+  bool raise(uint64_t exceptions);
   bool has_failed() const { return failed_; }
 
   uint64_t read_index() const { return read_index_; }

@@ -34,11 +34,15 @@ class Device {
   /// Holds the device's lock. Turns that were under way go on, unless it is paused.
   class [[nodiscard]] Access {
    public:
+    struct Paused {};
+
     explicit Access(Device& device) : device_(device), lock_(device.mutex_) {}
+    Access(Device& device, Paused) : Access(device) { pause(); }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
     ~Access();
 
+    Dispatcher& operator*() const { return device_.dispatcher_; }
     Dispatcher* operator->() const { return &device_.dispatcher_; }
 
     /// Waits until no turn or copy is under way. The lock is let go meanwhile, so whatever was
@@ -60,6 +64,7 @@ class Device {
   ~Device();
 
   Access access() { return Access(*this); }
+  Access pause() { return {*this, Access::Paused{}}; }
   Machine& machine() { return machine_; }
 
   /// Makes an idle device poll quickly again.

@@ -94,7 +94,7 @@ bool Dispatcher::serve_aql_queues() {
 }
 
 bool Dispatcher::serve(Queue& queue) {
-  if (queue.layout.type != QueueType::Aql || !queue.is_active || queue.dispatch) return false;
+  if (queue.layout.type != QueueType::Aql || !queue.takes_work() || queue.dispatch) return false;
   const uint64_t read_index = queue.aql().read_index();
   const std::optional<DispatchPacket> packet = queue.aql().advance();
   return (packet && begin_dispatch(queue, *packet)) || queue.aql().read_index() != read_index;
@@ -117,7 +117,12 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
     aql.finish_packet();
     return true;
   }
+  dispatch.private_slots = most_resident_workgroups(dispatch.launch, queue.layout);
   if (!reserve_private_memory(dispatch, aql.shared())) return false;
+  if (trap_handler_ != nullptr) {
+    dispatch.launch.add_to_mode(launch_overrides_.mode);
+    machine_.code.invalidate();  // Its debugger may have written to it.
+  }
   dispatch.id = ++listener_.ids->dispatch;
   dispatch.first_wave = listener_.ids->wave.fetch_add(waves) + 1;
   dispatch.belongs_to_runtime = is_runtime_code(dispatch.launch.entry());
@@ -128,11 +133,20 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
   return true;
 }
 
+unsigned Dispatcher::most_resident_workgroups(const Launch& launch,
+                                              const QueueLayout& layout) const {
+  const unsigned waves = launch.waves_per_workgroup();
+  const uint64_t most = std::min<uint64_t>(launch.workgroups(), kMaxResidentWaves / waves);
+  if (layout.context_save_size <= layout.control_stack_size) return most;
+  // The context-save area is as large as a real GPU's registers and LDS, which bound it there.
+  const uint64_t each = context_save::workgroup_size(machine_.family, launch.saved_shape(), waves);
+  return std::clamp<uint64_t>((layout.context_save_size - layout.control_stack_size) / each, 1,
+                              most);
+}
+
 bool Dispatcher::reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& shared) {
   Launch& launch = dispatch.launch;
   const uint64_t slot_size = launch.waves_per_workgroup() * launch.private_bytes_per_wave();
-  dispatch.private_slots =
-      std::min<uint64_t>(launch.workgroups(), kMaxResidentWaves / launch.waves_per_workgroup());
   if (slot_size == 0) return true;
   // As on hardware, a shortage means fewer waves at a time.
   for (; dispatch.private_slots != 0; dispatch.private_slots /= 2) {
@@ -147,6 +161,7 @@ bool Dispatcher::reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& 
 }
 
 bool Dispatcher::is_runtime_code(uint64_t address) const {
+  if (trap_handler_ != nullptr) return false;  // To the hardware, all kernels are alike.
   // ROCr's kernels are in no code object. They alone are in system memory.
   const std::optional<Mapping> mapping = machine_.memory.mapping_at(address);
   return (mapping && !mapping->is_vram) ||
@@ -185,7 +200,8 @@ std::vector<SdmaQueue*> Dispatcher::borrow_copy_queues() {
   if (copy_queues_lent_) return ready;
   for (Queue& queue : queues_) {
     SdmaQueue* const engine = std::get_if<SdmaQueue>(&queue.engine);
-    if (engine != nullptr && queue.is_active && !queue.awaits_debugger && engine->has_packets()) {
+    if (engine != nullptr && queue.takes_work() && !queue.awaits_debugger &&
+        engine->has_packets()) {
       ready.push_back(engine);
     }
   }
@@ -204,7 +220,7 @@ void Dispatcher::return_copy_queues() {
 }
 
 bool Dispatcher::can_start_workgroup(const Queue& queue) const {
-  if (!queue.dispatch || !queue.is_active || std::get<AqlQueue>(queue.engine).has_failed()) {
+  if (!queue.dispatch || !queue.takes_work() || std::get<AqlQueue>(queue.engine).has_failed()) {
     return false;
   }
   const RunningDispatch& dispatch = *queue.dispatch;
@@ -234,6 +250,12 @@ std::optional<Turn> Dispatcher::begin_turn() {
     }
   }
   std::optional<Turn> turn = scheduler_->next(next != nullptr);
+  while (turn && turn->workgroup != nullptr && trap_handler_ != nullptr) {
+    Queue& queue = queue_of(*turn->workgroup);
+    if (!queue.is_suspended) break;
+    queue.set_aside.push_back(turn->workgroup);
+    turn = scheduler_->next(next != nullptr);
+  }
   if (!turn) return turn;
   if (turn->workgroup == nullptr) {
     last_queue_started_ = next->id;
@@ -261,6 +283,10 @@ Workgroup& Dispatcher::start_workgroup(RunningDispatch& dispatch) {
   AddressRange& lowest = dispatch.unstarted.back();
   workgroup.become(lowest.begin);
   workgroup.is_listed = false;
+  if (launch_overrides_.halts || launch_overrides_.course) {
+    override_launch(workgroup);
+    dispatch.batch_size = 1;
+  }
   workgroup.batch_end = lowest.begin += std::min(dispatch.batch_size, lowest.size());
   if (lowest.empty()) dispatch.unstarted.pop_back();
   workgroup.private_slot = dispatch.freed_slots.empty() ? unused_slot : dispatch.freed_slots.back();
@@ -285,6 +311,7 @@ void Dispatcher::schedule(Workgroup& workgroup) {
 }
 
 bool Dispatcher::settle(Workgroup& workgroup) {
+  if (trap_handler_ != nullptr) trap_handler_->note_motion(workgroup);
   bool can_run = false;
   for (unsigned i = 0; i < workgroup.waves.size(); ++i) {
     ResidentWave& wave = workgroup.waves[i];

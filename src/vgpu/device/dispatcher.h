@@ -14,6 +14,7 @@
 #include "vgpu/device/range_allocator.h"
 #include "vgpu/device/scheduler.h"
 #include "vgpu/device/sdma_queue.h"
+#include "vgpu/device/trap_handler.h"
 #include "vgpu/device/turn_runner.h"
 #include "vgpu/device/workgroup.h"
 
@@ -124,6 +125,17 @@ class Dispatcher {
     supervision_.passes_breakpoint = std::move(passes);
   }
 
+  // For the driver's debug interface, while no turn or copy is under way.
+
+  /// With a handler, all waves' events go to it, those of the runtime's kernels too.
+  void set_trap_handler(TrapHandler* handler);
+  void set_launch_overrides(LaunchOverrides overrides);
+  /// Nothing on a suspended queue moves.
+  void set_queue_suspended(uint32_t driver_id, bool suspended);
+  RunningDispatch* dispatch_on(uint32_t driver_id);
+  /// As `AqlQueue::raise`.
+  bool send_to_runtime(uint32_t driver_id, uint64_t exceptions);
+
  private:
   struct Queue {
     uint64_t id = 0;
@@ -132,8 +144,12 @@ class Dispatcher {
     std::variant<AqlQueue, SdmaQueue> engine;
     bool is_active = true;
     bool awaits_debugger = false;
+    bool is_suspended = false;
     std::optional<RunningDispatch> dispatch;
+    /// Workgroups whose turn came while it was suspended. They keep their order.
+    std::vector<Workgroup*> set_aside;
 
+    bool takes_work() const { return is_active && !is_suspended; }
     AqlQueue& aql() { return std::get<AqlQueue>(engine); }
   };
 
@@ -142,6 +158,7 @@ class Dispatcher {
   bool serve(Queue& queue);
   /// False if the packet has to wait, or is bad.
   bool begin_dispatch(Queue& queue, const DispatchPacket& packet);
+  unsigned most_resident_workgroups(const Launch& launch, const QueueLayout& layout) const;
   bool reserve_private_memory(RunningDispatch& dispatch, amd_queue_t& shared);
   void map_private_memory(uint64_t end);
   bool is_runtime_code(uint64_t address) const;
@@ -150,11 +167,14 @@ class Dispatcher {
 
   bool can_start_workgroup(const Queue& queue) const;
   Workgroup& start_workgroup(RunningDispatch& dispatch);
+  void override_launch(Workgroup& workgroup) const;
   void fill_device(Queue& queue);
   void schedule(Workgroup& workgroup);
   /// Publishes what happened in a turn. True if that finished a dispatch.
   bool settle(Workgroup& workgroup);
   void publish_event(WaveHandle handle);
+  void enter_trap_handler(WaveHandle handle);
+  void report_exception(WaveHandle handle);
   bool retire(Workgroup& workgroup);
 
   /// Lets a stopped wave move after `start_resumed`.
@@ -183,6 +203,9 @@ class Dispatcher {
   WatchEvents watch_events_;
   std::vector<WaveEvent> events_;
   std::vector<uint64_t> resumed_;
+
+  TrapHandler* trap_handler_ = nullptr;
+  LaunchOverrides launch_overrides_;
 };
 
 }  // namespace wavestep::vgpu

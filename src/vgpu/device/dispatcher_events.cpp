@@ -54,6 +54,7 @@ std::optional<WaveHandle> Dispatcher::find_wave(uint64_t id) const {
 }
 
 void Dispatcher::publish_event(WaveHandle handle) {
+  if (trap_handler_ != nullptr) return enter_trap_handler(handle);
   ResidentWave& wave = handle.wave();
   Queue& queue = queue_of(*handle.workgroup);
   const bool was_asked_for =
@@ -64,10 +65,7 @@ void Dispatcher::publish_event(WaveHandle handle) {
       wave.phase = Phase::Ready;
       return;
     }
-    if (listener_.on_exception && !queue.aql().has_failed())
-      listener_.on_exception(*wave.event, handle);
-    deliver_exception(handle);
-    return;
+    return report_exception(handle);
   }
 
   events_.push_back(*wave.event);
@@ -78,6 +76,13 @@ void Dispatcher::publish_event(WaveHandle handle) {
   }
   wave.standing = Standing::Stopped;
   fill_device(queue);
+}
+
+void Dispatcher::report_exception(WaveHandle handle) {
+  if (listener_.on_exception && !queue_of(*handle.workgroup).aql().has_failed()) {
+    listener_.on_exception(*handle.wave().event, handle);
+  }
+  deliver_exception(handle);
 }
 
 std::vector<WaveEvent> Dispatcher::take_events() {

@@ -42,7 +42,7 @@ void Dispatcher::end_orphaned_watches() {
                                            : find_wave(watch.owner).has_value()) {
       return false;
     }
-    if (std::ranges::count(watch_events_.ended, watch.id) == 0) {
+    if (listener_.on_events && std::ranges::count(watch_events_.ended, watch.id) == 0) {
       watch_events_.ended.push_back(watch.id);
       listener_.on_events();
     }

@@ -55,6 +55,7 @@ struct Launch::Descriptor {
 std::variant<Launch, QueueError> Launch::decode(Machine& machine, const DispatchPacket& packet) {
   Launch launch;
   launch.arch_ = &machine.arch;
+  launch.family_ = machine.family;
   launch.packet_ = packet;
   if (const auto error = launch.read_shape()) return *error;
   if (const auto error = launch.read_descriptor(machine)) return *error;
@@ -189,10 +190,19 @@ std::array<uint32_t, 4> Launch::private_buffer(uint64_t base) const {
           static_cast<uint32_t>(std::min<uint64_t>(private_memory_.size(), UINT32_MAX)), kLayout};
 }
 
+context_save::Shape Launch::saved_shape() const {
+  return context_save::allot(family_, lane_count_, vgprs_, agprs_, lds_size_);
+}
+
+context_save::ScratchRing Launch::scratch_ring() const {
+  return context_save::ScratchRing::holding(family_, kShaderEngines,
+                                            private_memory_.size() / private_bytes_per_wave_,
+                                            private_bytes_per_wave_);
+}
+
 void Launch::set_private_memory(AddressRange memory, amd_queue_t& queue) {
   private_memory_ = memory;
-  const uint64_t waves = std::min<uint64_t>(memory.size() / private_bytes_per_wave_, 0xfff);
-  queue.compute_tmpring_size = waves | private_bytes_per_wave_ / arch_->private_granule << 12;
+  queue.compute_tmpring_size = scratch_ring().tmpring_size();
   std::ranges::copy(private_buffer(memory.begin), queue.scratch_resource_descriptor);
   queue.scratch_backing_memory_location = memory.begin;
   queue.scratch_backing_memory_byte_size = memory.size();
@@ -204,7 +214,7 @@ void Launch::start_wave(WaveState& wave, const WorkgroupPlace& place, unsigned i
   wave.assign(*arch_, lane_count_);
   wave.reset(vgprs_, agprs_);
   wave.pc = first_pc_;
-  wave.mode = mode_;
+  wave.mode = mode_ | added_mode_;
   wave.gpu = packet_.gpu;
   wave.set_exec(first_lanes(place.work_items() - index * lane_count_));
   if (place.work_items() == workgroup_size_[0] * workgroup_size_[1] * workgroup_size_[2]) {

@@ -39,6 +39,13 @@ class Launch {
   unsigned lane_count() const { return lane_count_; }
   uint32_t lds_size() const { return lds_size_; }
   uint64_t private_bytes_per_wave() const { return private_bytes_per_wave_; }
+  /// What each wave takes in the queue's context-save area.
+  context_save::Shape saved_shape() const;
+  /// Only for a kernel that has private memory.
+  context_save::ScratchRing scratch_ring() const;
+
+  /// Waves that start from now on have these bits in MODE, beside the kernel's own.
+  void add_to_mode(uint32_t bits) { added_mode_ = bits; }
 
   /// Workgroups are numbered with x running fastest.
   WorkgroupPlace place_of(uint64_t workgroup) const;
@@ -65,6 +72,7 @@ class Launch {
   std::array<uint32_t, 4> private_buffer(uint64_t base) const;
 
   const Arch* arch_ = nullptr;
+  context_save::Family family_{};
   DispatchPacket packet_;
   Extent3 grid_{};
   Extent3 workgroup_size_{};
@@ -76,6 +84,7 @@ class Launch {
   uint64_t entry_ = 0;
   uint64_t first_pc_ = 0;
   uint32_t mode_ = 0;
+  uint32_t added_mode_ = 0;
   uint32_t resources_ = 0;  ///< COMPUTE_PGM_RSRC2
   unsigned lane_count_ = 0;
   unsigned vgprs_ = 0;

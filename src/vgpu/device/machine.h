@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "context_save/area.h"
 #include "vgpu/device/host_gate.h"
 #include "vgpu/device/memory_map.h"
 #include "vgpu/isa/arch.h"
@@ -13,7 +14,7 @@ namespace wavestep::vgpu {
 class DeviceObserver;
 
 // The shape that the GPU reports. Only the number of resident waves affects how it runs.
-constexpr unsigned kComputeUnits = 128, kSimdsPerUnit = 4, kWavesPerSimd = 8;
+constexpr unsigned kShaderEngines = 4, kComputeUnits = 128, kSimdsPerUnit = 4, kWavesPerSimd = 8;
 constexpr unsigned kMaxResidentWaves = kComputeUnits * kSimdsPerUnit * kWavesPerSimd;
 
 /// What the queues and waves of one process share. Each part may be used by any thread.
@@ -21,6 +22,7 @@ struct Machine {
   Machine(const Arch& target, HostGate& host) : arch(target), gate(host) {}
 
   const Arch& arch;
+  const context_save::Family family = context_save::family_of(arch.version).value();
   HostGate& gate;
   MemoryMap memory{gate};
   CodeCache code{arch, memory};

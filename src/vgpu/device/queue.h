@@ -15,6 +15,8 @@ struct QueueLayout {
   uint64_t write_pointer = 0;
   uint64_t context_save_area = 0;
   unsigned gpu = 0;
+  uint32_t context_save_size = 0;
+  uint32_t control_stack_size = 0;  ///< The lower part of that. The waves' records follow.
 };
 
 /// What a debugger is told about a queue.

@@ -1,4 +1,4 @@
-wavestep_layer(vgpu_driver DEPENDS support wire vgpu_isa vgpu_device USES Threads::Threads)
+wavestep_layer(vgpu_driver DEPENDS support wire vgpu_isa vgpu_device vgpu_debug_trap USES Threads::Threads)
 
 # The shim is preloaded rather than linked, and found relative to the executable.
 add_dependencies(vgpu_driver shim)

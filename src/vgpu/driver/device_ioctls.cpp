@@ -10,7 +10,7 @@ namespace wavestep::vgpu {
 namespace {
 
 int get_version(Process&, kfd_ioctl_get_version_args& version) {
-  version = {.major_version = 1, .minor_version = 15};
+  version = wire::kKfdVersion;
   return 0;
 }
 
@@ -57,6 +57,8 @@ int set_xnack_mode(Process& process, kfd_ioctl_set_xnack_mode_args& mode) {
 }
 
 int enable_runtime(Process& process, wire::RuntimeEnableArguments& request) {
+  if (const int error = process.debug_target->enable_runtime(*process.device, request))
+    return error;
   if ((request.mode_mask & wire::kRuntimeEnableModeEnable) != 0) process.r_debug = request.r_debug;
   // Says that the driver writes core dumps, or ROCm 6 would try to write one itself.
   request.capabilities_mask = uint32_t{1} << 31;
@@ -83,6 +85,8 @@ constexpr Ioctl kIoctls[] = {
     handle<accept<kfd_ioctl_set_memory_policy_args>>(AMDKFD_IOC_SET_MEMORY_POLICY),
     handle<accept<kfd_ioctl_set_scratch_backing_va_args>>(AMDKFD_IOC_SET_SCRATCH_BACKING_VA),
     handle<accept<kfd_ioctl_set_trap_handler_args>>(AMDKFD_IOC_SET_TRAP_HANDLER),
+    // A debugger has a socket of its own.
+    {wire::ioctl_number(wire::kDebugTrap), [](Process&, ByteSpan) { return EPERM; }},
     {kOutOfTreeDebugTrap, [](Process&, ByteSpan) { return EINVAL; }},
 };
 

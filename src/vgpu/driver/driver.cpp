@@ -1,14 +1,9 @@
 #include "vgpu/driver/driver.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstdio>
-#include <functional>
-#include <list>
 #include <random>
 
 #include "support/error.h"
@@ -28,17 +23,6 @@ unsigned thread_count(unsigned wanted) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-void warn(std::string_view text) { std::fputs(strfmt("wavestep: {}\n", text).c_str(), stderr); }
-
-/// What goes wrong with one client ends only that client's service.
-void report_errors(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const std::exception& error) {
-    warn(error.what());
-  }
-}
-
 int list_folder(const Sysfs& sysfs, wire::Message& message) {
   std::string folder(message.text());
   if (!folder.ends_with('/')) folder += '/';
@@ -52,55 +36,23 @@ int list_folder(const Sysfs& sysfs, wire::Message& message) {
   return !names.empty() && message.set_payload(listing) ? 0 : ENOENT;
 }
 
-/// A client's socket, and the thread that serves it.
-class Connection {
- public:
-  Connection(UniqueFd socket, std::function<void(int socket)> serve)
-      : socket_(std::move(socket)), thread_([this, serve = std::move(serve)] {
-          report_errors([&] { serve(socket_.get()); });
-          shutdown(socket_.get(), SHUT_RDWR);
-          is_over_ = true;
-        }) {}
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() { shutdown(socket_.get(), SHUT_RDWR); }
-
-  bool is_over() const { return is_over_; }
-
- private:
-  UniqueFd socket_;
-  std::atomic<bool> is_over_ = false;
-  std::jthread thread_;
-};
-
 }  // namespace
 
 Driver::Driver(const DriverOptions& options, DriverObserver& observer)
     : model_(options.architecture, options.small_bar, options.gpus),
-      architecture_for_(options.architecture_for),
       threads_(thread_count(options.threads)),
       seed_(options.seed),
       observer_(observer),
       file_(std::make_shared<MemoryFile>()),
       socket_name_(strfmt("wavestep-{}-{:08x}", getpid(), std::random_device()())),
-      socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {
-  const wire::SocketAddress address(socket_name_);
-  if (!socket_ || bind(socket_.get(), address.get(), address.size) != 0 ||
-      listen(socket_.get(), SOMAXCONN) != 0) {
-    fail_with_errno("Cannot open the virtual GPU's socket");
-  }
-  // Every other thread descends from this one, and inherits its mask.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-  acceptor_ = std::thread([this] { accept_connections(); });
-}
-
-Driver::~Driver() {
-  shutdown(socket_.get(), SHUT_RDWR);
-  acceptor_.join();
-}
+      targets_([this, architecture_for = options.architecture_for](pid_t pid) {
+        return architecture_for ? GpuModel(architecture_for(pid), model_.small_bar, model_.gpus)
+                                : model_;
+      }),
+      processes_(socket_name_, SOCK_SEQPACKET,
+                 [this](int socket, pid_t pid) { serve(socket, pid); }),
+      debuggers_(debug_socket_name(socket_name_), SOCK_STREAM,
+                 [this](int socket, pid_t) { targets_.serve_debugger(socket); }) {}
 
 void Driver::prepare_environment(Environment& environment) const {
   preload_.add_to(environment);
@@ -114,31 +66,16 @@ void Driver::prepare_environment(Environment& environment) const {
   environment.try_emplace("HSA_FORCE_FINE_GRAIN_PCIE", "1");
 }
 
-void Driver::accept_connections() {
-  pthread_setname_np(pthread_self(), "gpu-driver");
-  std::list<Connection> connections;
-  while (true) {
-    UniqueFd socket(TEMP_FAILURE_RETRY(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
-    if (!socket) break;
-    connections.remove_if(std::mem_fn(&Connection::is_over));
-    const pid_t pid = wire::trusted_peer(socket.get());
-    if (pid < 0) continue;
-    report_errors([&] {
-      connections.emplace_back(std::move(socket), [this, pid](int fd) { serve(fd, pid); });
-    });
-  }
-  shutdown(socket_.get(), SHUT_RDWR);  // If accepting failed, later clients must not wait for it.
-}
-
 void Driver::serve(int socket, pid_t pid) {
-  const GpuModel model =
-      architecture_for_ ? GpuModel(architecture_for_(pid), model_.small_bar, model_.gpus) : model_;
-  const Sysfs sysfs = model.describe_topology();
-  const auto process = std::make_shared<Process>(pid, model, file_);
+  const DebugTargets::Entry entry = targets_.add_process(pid, socket);
+  const ScopeExit forget([&] { targets_.remove(pid, *entry.target); });
+  const Sysfs sysfs = entry.model.describe_topology();
+  const auto process = std::make_shared<Process>(pid, entry.model, file_, entry.target);
   if (!greet(socket, *process)) return;
   observer_.process_connected(process);
   const ScopeExit farewell([&] {
     process->device->shut_down();
+    process->debug_target->end();
     observer_.process_gone(process);
   });
 

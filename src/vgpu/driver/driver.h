@@ -2,15 +2,14 @@
 
 #include <sys/types.h>
 
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <string>
-#include <thread>
 
 #include "support/child_process.h"
-#include "support/unique_fd.h"
+#include "vgpu/driver/debug_targets.h"
+#include "vgpu/driver/listener.h"
 #include "vgpu/driver/options.h"
 #include "vgpu/driver/preload.h"
 #include "vgpu/driver/process.h"
@@ -33,28 +32,24 @@ class DriverObserver {
 
 /// Stands in for the kernel's compute driver. It serves each process of this user that has the
 /// prepared environment, on a thread of its own and with a device of its own. Its threads block all
-/// signals.
+/// signals. When it ends, it cuts off any process that is still connected.
 class Driver {
  public:
   /// Throws if the options ask for what it cannot be, or the shim is missing.
   Driver(const DriverOptions& options, DriverObserver& observer);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
-  /// Cuts off any process that is still connected.
-  ~Driver();
 
   unsigned gpus() const { return model_.gpus; }
   void prepare_environment(Environment& environment) const;
 
  private:
-  void accept_connections();
   void serve(int socket, pid_t pid);
   bool greet(int socket, Process& process);
   int answer(Process& process, const Sysfs& sysfs, wire::Message& message);
   int serve_ioctl(Process& process, wire::Message& message);
 
   const GpuModel model_;
-  const std::function<std::string(pid_t)> architecture_for_;
   const unsigned threads_;
   const std::optional<uint64_t> seed_;
   DriverObserver& observer_;
@@ -65,8 +60,9 @@ class Driver {
   std::set<uint32_t> unknown_ioctls_;
 
   std::string socket_name_;
-  UniqueFd socket_;
-  std::thread acceptor_;
+  DebugTargets targets_;
+  Listener processes_;
+  Listener debuggers_;  ///< Ends first, since a process may be waiting for its debugger.
 };
 
 }  // namespace wavestep::vgpu

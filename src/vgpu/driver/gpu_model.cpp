@@ -19,7 +19,7 @@ namespace {
 uint64_t first_simd_id(unsigned gpu) { return 0x8000'1000 + gpu * uint64_t{0x1000}; }
 
 /// The PCI device id of a card with that chip: an MI210, an MI300X or a Radeon RX 7900.
-uint64_t device_id_of(const Arch& arch) {
+uint32_t device_id_of(const Arch& arch) {
   switch (arch.encoding) {
     case Encoding::Cdna2: return 0x740f;
     case Encoding::Cdna3: return 0x74a1;
@@ -68,45 +68,87 @@ std::string cpu_node(const GpuModel& model) {
                      {"cpu_core_id_base", 0}});
 }
 
-std::string gpu_node(const GpuModel& model, unsigned gpu) {
+constexpr unsigned kWavesPerUnit = kMaxResidentWaves / kComputeUnits;
+
+uint32_t capabilities_of(const GpuModel& model) {
+  constexpr uint32_t kFourWatches = 1 << 7 | 2 << 8, kWideDoorbells = 2 << 12, kSramEcc = 1 << 26;
+  // The debug interface, its launch overrides and modes, precise memory, and firmware for them.
+  constexpr uint32_t kDebugging = 0xf << 15 | 1 << 29;
+  return kFourWatches | kWideDoorbells | kDebugging | (model.sramecc ? kSramEcc : 0);
+}
+
+uint32_t watch_mask_bits_of(const Arch& arch) {
+  switch (arch.encoding) {
+    case Encoding::Cdna2: return wire::watch_mask_bits(6, 29);
+    case Encoding::Cdna3: return wire::watch_mask_bits(7, 30);
+    case Encoding::Rdna3: break;
+  }
+  return wire::watch_mask_bits(7, 29);
+}
+
+wire::DeviceEntry device_entry(const GpuModel& model, unsigned gpu) {
+  constexpr uint32_t kAmd = 0x1002;
   const Arch& arch = *model.arch;
   const unsigned simds_per_unit = arch.is_rdna() ? 2 : 4;
-  const unsigned waves_per_unit = kMaxResidentWaves / kComputeUnits;
-  constexpr uint64_t kWideDoorbells = 2 << 12, kSramEcc = 1 << 26, kDebugFirmware = 1 << 29;
-  return properties(
-      {{"cpu_cores_count", 0},
-       {"simd_count", kComputeUnits * simds_per_unit},
-       {"mem_banks_count", 1},
-       {"caches_count", 2},
-       {"io_links_count", 1},
-       {"simd_id_base", first_simd_id(gpu)},
-       {"max_waves_per_simd", waves_per_unit / simds_per_unit},
-       {"lds_size_in_kb", arch.lds_size / 1024},
-       {"num_gws", 64},
-       {"wave_front_size", arch.wave_size},
-       {"array_count", 1},
-       {"simd_arrays_per_engine", 1},
-       {"cu_per_simd_array", kComputeUnits},
-       {"simd_per_cu", simds_per_unit},
-       {"max_slots_scratch_cu", waves_per_unit},
-       {"gfx_target_version", arch.version},
-       {"vendor_id", 0x1002},
-       {"device_id", device_id_of(arch)},
-       {"location_id", pci_bus_of(gpu) << 8},
-       {"domain", 0},
-       {"drm_render_minor", wire::kRenderMinor + gpu},
-       {"hive_id", 0},
-       {"num_sdma_engines", 2},
-       {"num_sdma_xgmi_engines", 0},
-       {"num_sdma_queues_per_engine", 8},
-       {"num_cp_queues", 24},
-       {"max_engine_clk_fcompute", kShaderMegahertz},
-       {"local_mem_size", 0},
-       {"fw_version", 100},
-       {"capability", kWideDoorbells | (model.sramecc ? kSramEcc : 0) | kDebugFirmware},
-       {"sdma_fw_version", 20},
-       {"unique_id", 1 + gpu},
-       {"num_xcc", 1}});
+  return {.lds_base = kLocalAperture.begin,
+          .lds_limit = kLocalAperture.end - 1,
+          .scratch_base = kPrivateAperture.begin,
+          .scratch_limit = kPrivateAperture.end - 1,
+          .gpuvm_base = kLowestGpuAddress,
+          .gpuvm_limit = kGpuAddressLimit - 1,
+          .gpu_id = gpu_id_of(gpu),
+          .location_id = pci_bus_of(gpu) << 8,
+          .vendor_id = kAmd,
+          .device_id = device_id_of(arch),
+          .subsystem_vendor_id = kAmd,
+          .fw_version = 100,
+          .gfx_target_version = arch.version,
+          .simd_count = kComputeUnits * simds_per_unit,
+          .max_waves_per_simd = kWavesPerUnit / simds_per_unit,
+          .array_count = kShaderEngines,
+          .simd_arrays_per_engine = 1,
+          .num_xcc = 1,
+          .capability = capabilities_of(model),
+          .debug_prop = watch_mask_bits_of(arch) | wire::kDispatchInfoAlwaysValid};
+}
+
+std::string gpu_node(const GpuModel& model, unsigned gpu) {
+  const Arch& arch = *model.arch;
+  const wire::DeviceEntry device = device_entry(model, gpu);
+  return properties({{"cpu_cores_count", 0},
+                     {"simd_count", device.simd_count},
+                     {"mem_banks_count", 1},
+                     {"caches_count", 2},
+                     {"io_links_count", 1},
+                     {"simd_id_base", first_simd_id(gpu)},
+                     {"max_waves_per_simd", device.max_waves_per_simd},
+                     {"lds_size_in_kb", arch.lds_size / 1024},
+                     {"num_gws", 64},
+                     {"wave_front_size", arch.wave_size},
+                     {"array_count", device.array_count},
+                     {"simd_arrays_per_engine", device.simd_arrays_per_engine},
+                     {"cu_per_simd_array", kComputeUnits / device.array_count},
+                     {"simd_per_cu", device.simd_count / kComputeUnits},
+                     {"max_slots_scratch_cu", kWavesPerUnit},
+                     {"gfx_target_version", arch.version},
+                     {"vendor_id", device.vendor_id},
+                     {"device_id", device.device_id},
+                     {"location_id", device.location_id},
+                     {"domain", 0},
+                     {"drm_render_minor", wire::kRenderMinor + gpu},
+                     {"hive_id", 0},
+                     {"num_sdma_engines", 2},
+                     {"num_sdma_xgmi_engines", 0},
+                     {"num_sdma_queues_per_engine", 8},
+                     {"num_cp_queues", 24},
+                     {"max_engine_clk_fcompute", kShaderMegahertz},
+                     {"local_mem_size", 0},
+                     {"fw_version", device.fw_version},
+                     {"capability", device.capability},
+                     {"debug_prop", device.debug_prop},
+                     {"sdma_fw_version", 20},
+                     {"unique_id", 1 + gpu},
+                     {"num_xcc", device.num_xcc}});
 }
 
 }  // namespace
@@ -137,6 +179,12 @@ GpuModel::GpuModel(std::string_view target_id, bool has_small_bar, unsigned coun
 std::optional<unsigned> GpuModel::find_gpu(uint32_t gpu_id) const {
   const unsigned gpu = gpu_id - gpu_id_of(0);
   return gpu < gpus ? std::optional(gpu) : std::nullopt;
+}
+
+std::vector<wire::DeviceEntry> GpuModel::describe_devices() const {
+  std::vector<wire::DeviceEntry> devices(gpus);
+  for (unsigned gpu = 0; gpu < gpus; ++gpu) devices[gpu] = device_entry(*this, gpu);
+  return devices;
 }
 
 Sysfs GpuModel::describe_topology() const {

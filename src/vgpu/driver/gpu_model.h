@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "vgpu/isa/arch.h"
+#include "wire/debug_trap.h"
 
 namespace wavestep::vgpu {
 
@@ -35,6 +37,8 @@ struct GpuModel {
   /// A CPU node and the GPUs' nodes. The runtime crashes rather than complains if a file is missing
   /// or at odds with another.
   Sysfs describe_topology() const;
+  /// What a debugger is told of the same GPUs.
+  std::vector<wire::DeviceEntry> describe_devices() const;
 
   const Arch* arch = nullptr;
   bool sramecc = false;

@@ -15,7 +15,6 @@ constexpr std::pair<uint32_t, const char*> kLacking[] = {
     {0x1b, "GET_QUEUE_WAVE_STATE"},
     {0x1f, "SMI_EVENTS"},
     {0x22, "CRIU_OP"},
-    {0x26, "DBG_TRAP"},
     {0x83, "CROSS_MEMORY_COPY"},
     {0x84, "RLC_SPM"},
     {0x85, "PC_SAMPLE"},

@@ -16,13 +16,16 @@ std::shared_ptr<const MemoryFile::Block> reserve(MemoryFile& file, uint64_t size
 
 }  // namespace
 
-Process::Process(pid_t id, const GpuModel& gpus, std::shared_ptr<MemoryFile> memory_file)
+Process::Process(pid_t id, const GpuModel& gpus, std::shared_ptr<MemoryFile> memory_file,
+                 std::shared_ptr<DebugTarget> target)
     : pid(id),
       model(gpus),
       file(std::move(memory_file)),
       control_block(reserve(*file, sizeof(wire::ControlBlock))),
       private_memory(reserve(*file, kPrivateMemorySize)),
       control(*reinterpret_cast<wire::ControlBlock*>(control_block->data())),
-      gate(pid, control) {}
+      gate(pid, control),
+      debug_target(target ? std::move(target)
+                          : std::make_shared<DebugTarget>(model.describe_devices())) {}
 
 }  // namespace wavestep::vgpu

@@ -21,16 +21,18 @@ int create_queue(Process& process, kfd_ioctl_create_queue_args& request) {
   }
   if (!is_aql && request.queue_type != KFD_IOC_QUEUE_TYPE_SDMA) return ENOTSUP;
 
-  Device::Access device = process.device->access();
-  if (device->queues().size() == kMaxQueues) return ENOMEM;
-  const std::optional<uint32_t> id =
-      device->create_queue({.type = is_aql ? QueueType::Aql : QueueType::Sdma,
-                            .ring = request.ring_base_address,
-                            .ring_size = request.ring_size,
-                            .read_pointer = request.read_pointer_address,
-                            .write_pointer = request.write_pointer_address,
-                            .context_save_area = request.ctx_save_restore_address,
-                            .gpu = *gpu});
+  if (process.device->access()->queues().size() == kMaxQueues) return ENOMEM;
+  const QueueLayout layout{.type = is_aql ? QueueType::Aql : QueueType::Sdma,
+                           .ring = request.ring_base_address,
+                           .ring_size = request.ring_size,
+                           .read_pointer = request.read_pointer_address,
+                           .write_pointer = request.write_pointer_address,
+                           .context_save_area = request.ctx_save_restore_address,
+                           .gpu = *gpu,
+                           .context_save_size = request.ctx_save_restore_size,
+                           .control_stack_size = request.ctl_stack_size};
+  const std::optional<uint32_t> id = process.debug_target->create_queue(
+      [&] { return process.device->access()->create_queue(layout); });
   if (!id) return EFAULT;
   request.queue_id = *id;
   request.doorbell_offset = MemoryFile::kDoorbells.begin + *id * sizeof(uint64_t);
@@ -38,10 +40,9 @@ int create_queue(Process& process, kfd_ioctl_create_queue_args& request) {
 }
 
 int destroy_queue(Process& process, kfd_ioctl_destroy_queue_args& request) {
-  Device::Access device = process.device->access();
-  if (!device->has_queue(request.queue_id)) return EINVAL;
-  device.pause();
-  device->destroy_queue(request.queue_id);
+  const uint32_t id = request.queue_id;
+  if (!process.device->access()->has_queue(id)) return EINVAL;
+  process.debug_target->destroy_queue(id, [&] { process.device->pause()->destroy_queue(id); });
   return 0;
 }
 

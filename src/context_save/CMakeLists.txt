@@ -1,0 +1,1 @@
+wavestep_layer(context_save DEPENDS support)
