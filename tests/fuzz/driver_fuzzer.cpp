@@ -1,14 +1,18 @@
 // A hostile client of the driver. It sets up queues as the runtime would, then sends ioctls, AQL
 // packets, kernel descriptors and SDMA packets that are nearly right, or not at all.
+// It is also its own debugger, which is no kinder.
 
 #include <fuzzer/FuzzedDataProvider.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <functional>
 #include <memory>
 
+#include "context_save/reader.h"
 #include "support/error.h"
 #include "vgpu/driver/ioctl.h"
 
@@ -16,10 +20,11 @@ namespace wavestep::vgpu {
 namespace {
 
 /// Where the client has mapped one buffer, and what it keeps in which page.
-constexpr uint64_t kBase = uint64_t{1} << 32, kPages = 8;
+constexpr uint64_t kBase = uint64_t{1} << 32, kPages = 16;
 constexpr uint64_t kAqlRing = kBase, kQueue = kBase + kPageSize, kSdmaRing = kBase + 2 * kPageSize,
                    kSdmaPointers = kBase + 3 * kPageSize, kKernel = kBase + 4 * kPageSize,
-                   kSignal = kBase + 5 * kPageSize;
+                   kSignal = kBase + 5 * kPageSize, kSaveArea = kBase + 6 * kPageSize;
+constexpr uint32_t kControlStackSize = 256;
 constexpr uint64_t kPrivateBase = uint64_t{1} << 40, kPrivateSize = 1 << 20;
 
 class Client {
@@ -37,14 +42,20 @@ class Client {
                                          process_.private_memory->data(), true}});
     set_up();
   }
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() { process_.debug_target->end(); }
 
   void act() {
-    switch (pick(6)) {
+    switch (pick(9)) {
       case 0: send_ioctl(); break;
       case 1: send_aql_packet(); break;
       case 2: send_sdma_packet(); break;
       case 3: spoil({at<std::byte>(kKernel), 64}); break;
       case 4: spoil({at<std::byte>(kBase + pick(kPages) * kPageSize), 256}); break;
+      case 5: send_debug_request(); break;
+      case 6: rewrite_waves(); break;
+      case 7: process_.save_waves(); break;
       default: work();
     }
   }
@@ -80,18 +91,26 @@ class Client {
     allocation.set_users(*process_.device, 1);
     process_.allocations.add(allocation);
 
-    std::array<uint32_t, 17> kernel{};
+    std::array<uint32_t, 18> kernel{};
     kernel[4] = 64;  // The code follows the descriptor.
     kernel[11] = 1;
-    kernel[16] = process_.model.arch->is_rdna() ? 0xbfb0'0000 : 0xbf81'0000;  // s_endpgm
+    kernel[16] = context_save::trap_instruction(process_.device->machine().family, pick(5));
+    kernel[17] = process_.model.arch->is_rdna() ? 0xbfb0'0000 : 0xbf81'0000;  // s_endpgm
     std::memcpy(at<std::byte>(kKernel), kernel.data(), sizeof kernel);
+
+    if (pick(2) != 0) {
+      process_.debug_target->enable_runtime(*process_.device, {.mode_mask = 1});
+      ask({.op = wire::DebugOperation::Enable, .enable = {.exception_mask = UINT64_MAX}});
+    }
 
     Device::Access device = process_.device->access();
     const auto aql =
         device->create_queue({.ring = kAqlRing,
                               .ring_size = kPageSize,
                               .read_pointer = kQueue + offsetof(amd_queue_t, read_dispatch_id),
-                              .context_save_area = kBase + 6 * kPageSize});
+                              .context_save_area = kSaveArea,
+                              .context_save_size = 10 * kPageSize,
+                              .control_stack_size = kControlStackSize});
     const auto sdma = device->create_queue({.type = QueueType::Sdma,
                                             .ring = kSdmaRing,
                                             .ring_size = kPageSize,
@@ -121,10 +140,58 @@ class Client {
   }
 
   void send_ioctl() {
-    const Ioctl* const ioctl = find_ioctl(input_.ConsumeIntegral<uint8_t>());
+    const uint32_t number = input_.ConsumeIntegral<uint8_t>();
+    // These would wait for the debugger, whose thread this is.
+    if (number == wire::ioctl_number(wire::kRuntimeEnable) ||
+        number == wire::ioctl_number(AMDKFD_IOC_DESTROY_QUEUE)) {
+      process_.debug_target->abandon();
+    }
+    const Ioctl* const ioctl = find_ioctl(number);
     std::array<std::byte, 96> argument{};
     spoil(argument);
     if (ioctl != nullptr) ioctl->serve(process_, std::span(argument).first(96 - pick(97)));
+  }
+
+  void ask(const wire::DebugTrapArguments& arguments, Bytes buffer = Bytes(sizeof(uint32_t))) {
+    DebugRequest request{.head = {.arguments = arguments},
+                         .buffer = std::move(buffer),
+                         .written = {{pick(2) * likely_value(), UINT64_MAX}},
+                         .notifier = UniqueFd(eventfd(0, EFD_CLOEXEC))};
+    process_.debug_target->serve(request);
+  }
+
+  void send_debug_request() {
+    Bytes buffer(8 + pick(256));
+    spoil(buffer);
+    const auto operation = static_cast<wire::DebugOperation>(pick(17));
+    if (operation > wire::DebugOperation{15}) {
+      DebugRequest write{
+          .head = {.verb = DebugRequest::Verb::WriteMemory, .address = likely_value()},
+          .buffer = buffer};
+      process_.debug_target->serve(write);
+      return;
+    }
+    wire::DebugTrapArguments arguments{};
+    spoil(writable_bytes_of(arguments));
+    arguments.op = operation;
+    ask(arguments, std::move(buffer));
+  }
+
+  void rewrite_waves() {
+    ask({.op = wire::DebugOperation::SuspendQueues, .suspend = {.num_queues = 1}});
+    const context_save::Family family = process_.device->machine().family;
+    const context_save::SavedWaves saved = context_save::read_waves(
+        family, {kSaveArea, kBase + kPages * kPageSize},
+        std::bind_front(&MemoryMap::read, &process_.device->machine().memory));
+    for (context_save::SavedWave wave : saved.waves) {
+      wave.registers.status = pick(2) * context_save::kStatusHalt;
+      wave.registers.mode ^= pick(2) * context_save::kModeSingleStep;
+      const AddressRange place = wave.record.scalars();
+      const ByteSpan bytes(at<std::byte>(place.begin), place.size());
+      context_save::encode_registers(family, wave.record.shape, wave.registers, bytes);
+      spoil(bytes.last(128));
+    }
+    ask({.op = wire::DebugOperation::ResumeQueues, .resume = {.num_queues = 1}});
   }
 
   void send_aql_packet() {

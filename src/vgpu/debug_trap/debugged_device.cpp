@@ -53,6 +53,7 @@ DebuggedDevice::~DebuggedDevice() {
       }
     }
   }
+  machine_.code.forget_edits();
   dispatcher_.set_trap_handler(nullptr);
   dispatcher_.set_launch_overrides({});
   dispatcher_.end_debugging();

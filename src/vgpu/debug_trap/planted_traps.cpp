@@ -22,10 +22,12 @@ uint32_t word_at(Machine& machine, uint64_t address) {
 size_t PlantedTraps::write(Machine& machine, uint64_t address, ByteView data) {
   const std::optional<Mapping> mapping = machine.memory.mapping_at(address);
   if (!mapping) return 0;
-  if (data.size() == context_save::kTrapSize && to_unsigned(data) == breakpoint_of(machine)) {
-    covered_.try_emplace(address, word_at(machine, address));
-  } else {
+  const uint32_t trap = breakpoint_of(machine), before = word_at(machine, address);
+  if (data.size() != sizeof trap || to_unsigned(data) != trap) {
     covered_.erase(address);
+  } else if (before != trap) {
+    covered_[address] = before;
+    machine.code.note_trap(address, trap, before);
   }
   const size_t written = machine.memory.write(address, data);
   if (mapping->is_executable) machine.code.invalidate();

@@ -252,11 +252,14 @@ void SavedQueue::restore_scalars(Dispatcher& dispatcher, WaveHandle handle,
   ResidentWave& wave = handle.wave();
   TrapState& trap = trap_state(*handle.workgroup, handle.index);
   const uint64_t pc_before = real_pc(wave.state, trap);
-  const uint64_t home = trap.skip && trap.skip->to == pc_before ? trap.skip->from : pc_before;
+  const uint64_t home = program_pc(wave.state, trap);
   set_scalars(wave.state, registers);
   trap.temporaries = registers.temporaries;
   const uint64_t pc = real_pc(wave.state, trap);
-  if (pc != pc_before && is_debugger_memory(pc)) trap.displacement = {home, pc};
+  if (pc != pc_before && is_debugger_memory(pc)) {
+    trap.displacement = {home, pc};
+    machine_.code.note_copy(pc, home);
+  }
 
   if ((registers.status & cs::kStatusHalt) != 0) {
     if (wave.standing == Standing::Live) wave.standing = Standing::Stopped;
@@ -274,17 +277,21 @@ uint64_t SavedQueue::real_pc(const WaveState& wave, const TrapState& trap) const
   return trap.temporaries.parked_pc(machine_.family).value_or(wave.pc);
 }
 
+uint64_t SavedQueue::program_pc(const WaveState& wave, const TrapState& trap) const {
+  uint64_t pc = real_pc(wave, trap);
+  if (trap.skip && trap.skip->to == pc) pc = trap.skip->from;
+  if (trap.displacement && is_debugger_memory(pc))
+    pc += trap.displacement->from - trap.displacement->to;
+  return pc;
+}
+
 void SavedQueue::undo_detours(Dispatcher& dispatcher) {
   follow(dispatcher.dispatch_on(driver_id_));
   for (const auto& [id, trap] : trap_states_) {
     const std::optional<WaveHandle> handle = dispatcher.find_wave(id);
     if (!handle) continue;
     WaveState& wave = handle->wave().state;
-    wave.pc = real_pc(wave, trap);
-    if (trap.skip && trap.skip->to == wave.pc) wave.pc = trap.skip->from;
-    if (trap.displacement && is_debugger_memory(wave.pc)) {
-      wave.pc += trap.displacement->from - trap.displacement->to;
-    }
+    wave.pc = program_pc(wave, trap);
     wave.mode &= ~(cs::kModeSingleStep | cs::kTrapFirstWatch << cs::kModeFirstTrap);
     wave.trap_status &= cs::kTrapArithmetic;
   }

@@ -52,7 +52,10 @@ class SavedQueue {
   void restore_part(Dispatcher& dispatcher, size_t index, AddressRange written, ByteView area);
   void restore_scalars(Dispatcher& dispatcher, WaveHandle handle,
                        const context_save::Registers& registers);
+  /// Whether it is parked or not.
   uint64_t real_pc(const WaveState& wave, const TrapState& trap) const;
+  /// The program's own instruction that the wave is to execute next.
+  uint64_t program_pc(const WaveState& wave, const TrapState& trap) const;
   bool is_debugger_memory(uint64_t address) const;
   ByteSpan find_area() const;
 

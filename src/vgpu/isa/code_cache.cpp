@@ -47,6 +47,22 @@ void CodeCache::remove_breakpoint(uint64_t address) {
   if (breakpoints_.erase(address) != 0) ++changes_;
 }
 
+void CodeCache::note_trap(uint64_t address, uint32_t trap, uint32_t original) {
+  const std::lock_guard lock(edits_mutex_);
+  traps_[address] = {trap, original};
+}
+
+void CodeCache::note_copy(uint64_t copy, uint64_t original) {
+  const std::lock_guard lock(edits_mutex_);
+  copies_[copy] = original;
+}
+
+void CodeCache::forget_edits() {
+  const std::lock_guard lock(edits_mutex_);
+  traps_.clear();
+  copies_.clear();
+}
+
 CodeCache::State CodeCache::state() {
   const std::lock_guard lock(mutex_);
   return {changes_, invalidations_, breakpoints_};
@@ -58,11 +74,17 @@ std::optional<Instruction> CodeCache::decode_at(uint64_t address) const {
   if (count == 0) return std::nullopt;
   Instruction in = decode(arch_, words);
   if (in.dwords > count) in = {.dwords = static_cast<uint8_t>(count), .handler = stop_as_cut_off};
-  in.address = address;
-  repair_join(in, arch_, [&](uint64_t at) {
+
+  const std::shared_lock lock(edits_mutex_);
+  const auto copy = copies_.find(address);
+  in.address = copy != copies_.end() ? copy->second : address;
+  repair_join(in, arch_, [&](uint64_t at) -> std::optional<uint32_t> {
     uint32_t word = 0;
-    return fetch(memory_, at, {&word, 1}) != 0 ? std::optional(word) : std::nullopt;
+    if (fetch(memory_, at, {&word, 1}) == 0) return std::nullopt;
+    const auto trap = traps_.find(at);
+    return trap != traps_.end() && trap->second.word == word ? trap->second.original : word;
   });
+  in.address = address;
   return in;
 }
 

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <shared_mutex>
 
 #include "vgpu/isa/arch.h"
 #include "vgpu/isa/surroundings.h"
@@ -35,6 +37,14 @@ class CodeCache {
   void insert_breakpoint(uint64_t address);
   void remove_breakpoint(uint64_t address);
 
+  // A debugger that edits code in memory would hide a flawed join from `repair_join`.
+
+  /// While memory has `trap` at the address, it stands for `original`.
+  void note_trap(uint64_t address, uint32_t trap, uint32_t original);
+  /// The instruction at `copy` stands for the one at `original`.
+  void note_copy(uint64_t copy, uint64_t original);
+  void forget_edits();
+
   // For the interpreter.
 
   uint64_t changes() const { return changes_.load(std::memory_order_acquire); }
@@ -43,6 +53,11 @@ class CodeCache {
   std::optional<Instruction> decode_at(uint64_t address) const;
 
  private:
+  struct Trap {
+    uint32_t word = 0;
+    uint32_t original = 0;
+  };
+
   const Arch& arch_;
   GlobalMemory& memory_;
   std::atomic<uint64_t> changes_ = 0;
@@ -50,6 +65,10 @@ class CodeCache {
   std::mutex mutex_;
   uint64_t invalidations_ = 0;
   std::set<uint64_t> breakpoints_;
+
+  mutable std::shared_mutex edits_mutex_;
+  std::map<uint64_t, Trap> traps_;
+  std::map<uint64_t, uint64_t> copies_;
 };
 
 }  // namespace wavestep::vgpu

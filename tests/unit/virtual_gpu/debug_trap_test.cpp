@@ -61,11 +61,11 @@ class DebugTrap : public Aql {
   /// Waits for news, and clears it.
   wire::ExceptionMask next_exceptions() {
     Arguments query{.op = QueryDebugEvent};
-    for (char byte = 0;; EXPECT_EQ(read(news.get(), &byte, 1), 1)) {
+    for (char byte = 0;;) {
       query.event.exception_mask = ~uint64_t{0};
       if (ask(query) == 0) return query.event.exception_mask;
       pollfd readable{.fd = news.get(), .events = POLLIN};
-      if (poll(&readable, 1, 60'000) != 1) return 0;
+      if (poll(&readable, 1, 60'000) != 1 || read(news.get(), &byte, 1) != 1) return 0;
     }
   }
 

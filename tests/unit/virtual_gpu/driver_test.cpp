@@ -206,7 +206,8 @@ TEST_F(Aql, BadPacketsAndTrapsBecomeQueueErrorsInEitherProtocol) {
     open_queue();
     const auto payload = make<uint64_t>();
     kfd_event_data event{.event_id = create_event(KFD_IOC_EVENT_SIGNAL)};
-    *save_area = {.error_payload = payload.address, .error_event = event.event_id};
+    save_area->error_payload = payload.address;
+    save_area->error_event = event.event_id;
     submit(packet);
     ASSERT_EQ(wait(event), Outcome::Complete);
     EXPECT_EQ(*payload, uint64_t{1} << (bad.exception_code - 1));

@@ -294,7 +294,7 @@ TEST_F(GpuContract, WatchesStopBeforeTheAccessAndEndWithTheirOwners) {
   }
   gather_until([&] { return !watch_events.transfers.empty(); });
   const TransferStop copy = watch_events.transfers[0];
-  EXPECT_THAT(copy.accesses, ElementsAre(FieldsAre(WatchId{4}, 0, true, false)));
+  EXPECT_THAT(copy.accesses, ElementsAre(FieldsAre(WatchId{4}, 0, true, false, true)));
   EXPECT_EQ(copy.address, sum.offset + 2);
   gpu->resume_queue(copy.queue);
   EXPECT_EQ(finish(), 0);
