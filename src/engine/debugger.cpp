@@ -137,11 +137,19 @@ void Debugger::attach(pid_t id) {
   if (is_running()) kill();
   std::unique_ptr<target::Host> host = backends_.attach(id);
   open(host->executable());
-  begin_run(std::move(host), backends_.make_gpu(program_.gpu_architecture()));
+  std::unique_ptr<target::Gpu> gpu;
+  std::string obstacle;
+  try {
+    gpu = backends_.attach_gpu(id);
+  } catch (const Error& error) {
+    obstacle = error.what();
+    gpu = backends_.make_gpu(program_.gpu_architecture());
+  }
+  begin_run(std::move(host), std::move(gpu));
   is_attached_ = true;
-  if (std::ranges::any_of(program_.images(),
-                          [](const ImagePtr& image) { return is_hip_library(*image); })) {
-    observer_.warning("Only the host threads of a process that was attached to can be debugged.");
+  const auto is_hip = [](const ImagePtr& image) { return is_hip_library(*image); };
+  if (!obstacle.empty() && std::ranges::any_of(program_.images(), is_hip)) {
+    observer_.warning("Only the host threads of this process can be debugged. " + obstacle);
   }
 }
 
@@ -166,8 +174,8 @@ void Debugger::begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<tar
 
 void Debugger::detach() {
   control().prepare_to_detach();
+  process().gpu().detach();  // The driver serves only the process's tracer.
   process().host().detach();
-  process().gpu().detach();
   detached_.push_back(end_run());
 }
 

@@ -7,7 +7,13 @@ namespace wavestep {
 namespace {
 
 int perform(const DebugOptions& options) {
-  return cli::run_session(options.session, make_backends(options.gpu));
+  cli::SessionOptions session = options.session;
+  ChosenBackends chosen = choose_backends(options.gpu, session.program);
+  // A process that runs already, or has left a core file, has made its own choice.
+  if (!session.banner.empty() && !session.process && !session.core) {
+    session.banner += "\n" + chosen.announcement;
+  }
+  return cli::run_session(session, std::move(chosen.backends));
 }
 
 int perform(const RunOptions& options) { return run_command(options); }

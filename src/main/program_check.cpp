@@ -87,14 +87,18 @@ std::vector<Match> matches_in(const Module& file, const std::vector<TargetId>& g
   return matches;
 }
 
-[[noreturn]] void fail_to_match(const Module& file, const std::vector<TargetId>& gpus) {
+std::string targets_of(const Module& file) {
   std::set<std::string> built;
   for (const EmbeddedCodeObject& code : file.embedded_code_objects()) built.insert(code.target_id);
+  return join(built, ", ");
+}
+
+[[noreturn]] void fail_to_match(const Module& file, const std::vector<TargetId>& gpus) {
   std::vector<std::string> offered;
   offered.reserve(gpus.size());
   for (const TargetId& gpu : gpus) offered.push_back(gpu.to_string());
   fail("{}: built only for {}, but the virtual GPU runs {}; rebuild with --offload-arch={}.",
-       file.name(), join(built, ", "), join(offered, ", "), offered.front());
+       file.name(), targets_of(file), join(offered, ", "), offered.front());
 }
 
 /// The first of the matches that the runtime can use.
@@ -122,6 +126,24 @@ CheckedProgram check_program(const std::string& name,
   const std::vector<Match> matches = matches_in(*program, gpus);
   if (matches.empty()) fail_to_match(*program, gpus);
   return {path, matches.front().gpu};
+}
+
+std::string check_program_on(const std::string& name, const std::vector<std::string>& processors) {
+  const std::shared_ptr<Module> program = open_program(find_executable(name));
+  if (!program || program->embedded_code_objects().empty()) return processors.front();
+  // With this, the runtime takes the GPU for one of a kindred kind.
+  const bool is_disguised = std::getenv("HSA_OVERRIDE_GFX_VERSION") != nullptr;
+  for (const std::string& processor : processors) {
+    for (const EmbeddedCodeObject& code : program->embedded_code_objects()) {
+      // Its features are as the code wants them, or else the runtime will say so.
+      TargetId gpu = TargetId::parse(code.target_id).value_or(TargetId());
+      gpu.processor = processor;
+      if (can_run(gpu.to_string(), code.target_id)) return gpu.to_string();
+    }
+  }
+  if (is_disguised) return program->embedded_code_objects().front().target_id;
+  fail("{}: built only for {}, but this machine's GPU is a {}; rebuild with --offload-arch={}.",
+       program->name(), targets_of(*program), processors.front(), processors.front());
 }
 
 std::string check_process(pid_t process, const std::optional<std::string>& architecture) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace wavestep {
 
@@ -19,6 +20,10 @@ struct CheckedProgram {
 /// Throws if the file is missing, is no executable, or has GPU code but none for that GPU.
 CheckedProgram check_program(const std::string& name,
                              const std::optional<std::string>& architecture = {});
+
+/// The target id of the program's code for one of these real GPUs, or the first GPU's if it has no
+/// GPU code. Throws as `check_program` does.
+std::string check_program_on(const std::string& name, const std::vector<std::string>& processors);
 
 /// Picks a GPU likewise for a process that has loaded its libraries. Also throws if its ROCm
 /// runtime is too old for that GPU or for the code, of which the runtime itself would say nothing

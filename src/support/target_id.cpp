@@ -5,8 +5,12 @@ namespace {
 
 /// The family whose common subset is a target too, from LLVM's "AMDGPU Usage". gfx90a is in none.
 std::string_view generic_target_of(std::string_view processor) {
-  if (processor == "gfx942") return "gfx9-4-generic";
+  if (processor == "gfx942" || processor == "gfx950") return "gfx9-4-generic";
+  if (processor == "gfx900" || processor == "gfx906") return "gfx9-generic";
+  if (processor.starts_with("gfx101")) return "gfx10-1-generic";
+  if (processor.starts_with("gfx103")) return "gfx10-3-generic";
   if (processor.starts_with("gfx11")) return "gfx11-generic";
+  if (processor.starts_with("gfx120")) return "gfx12-generic";
   return processor;
 }
 

@@ -16,15 +16,37 @@ BUILD = Path(os.environ.get("WAVESTEP_BUILD", ROOT / "build")).resolve()
 WAVESTEP = BUILD / "bin" / "wavestep"
 CACHE = BUILD / "tests" / os.environ.get("WAVESTEP_TEST_CACHE", "programs")
 ARCH = os.environ.get("WAVESTEP_TEST_ARCH", "gfx90a")
-TIMEOUT = 240
+TIMEOUT = int(os.environ.get("WAVESTEP_TEST_TIMEOUT", 240))
 # Whether to run the long tests too.
 ALL = os.environ.get("WAVESTEP_TEST_ALL") == "1"
 # gfx1100 has waves of either size.
-WAVE_SIZE = int(os.environ.get("WAVESTEP_TEST_WAVE_SIZE", 32 if ARCH.startswith("gfx11") else 64))
+WAVE_SIZE = int(os.environ.get("WAVESTEP_TEST_WAVE_SIZE", 64 if ARCH.startswith("gfx9") else 32))
 # The prefix of another ROCm runtime than the compiler's own.
 ROCM = os.environ.get("WAVESTEP_TEST_ROCM")
 HIP_VERSION = tuple(map(int, (Path(ROCM, "lib") if ROCM else Path("/usr/lib/x86_64-linux-gnu"))
                         .joinpath("libamdhip64.so").resolve().name.split(".")[2:4]))
+# How the debugger reaches a GPU: the virtual one directly or through amd-dbgapi, or a real one.
+BACKEND = os.environ.get("WAVESTEP_TEST_BACKEND", "direct")
+GPU_FLAGS = {"direct": ["--gpu=virtual"], "dbgapi": ["--gpu=virtual", "--backend=dbgapi"],
+             "hardware": ["--gpu=hardware"]}[BACKEND]
+USES_LIBRARY = BACKEND != "direct"
+
+
+def direct_only(reason):
+    """Marks a test of something that amd-dbgapi, or the hardware behind it, cannot do."""
+    return pytest.mark.skipif(USES_LIBRARY, reason=reason)
+
+
+def gpu_flags(arguments):
+    """What a command line needs to reach the GPU under test. Skips the test if it cannot."""
+    words = list(map(str, arguments))
+    has_mode = words[:1] in (["run"], ["check"], ["doctor"])
+    if BACKEND == "hardware":
+        own = words[:words.index("--args")] if "--args" in words else words
+        for word in own:
+            if re.match("(run|check)$" if has_mode else "--(small-bar|gpus|arch|seed|gpu=v)", word):
+                pytest.skip(f"{word} needs the virtual GPU")
+    return [] if has_mode or any(word.startswith("--gpu=") for word in words) else GPU_FLAGS
 
 
 def runtime_flags():
@@ -109,9 +131,9 @@ class Transcript:
 
 
 def wavestep(*arguments, binary=WAVESTEP, stdin="", **options):
-    done = subprocess.run([binary, *map(str, arguments)], input=stdin, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True, errors="replace", timeout=TIMEOUT,
-                          **options)
+    done = subprocess.run([binary, *gpu_flags(arguments), *map(str, arguments)], input=stdin,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          errors="replace", timeout=TIMEOUT, **options)
     return Transcript(done.stdout, done.returncode)
 
 

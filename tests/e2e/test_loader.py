@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import ARCH, at, debug, hip, host, line_of
+from harness import ARCH, BACKEND, at, debug, hip, host, line_of
 
 RELOAD = "debug/reload.hip"
 PENDING = "set breakpoint pending on"
@@ -15,7 +15,7 @@ def reload(*commands, rounds):
     module = hip("debug/module.hip", "-O0", "--genco")
     # The program has no GPU code of its own to tell the target by.
     return debug(hip(RELOAD, "-O0", "-pthread"), PENDING, *commands, args=[module, rounds],
-                 flags=[f"--arch={ARCH}"])
+                 flags=[] if BACKEND == "hardware" else [f"--arch={ARCH}"])
 
 
 def stops_in(run):

@@ -6,7 +6,7 @@ import re
 import pexpect
 import pytest
 
-from harness import TIMEOUT, WAVE_SIZE, WAVESTEP, at, debug, hip, line_of
+from harness import GPU_FLAGS, TIMEOUT, WAVE_SIZE, WAVESTEP, at, debug, hip, line_of
 
 CROWD = "debug/crowd.hip"
 WAVES_PER_BLOCK = 128 // WAVE_SIZE
@@ -156,7 +156,8 @@ def test_forks_and_execs_are_caught():
 
 def test_news_from_the_background_reaches_the_prompt():
     terminal = pexpect.spawn(
-        str(WAVESTEP), ["-q", "-nx", "--args", str(hip(CROWD, "-O0", "-pthread")), "spin"],
+        str(WAVESTEP),
+        [*GPU_FLAGS, "-q", "-nx", "--args", str(hip(CROWD, "-O0", "-pthread")), "spin"],
         timeout=TIMEOUT / 4, encoding="utf-8", env={**os.environ, "TERM": "xterm"})
     try:
         for keys, answers in [

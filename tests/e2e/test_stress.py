@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from pexpect.popen_spawn import PopenSpawn
 
-from harness import TIMEOUT, WAVESTEP, at, hip, wavestep
+from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, at, hip, wavestep
 
 BUSY = "debug/busy.hip"
 ROUNDS = 60
@@ -26,8 +26,8 @@ class Session:
         self.random = random.Random(seed)
         self.text = ""
         self.counts = Counter()
-        self.child = PopenSpawn([str(WAVESTEP), "-q", "-nx", "-iex", "set prompt", "--args",
-                                 *arguments], timeout=TIMEOUT / 4, encoding="utf-8")
+        self.child = PopenSpawn([str(WAVESTEP), *GPU_FLAGS, "-q", "-nx", "-iex", "set prompt",
+                                 "--args", *arguments], timeout=TIMEOUT / 4, encoding="utf-8")
         self.child.delayafterread = None
 
     def do(self, command):

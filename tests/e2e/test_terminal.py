@@ -5,7 +5,7 @@ import os
 import pexpect
 import pytest
 
-from harness import TIMEOUT, WAVESTEP, hip, host
+from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, hip, host
 
 PROMPT = r"\(wavestep\) "
 
@@ -22,7 +22,8 @@ def open_terminal():
     opened = []
 
     def start(*arguments):
-        opened.append(Terminal(str(WAVESTEP), ["-q", "-nx", "--args", *map(str, arguments)],
+        opened.append(Terminal(str(WAVESTEP),
+                               [*GPU_FLAGS, "-q", "-nx", "--args", *map(str, arguments)],
                                timeout=TIMEOUT / 4, encoding="utf-8",
                                env={**os.environ, "TERM": "xterm"}))
         opened[-1].expect(PROMPT)

@@ -122,4 +122,7 @@ class BreakpointTable {
   uint64_t writes_seen_ = 0;
 };
 
+/// What a watchpoint's report has to add to its accessor, if the touch behind it is only suspected.
+std::string doubt_about(const BreakpointHit& hit, const std::vector<Touch>& touches);
+
 }  // namespace wavestep::engine

@@ -16,6 +16,12 @@ bool is_worth_reporting(Kind kind, const Touch& touch, bool has_changed) {
 
 }  // namespace
 
+std::string doubt_about(const BreakpointHit& hit, const std::vector<Touch>& touches) {
+  const auto touch = std::ranges::find(touches, hit.number, &Touch::watchpoint);
+  const bool is_proven = touch->is_certain || hit.watch->before != hit.watch->after;
+  return is_proven ? "" : " (or only memory close to it was: the GPU does not say)";
+}
+
 const Breakpoint& BreakpointTable::add(Watchpoint watch, BreakpointOptions options,
                                        const View& view) {
   if (watch.needs_every_step() && options.kind != Kind::Watch) {
@@ -101,8 +107,12 @@ std::optional<BreakpointHit> BreakpointTable::test_watch(Breakpoint& breakpoint,
 
   Sample before = watch.resample();
   const bool has_changed = before != watch.sample();
-  if (!is_worth_reporting(breakpoint.kind, touch, has_changed) || !is_for(breakpoint, thread)) {
+  const auto pass = [&] {
+    if (touch.has_successor) watch.restore(std::move(before));
     return std::nullopt;
+  };
+  if (!is_worth_reporting(breakpoint.kind, touch, has_changed) || !is_for(breakpoint, thread)) {
+    return pass();
   }
   if (!breakpoint.condition.empty()) {
     const auto holds_for = [&](unsigned lane) {
@@ -119,7 +129,7 @@ std::optional<BreakpointHit> BreakpointTable::test_watch(Breakpoint& breakpoint,
     LaneMask lanes = 0;
     for_each_lane(std::max<LaneMask>(touch.lanes, 1),
                   [&](unsigned lane) { lanes |= holds_for(lane) ? lane_bit(lane) : 0; });
-    if (lanes == 0) return std::nullopt;
+    if (lanes == 0) return pass();
     hit.lanes &= lanes;
   }
   const bool is_read = breakpoint.kind == Kind::ReadWatch || (!has_changed && !touch.writes);
@@ -163,7 +173,7 @@ void BreakpointTable::test_deferred_access(const Thread& thread, std::vector<Bre
   const DeferredAccess access = std::move(deferred_.extract(found).mapped());
   plant();
   for (BreakpointHit& hit : test_access(&thread, access.touches)) {
-    hit.watch->accessor = access.call;
+    hit.watch->accessor = access.call + doubt_about(hit, access.touches);
     hits.push_back(std::move(hit));
   }
 }

@@ -169,7 +169,7 @@ bool RunControl::make_access(PendingStop& stop) {
   BreakpointTable& breakpoints = parts_.breakpoints;
   // If the watches have changed, the wave stops again and says which it touches now.
   if (stop.watch_generation == breakpoints.watch_generation()) {
-    const AccessPlace place(process_, wave);
+    const AccessPlace place(process_, wave, process_.pc(wave));
     breakpoints.before_access(stop.touches);
     if (const auto exception = process_.gpu().complete_access(wave.wave.id)) {
       on_wave_signal(wave, *exception);
@@ -182,10 +182,14 @@ bool RunControl::make_access(PendingStop& stop) {
     carry_on(wave);
     return false;
   }
-  // It will be resumed past a breakpoint on the next instruction, so that is hit now.
-  std::ranges::move(breakpoints.test(wave), std::back_inserter(stop.hits));
-  stop.motion_is_complete = is_motion_complete(wave);
+  finish_access(stop);
   return true;
+}
+
+// The thread will be resumed past a breakpoint on its next instruction, so that is hit now.
+void RunControl::finish_access(PendingStop& stop) {
+  std::ranges::move(parts_.breakpoints.test(stop.thread), std::back_inserter(stop.hits));
+  stop.motion_is_complete = is_motion_complete(stop.thread);
 }
 
 // A barrier needs every wave of the workgroup, also those whose stops are waiting. Their hits are

@@ -131,6 +131,7 @@ class RunControl final : public CallRunner {
   void on_new_image(const target::HostEvent& event);
   void on_process_event(const Thread& thread, Breakpoint::Kind kind, std::string description);
   void on_wave_stop(const target::WaveStop& stop);
+  void on_late_accesses(std::vector<target::WaveStop> stops);
   void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
   void on_wave_finding(const Thread& wave);
   bool take_other_findings();
@@ -154,6 +155,7 @@ class RunControl final : public CallRunner {
   std::optional<PendingStop> next_stop();
   bool judge(PendingStop& stop);
   bool make_access(PendingStop& stop);
+  void finish_access(PendingStop& stop);
   std::optional<PendingStop> clear_way_to_barrier();
   std::optional<PendingStop> end_of_locked_run();
   bool is_stuck_behind_parked(const Thread& wave);

@@ -29,6 +29,10 @@ PendingStop stop_for(const Reports::News& news, const Thread& thread) {
            .detail = join(lines_of(news.report), "\n")}};
 }
 
+bool is_late_access(const target::WaveStop& stop) {
+  return stop.reason == target::WaveStopReason::Watch && stop.is_late;
+}
+
 }  // namespace
 
 bool RunControl::take_events() {
@@ -80,6 +84,7 @@ void RunControl::on_new_image(const HostEvent& event) {
   parked_.clear();
   waiting_ = {};
   if (event.kind == HostEvent::Kind::Exec) {
+    process_.gpu().image_replaced();
     process_.threads().add(Thread::of_host(event.thread)).thread_pointer = 0;
     parts_.observer.notice(
         strfmt("process {} is executing new program: {}", event.thread, host.executable()));
@@ -154,8 +159,7 @@ void RunControl::on_host_access(const Thread& thread, const std::vector<Touch>& 
   if (stop.hits.empty()) return carry_on(thread);
   // It will be resumed past a trap on the next instruction, so that is met now.
   parts_.sites.run_hooks(process_.pc(thread));
-  std::ranges::move(breakpoints.test(thread), std::back_inserter(stop.hits));
-  stop.motion_is_complete = is_motion_complete(thread);
+  finish_access(stop);
   enqueue(std::move(stop));
 }
 
@@ -176,7 +180,12 @@ void RunControl::on_thread_exit(const Thread& thread) {
 
 bool RunControl::take_gpu_events() {
   const std::vector<target::WaveStop> stops = process_.gpu().poll();
-  for (const target::WaveStop& stop : stops) on_wave_stop(stop);
+  std::vector<target::WaveStop> accesses;
+  std::ranges::copy_if(stops, std::back_inserter(accesses), is_late_access);
+  on_late_accesses(std::move(accesses));
+  for (const target::WaveStop& stop : stops) {
+    if (!is_late_access(stop)) on_wave_stop(stop);
+  }
   const target::WatchEvents watched = process_.gpu().poll_watches();
   for (const target::TransferStop& transfer : watched.transfers) on_transfer(transfer);
   if (!watched.ended.empty()) parts_.breakpoints.owners_ended();
@@ -274,7 +283,7 @@ void RunControl::on_transfer(const target::TransferStop& transfer) {
   PendingStop stop{{Reason::Breakpoint, thread}};
   stop.hits =
       parts_.breakpoints.test_access(process_.is_alive(thread) ? &thread : nullptr, touches);
-  for (const BreakpointHit& hit : stop.hits) hit.watch->accessor = name;
+  for (const BreakpointHit& hit : stop.hits) hit.watch->accessor = name + doubt_about(hit, touches);
   if (stop.hits.empty()) return process_.gpu().resume_queue(transfer.queue);
   stop.paused_queue = transfer.queue;
   waiting_.push_back(std::move(stop));

@@ -1,6 +1,7 @@
 #include "engine/inspect/accessor.h"
 
-#include "engine/inspect/view.h"
+#include "engine/launches/places.h"
+#include "engine/stack/activation.h"
 #include "support/format.h"
 #include "support/text.h"
 
@@ -24,30 +25,34 @@ std::string lane_ranges(LaneMask lanes) {
   return join(ranges, " ");
 }
 
-AccessPlace::AccessPlace(Process& process, const Thread& wave)
-    : process_(process), wave_(wave.wave), pc_(process.pc(wave)) {
-  // The instruction belongs to the innermost inlined call, even one that begins with it.
-  const Image* image = process.program().image_at(pc_);
-  const symbols::Scope* scope =
-      image != nullptr ? image->module->scope_at(pc_ - image->bias) : nullptr;
-  Stack stack(process, wave, 0, scope != nullptr ? scope->function : nullptr);
-  source_ = users_frame(stack).source;
+std::vector<uint64_t> return_addresses_of(Process& process, const Thread& wave) {
+  constexpr size_t kMaxCallers = 64;
+  std::vector<uint64_t> addresses;
+  std::vector<std::unique_ptr<Activation>> calls;
+  calls.push_back(std::make_unique<Activation>(process, wave, 0));
+  while (calls.size() <= kMaxCallers && calls.emplace_back(calls.back()->make_caller())) {
+    addresses.push_back(calls.back()->pc());
+  }
+  return addresses;
 }
 
+AccessPlace::AccessPlace(Process& process, const Thread& wave, uint64_t pc)
+    : process_(process),
+      wave_(wave.wave),
+      place_(describe_users_place(
+          places_of(process.program(), return_addresses_of(process, wave), pc))) {}
+
 std::string AccessPlace::describe(LaneMask lanes) const {
-  const std::string place = source_.file != nullptr && source_.line != 0
-                                ? strfmt("{}:{}", source_.file->name, source_.line)
-                                : strfmt("{:#x}", pc_);
   const std::string block = coordinates(wave_.workgroup);
-  if (lanes == 0) return strfmt("a wave of block {}, at {}", block, place);
+  if (lanes == 0) return strfmt("a wave of block {}, {}", block, place_);
 
   const WaveGeometry geometry = process_.geometry_of(wave_);
   const std::string first = coordinates(geometry.position_of(std::countr_zero(lanes)));
   if (std::has_single_bit(lanes)) {
-    return strfmt("lane {}, block {} thread {}, at {}", lane_ranges(lanes), block, first, place);
+    return strfmt("lane {}, block {} thread {}, {}", lane_ranges(lanes), block, first, place_);
   }
-  return strfmt("lanes [{}], block {} from thread {}, at {}", lane_ranges(lanes), block, first,
-                place);
+  return strfmt("lanes [{}], block {} from thread {}, {}", lane_ranges(lanes), block, first,
+                place_);
 }
 
 }  // namespace wavestep::engine

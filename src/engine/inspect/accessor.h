@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "engine/process/process.h"
 
@@ -9,10 +10,14 @@ namespace wavestep::engine {
 /// "4 6-7 32-63"
 std::string lane_ranges(LaneMask lanes);
 
-/// The user's line at which a halted wave is about to make a memory access.
+/// Of a halted wave's innermost calls, innermost first. The user's line is never far out.
+std::vector<uint64_t> return_addresses_of(Process& process, const Thread& wave);
+
+/// The user's line at which a halted wave makes a memory access.
 class AccessPlace {
  public:
-  AccessPlace(Process& process, const Thread& wave);
+  /// `pc` is in the function that the wave is in.
+  AccessPlace(Process& process, const Thread& wave, uint64_t pc);
 
   /// "lane 6, block (1,0,0) thread (6,0,0), at k.hip:7"
   std::string describe(LaneMask lanes) const;
@@ -20,8 +25,7 @@ class AccessPlace {
  private:
   Process& process_;
   target::Wave wave_;
-  uint64_t pc_ = 0;
-  symbols::SourceLine source_;
+  std::string place_;
 };
 
 }  // namespace wavestep::engine

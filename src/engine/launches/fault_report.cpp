@@ -32,10 +32,12 @@ bool is_bad_jump(const Fault& fault) { return fault.stop.fault_address == fault.
 
 std::string describe_access(const Fault& fault) {
   const target::WaveStop& stop = fault.stop;
-  if (!stop.fault_address) return "Invalid memory access";
   if (is_bad_jump(fault)) return strfmt("Invalid jump to address {:#x}", fault.pc);
   const char* const access = stop.fault_is_write ? "write to" : "read from";
   if (stop.fault_is_private_overrun) return strfmt("Invalid {} private memory", access);
+  if (!stop.fault_address) {
+    return stop.culprit ? strfmt("Invalid {} memory", access) : "Invalid memory access";
+  }
   return strfmt("Invalid {} {}address {:#x}", access, stop.fault_is_read_only ? "read-only " : "",
                 *stop.fault_address);
 }
@@ -62,6 +64,10 @@ std::string describe_work_item(const Fault& fault) {
   if (fault.lanes() == 0) return block;
   const unsigned lane = std::countr_zero(fault.lanes());
   const int others = std::popcount(fault.lanes()) - 1;
+  if (fault.stop.is_late && fault.stop.fault_lanes == 0 && others != 0) {
+    return strfmt("{}, in some of the {} active lanes of wave {}", block, others + 1,
+                  fault.wave.index_in_workgroup);
+  }
   return strfmt("{}, thread {}, lane {}{}", block,
                 describe_triple(WaveGeometry(fault.wave, fault.dispatch).position_of(lane)), lane,
                 others == 0 ? "" : strfmt(" (and {} more of its wave)", others));
@@ -106,13 +112,14 @@ void append(Lines& lines, const Lines& more) {
 
 Lines explain_address(const HipLog& log, const Fault& fault) {
   constexpr uint64_t kNullPages = 1 << 20;
-  const uint64_t address = *fault.stop.fault_address;
   if (fault.stop.fault_is_private_overrun) {
     return {
         strfmt("The work-item has {} bytes of it: its stack has overflowed, or an index into a "
                "local array is out of range.",
                fault.dispatch.private_size)};
   }
+  if (!fault.stop.fault_address) return {};
+  const uint64_t address = *fault.stop.fault_address;
   if (address == 0) return {"The address is a null pointer."};
   if (address < kNullPages) return {strfmt("The address is a null pointer plus {}.", address)};
   if (is_bad_jump(fault)) return {};
@@ -158,11 +165,12 @@ int signal_for(Reason reason) {
 }
 
 Lines report_fault(Origins& origins, const Fault& fault) {
-  constexpr uint64_t kTrapSize = 4;
+  constexpr uint64_t kShortestInstruction = 4;
   const HipLog& log = origins.log();
-  const bool is_past_it = fault.stop.reason == Reason::DebugTrap;
+  const bool is_past_it = fault.stop.reason == Reason::DebugTrap || fault.stop.is_late;
   const std::vector<Place> places =
-      places_of(log.program(), fault.return_addresses, fault.pc - (is_past_it ? kTrapSize : 0));
+      places_of(log.program(), fault.return_addresses,
+                fault.stop.culprit.value_or(fault.pc - (is_past_it ? kShortestInstruction : 0)));
 
   Lines lines{
       strfmt("{} {}.", describe_event(fault, places), describe_users_place(places)),
@@ -172,7 +180,7 @@ Lines report_fault(Origins& origins, const Fault& fault) {
     lines.push_back(strfmt("The virtual GPU does not implement this instruction: {}",
                            fault.instruction.empty() ? "<unknown>" : trim(fault.instruction)));
   }
-  if (fault.stop.fault_address) append(lines, explain_address(log, fault));
+  append(lines, explain_address(log, fault));
 
   const Origin& origin = origins.of(fault.dispatch);
   if (origin.call)

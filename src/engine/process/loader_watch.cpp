@@ -146,6 +146,21 @@ void LoaderWatch::code_objects_changed(const std::vector<target::CodeObject>& lo
 
 void LoaderWatch::other_process_starts(pid_t process) { process_.host().follow(process); }
 
+std::vector<uint64_t> LoaderWatch::kernel_entries() {
+  std::vector<uint64_t> entries;
+  for (const ImagePtr& image : program_.images()) {
+    if (image->role != Image::Role::CodeObject) continue;
+    for (const symbols::Kernel& kernel : image->module->kernels()) {
+      if (!kernel.linkage_name.starts_with("__amd_rocclr_")) {
+        entries.push_back(image->bias + kernel.entry);
+      }
+    }
+  }
+  return entries;
+}
+
+void LoaderWatch::warn(std::string_view message) { observer_.warning(std::string(message)); }
+
 std::shared_ptr<Module> LoaderWatch::open_code_object(const std::string& uri) {
   const CodeObjectUri place = CodeObjectUri::parse(uri);
   if (!place.path) return copy_module(uri, place.offset, *place.size);

@@ -25,6 +25,8 @@ class LoaderWatch final : public target::GpuClient {
   void add_host_hook(uint64_t address, std::function<void()> action) override;
   void code_objects_changed(const std::vector<target::CodeObject>& loaded) override;
   void other_process_starts(pid_t process) override;
+  std::vector<uint64_t> kernel_entries() override;
+  void warn(std::string_view message) override;
 
  private:
   void read_library_list(uint64_t rendezvous, bool may_be_changing);

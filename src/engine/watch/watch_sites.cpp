@@ -49,6 +49,11 @@ std::map<int, std::string> WatchSites::set(const std::vector<Wanted>& wanted) {
   for (target::HostWatchGap& gap : process_.host().set_watches(on_host)) {
     gaps.try_emplace(number_in(gap.id), std::move(gap.explanation));
   }
+  for (const target::Watch& watch : watches_) {
+    const int number = number_in(static_cast<uint64_t>(watch.id));
+    if (gaps.contains(number)) continue;
+    if (std::optional<std::string> gap = process_.gpu().watch_gap(watch.id)) gaps[number] = *gap;
+  }
   return gaps;
 }
 
@@ -64,16 +69,20 @@ void WatchSites::merge(std::vector<Touch>& touches, const Touch& touch) {
   known->reads |= touch.reads;
   known->writes |= touch.writes;
   known->reads_or_writes |= touch.reads_or_writes;
+  known->is_certain |= touch.is_certain;
 }
 
 std::vector<Touch> WatchSites::touches_in(std::span<const target::WatchedAccess> accesses) {
   std::vector<Touch> touches;
   for (const target::WatchedAccess& access : accesses) {
     const auto id = static_cast<uint64_t>(access.watch);
+    const bool is_either = !access.is_certain && access.reads && access.writes;
     merge(touches, {.watchpoint = number_in(id),
                     .lanes = access.lanes,
-                    .reads = access.reads && names_subject(id),
-                    .writes = access.writes && names_subject(id)});
+                    .reads = access.reads && !is_either && names_subject(id),
+                    .writes = access.writes && !is_either && names_subject(id),
+                    .reads_or_writes = is_either && names_subject(id),
+                    .is_certain = access.is_certain});
   }
   return touches;
 }

@@ -14,6 +14,9 @@ struct Touch {
   bool reads = false;
   bool writes = false;
   bool reads_or_writes = false;  ///< A CPU's debug registers do not say which.
+  bool is_certain = true;        ///< If not, only memory close by may have been touched.
+  /// Another wave wrote at the same time, and may be the one that the watchpoint is waiting for.
+  bool has_successor = false;
 };
 
 /// The memory at which the process traps, on the host and on the GPU alike.
@@ -28,7 +31,7 @@ class WatchSites {
   explicit WatchSites(Process& process) : process_(process) {}
 
   /// Makes these the only watchpoints. If that changes anything, gives for each what the host
-  /// cannot cover of it.
+  /// or the GPU cannot cover of it.
   std::map<int, std::string> set(const std::vector<Wanted>& wanted);
   /// Another program or process has taken the place of the one that had the watches.
   void forget();

@@ -26,6 +26,8 @@ class Watchpoint {
   const Sample& sample() const { return sample_; }
   /// Evaluates it anew, and gives the sample that this replaces.
   Sample resample();
+  /// Puts that sample back, so that the change is seen again.
+  void restore(Sample earlier) { sample_ = std::move(earlier); }
   /// Code has been loaded or unloaded, so a global may have come, moved or gone.
   void follow_code();
   const std::vector<WatchInput>& inputs() const { return inputs_; }

@@ -16,12 +16,14 @@ struct Debuggee {
   Debuggee(const Library& library, pid_t id, GpuClient& client, std::function<void()> on_load)
       : process(library, id, client, std::move(on_load)),
         inventory(process, client),
-        memory(process, id) {}
+        memory(process, id),
+        pins(client) {}
 
   Attachment process;
   Inventory inventory;
   Memory memory;
-  Watches watches{process, inventory, memory};
+  Pins pins;
+  Watches watches{process, inventory, memory, pins};
   Transfers transfers{inventory, watches};
   Pilot pilot{process, inventory, memory, watches, transfers};
   WatchEvents watch_events;
@@ -70,6 +72,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
   void host_libraries_changed() override {
     process().start_hooks();
     batch([&] { follow_code(); });
+    follow_pins();
   }
 
   int event_fd() const override { return wakeups_.fd(); }
@@ -185,6 +188,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
       pilot().survey();
       debuggee_->watches.set(watches);
       pilot().halt_watched_waves();
+      follow_pins();
     });
   }
   std::optional<std::string> watch_gap(WatchId watch) override {
@@ -195,7 +199,9 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
   void resume_queue(QueueId queue) override {
     if (const auto straggler = debuggee_->transfers.finish(queue)) carry_on({&*straggler, 1});
   }
-  uint64_t host_address_of(uint64_t address) override { return address; }
+  uint64_t host_address_of(uint64_t address) override {
+    return debuggee_->pins.host_address_of(address);
+  }
 
   bool is_precise() const override { return debuggee_->watches.is_precise(); }
   bool set_precise_memory(bool wanted) override {
@@ -219,10 +225,12 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     return with_halted(wave, [&](const auto& state) { return state.write(lane, address, data); });
   }
   size_t read_global(uint64_t address, ByteSpan out) override {
-    return debuggee_->memory.read(address, out.first(reach(address, out.size())));
+    const AddressRange range = reach(address, out.size());
+    return debuggee_->memory.read(range.begin, out.first(range.size()));
   }
   size_t write_global(uint64_t address, ByteView data) override {
-    return debuggee_->memory.write(address, data.first(reach(address, data.size())));
+    const AddressRange range = reach(address, data.size());
+    return debuggee_->memory.write(range.begin, data.first(range.size()));
   }
 
   HitFilters* hit_filters() override { return this; }
@@ -244,8 +252,13 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
   Inventory& inventory() { return debuggee_->inventory; }
   Pilot& pilot() { return debuggee_->pilot; }
 
-  uint64_t reach(uint64_t address, uint64_t size) {
-    return process().has_runtime() ? debuggee_->memory.device_bytes_at(address, size) : 0;
+  /// Where the process has the part of some memory that is the GPU's.
+  AddressRange reach(uint64_t address, uint64_t size) {
+    Memory& memory = debuggee_->memory;
+    if (!process().has_runtime()) return {};
+    const uint64_t pinned = memory.is_in_use(address) ? address : host_address_of(address);
+    return AddressRange{0, pinned != address ? size : memory.device_bytes_at(address, size)} +
+           pinned;
   }
 
   template <class Work>
@@ -286,6 +299,17 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     if (inventory().publish_code_objects()) pilot().guard_kernel_entries();
     // The library flushes the GPU's caches when it hears that the list has been dealt with.
     pilot().take_events();
+  }
+
+  void follow_pins() {
+    if (debuggee_->watches.empty()) return;
+    debuggee_->pins.follow([this] {
+      if (debuggee_->watches.empty()) return;
+      batch([&] {
+        pilot().survey();
+        debuggee_->watches.follow_pins();
+      });
+    });
   }
 
   void look_for_ends(bool has_waited) {

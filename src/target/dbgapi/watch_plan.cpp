@@ -28,7 +28,7 @@ bool merge_closest(std::vector<WatchedRange>& blocks) {
   if (!best) return false;
   WatchedRange merged{*best};
   std::erase_if(blocks, [&](const WatchedRange& block) {
-    if (!best->contains(block.range.begin)) return false;
+    if (block.range.begin < best->begin || block.range.end > best->end) return false;
     merged.reads |= block.reads;
     return true;
   });

@@ -46,7 +46,11 @@ std::vector<AddressRange> Watches::backing_of(const Watch& watch) const {
   const uint64_t begin = watch.address.offset;
   if (watch.address.space == AddressSpace::Local) return {};
   if (watch.address.space == AddressSpace::Global) {
-    return {{begin, begin + std::min(watch.size, UINT64_MAX - begin)}};
+    const AddressRange range{begin, begin + std::min(watch.size, UINT64_MAX - begin)};
+    std::vector<AddressRange> aliases =
+        pins_.aliases_of(range + (pins_.host_address_of(begin) - begin));
+    aliases.insert(aliases.begin(), range);
+    return aliases;
   }
   const abi::AddressSpaceId space =
       HaltedWave(process_, memory_, watch.wave).architecture().address_space(watch.address.space);
@@ -58,6 +62,16 @@ std::vector<AddressRange> Watches::backing_of(const Watch& watch) const {
     pieces.push_back({address, address + std::min(size, watch.size - done)});
   }
   return pieces;
+}
+
+void Watches::follow_pins() {
+  for (Placed& placed : watches_) {
+    if (placed.owner) continue;
+    const std::vector<AddressRange> before =
+        std::exchange(placed.backing, backing_of(placed.watch));
+    are_registers_due_ |= placed.backing != before;
+  }
+  follow_runtime();
 }
 
 void Watches::follow_runtime() {
@@ -141,7 +155,11 @@ std::optional<WatchedAccess> Watches::judge(const Placed& placed, const HaltedWa
   LaneMask suspects = wave.active_lanes();
   if (watch.address.space == AddressSpace::PrivateLane) suspects &= lane_bit(watch.lane);
   if (access && access->parts && watch.address.space != AddressSpace::PrivateWave) {
-    const LaneMask lanes = access->lanes_touching(watch.address, watch.size) & suspects;
+    LaneMask lanes = access->lanes_touching(watch.address, watch.size);
+    for (const AddressRange& range : placed.backing) {
+      lanes |= access->lanes_touching({range.begin}, range.size());
+    }
+    lanes &= suspects;
     const std::optional<WatchedAccess> found = access_by(access->instruction, watch, lanes);
     if (found || is_precise_) return found;
   }

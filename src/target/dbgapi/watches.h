@@ -7,6 +7,7 @@
 
 #include "target/dbgapi/access.h"
 #include "target/dbgapi/inventory.h"
+#include "target/dbgapi/pins.h"
 
 namespace wavestep::target::dbgapi {
 
@@ -17,11 +18,14 @@ namespace wavestep::target::dbgapi {
 /// its workgroup are stepped, and each instruction is looked at beforehand.
 class Watches {
  public:
-  Watches(Attachment& process, Inventory& inventory, Memory& memory)
-      : process_(process), inventory_(inventory), memory_(memory) {}
+  Watches(Attachment& process, Inventory& inventory, Memory& memory, Pins& pins)
+      : process_(process), inventory_(inventory), memory_(memory), pins_(pins) {}
 
   /// Queues must be suspended, with no event left to take.
   void set(std::span<const Watch> watches);
+  /// Likewise. Host memory has been pinned or let go.
+  void follow_pins();
+  bool empty() const { return watches_.empty(); }
   /// The registers can be set only once the runtime has started. Does that if it is due.
   void follow_runtime();
   std::optional<std::string> gap(WatchId id) const;
@@ -64,6 +68,7 @@ class Watches {
   Attachment& process_;
   Inventory& inventory_;
   Memory& memory_;
+  Pins& pins_;
   std::vector<Placed> watches_;
   std::vector<Register> registers_;
   bool are_registers_due_ = false;

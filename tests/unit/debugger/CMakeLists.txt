@@ -1,4 +1,4 @@
-wavestep_unit_tests(debugger ui_cli target_ptrace ${CMAKE_DL_LIBS})
+wavestep_unit_tests(debugger ui_cli target_ptrace target_dbgapi ${CMAKE_DL_LIBS})
 
 add_executable(debuggee programs/debuggee.cpp)
 target_link_libraries(debuggee PRIVATE Threads::Threads)
