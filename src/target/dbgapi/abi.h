@@ -151,7 +151,7 @@ enum class Exception {
 
 enum class WatchpointInfo { Address = 2, Size = 3 };
 enum class WatchpointKind { StoreAndRmw = 2, All = 4 };
-enum class RegisterInfo { Name = 2, Size = 3, Dwarf = 5 };
+enum class RegisterInfo { Name = 2, Size = 3 };
 
 enum class EventKind {
   None = 0,
@@ -212,6 +212,7 @@ struct Functions {
   Status (*get_architecture)(uint32_t, ArchitectureId*);
   GetInfo<ArchitectureId, ArchitectureInfo> architecture_get_info;
   Status (*architecture_register_list)(ArchitectureId, size_t*, RegisterId**);
+  Status (*dwarf_register_to_register)(ArchitectureId, uint64_t, RegisterId*);
   Status (*dwarf_address_space_to_address_space)(ArchitectureId, uint64_t, AddressSpaceId*);
   Status (*classify_instruction)(ArchitectureId, uint64_t, uint64_t*, const void*, InstructionKind*,
                                  int*, void**);

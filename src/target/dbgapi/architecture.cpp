@@ -13,22 +13,22 @@ Architecture::Architecture(const Library& library, abi::ArchitectureId id)
   abi::RegisterId* handles = nullptr;
   library.check(library.api().architecture_register_list(id, &count, &handles));
   for (const abi::RegisterId handle : Library::adopt(handles, count)) {
-    const Register found{handle, library.get<uint64_t>(handle, abi::RegisterInfo::Size)};
-    if (const auto number = library.find<uint64_t>(handle, abi::RegisterInfo::Dwarf)) {
-      registers_.emplace(*number, found);
-      continue;
-    }
     const std::string name = library.text(handle, abi::RegisterInfo::Name);
     if (name == "state_priv") has_whole_status_ = false;
     if (const auto known = kWithoutDwarfNumber.find(name); known != kWithoutDwarfNumber.end()) {
-      registers_.emplace(known->second, found);
+      named_registers_.emplace(known->second, handle);
     }
   }
 }
 
-const Architecture::Register* Architecture::find_register(RegisterId id) const {
-  const auto found = registers_.find(id);
-  return found != registers_.end() ? &found->second : nullptr;
+std::optional<Architecture::Register> Architecture::find_register(RegisterId id) const {
+  abi::RegisterId handle{};
+  if (const auto named = named_registers_.find(id); named != named_registers_.end()) {
+    handle = named->second;
+  } else if (library_.api().dwarf_register_to_register(id_, id, &handle) != abi::Status::Success) {
+    return std::nullopt;
+  }
+  return Register{handle, library_.get<uint64_t>(handle, abi::RegisterInfo::Size)};
 }
 
 abi::AddressSpaceId Architecture::address_space(AddressSpace space) const {

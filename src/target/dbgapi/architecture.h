@@ -20,8 +20,8 @@ class Architecture {
 
   Architecture(const Library& library, abi::ArchitectureId id);
 
-  /// Null if no wave has it.
-  const Register* find_register(RegisterId id) const;
+  /// Nothing if no wave has it.
+  std::optional<Register> find_register(RegisterId id) const;
   /// Whether SCC and the wait at a barrier show in STATUS, as they do until gfx12.
   bool has_whole_status() const { return has_whole_status_; }
   abi::AddressSpaceId address_space(AddressSpace space) const;
@@ -35,7 +35,7 @@ class Architecture {
  private:
   const Library& library_;
   abi::ArchitectureId id_;
-  std::map<RegisterId, Register> registers_;
+  std::map<RegisterId, abi::RegisterId> named_registers_;
   bool has_whole_status_ = true;
   mutable std::map<unsigned, symbols::Disassembler> disassemblers_;  ///< By lane count.
 };

@@ -18,8 +18,8 @@ std::optional<Bytes> HaltedWave::read_register(RegisterId id) const {
   if (id == amdgpu::kScc && architecture_.has_whole_status()) {
     return to_bytes<uint32_t>(to_unsigned(read_register(amdgpu::kStatus).value()) & kScc);
   }
-  const Architecture::Register* const known = architecture_.find_register(id);
-  if (known == nullptr) return std::nullopt;
+  const std::optional<Architecture::Register> known = architecture_.find_register(id);
+  if (!known) return std::nullopt;
   Bytes value(known->size);
   const abi::Status status =
       process_.api().read_register(id_, known->id, 0, value.size(), value.data());
@@ -33,8 +33,8 @@ void HaltedWave::write_register(RegisterId id, ByteView value) const {
     const uint32_t others = to_unsigned(read_register(amdgpu::kStatus).value()) & ~kScc;
     return write_register(amdgpu::kStatus, bytes_of(others | (to_unsigned(value) != 0 ? kScc : 0)));
   }
-  const Architecture::Register* const known = architecture_.find_register(id);
-  if (known == nullptr) fail("The wave has no writable register number {}.", id);
+  const std::optional<Architecture::Register> known = architecture_.find_register(id);
+  if (!known) fail("The wave has no writable register number {}.", id);
   if (known->size != value.size()) {
     fail("The register holds {} bytes, not {}.", known->size, value.size());
   }

@@ -124,6 +124,7 @@ void Library::bind_functions() {
 #define BIND(name) bind(handle_, api_.name, #name)
   BIND(get_status_string), BIND(set_log_level), BIND(initialize), BIND(finalize);
   BIND(get_architecture), BIND(architecture_get_info), BIND(architecture_register_list);
+  BIND(dwarf_register_to_register);
   BIND(dwarf_address_space_to_address_space), BIND(classify_instruction), BIND(register_get_info);
   BIND(process_attach), BIND(process_detach), BIND(process_get_info), BIND(process_set_progress);
   BIND(process_set_wave_creation), BIND(set_memory_precision);
