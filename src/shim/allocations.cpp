@@ -44,6 +44,12 @@ void note_allocation(const wire::Call& call, const Operands& operands) {
   living.set(operands.subject, address_of(entry));
 }
 
+uint64_t call_that_made(uint64_t address) {
+  const LogLock lock;
+  const auto* const entry = object_at<Allocation>(living.find(address));
+  return entry != nullptr ? entry->call : 0;
+}
+
 Allocation* begin_free(uint64_t address) {
   const LogLock lock;
   return object_at<Allocation>(living.erase(address));

@@ -8,6 +8,9 @@ namespace wavestep::shim {
 
 void note_allocation(const wire::Call& call, const Operands& operands);
 
+/// The number of the call that allocated what lives at an address, or zero.
+uint64_t call_that_made(uint64_t address);
+
 // A free has two halves. The memory lives while HIP waits for the GPU, and another thread may be
 // given the same address before HIP returns. Null stands for an allocation that is not known.
 wire::Allocation* begin_free(uint64_t address);

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "shim/checked_call.h"
 #include "shim/interpose.h"
-#include "shim/logged_call.h"
 
 namespace wavestep::shim {
 namespace {
@@ -37,6 +37,20 @@ struct Variable {
   uint64_t value;
 };
 
+template <Arguments::Side Arguments::* Side>
+struct PitchOf {
+  uint64_t value;
+};
+struct Rows {
+  uint64_t count;
+};
+/// In a device variable.
+struct Offset {
+  uint64_t value;
+};
+
+using ToPitch = PitchOf<&Arguments::to>;
+using FromPitch = PitchOf<&Arguments::from>;
 using Subject = In<&Operands::subject>;
 using Source = In<&Operands::source>;
 using Stream = In<&Operands::stream>;
@@ -83,47 +97,66 @@ struct Pitch {
 /// The shape of an allocation whose width HIP rounds up.
 struct Slices : Extent {};
 
-void multiply(Operands& call, uint64_t factor) {
+void multiply(Arguments& call, uint64_t factor) {
   call.size = std::exchange(call.has_size, true) ? factor * call.size : factor;
 }
 
 template <auto Field>
-void note(Operands& call, In<Field> operand) {
+void note(Arguments& call, In<Field> operand) {
   call.*Field = operand.value;
+  call.has_stream |= Field == &Operands::stream;
 }
 template <auto Field>
-void note(Operands& call, Variable<Field> operand) {
+void note(Arguments& call, Variable<Field> operand) {
   call.*Field = operand.value;
   call.has_variable = true;
+  (Field == &Operands::subject ? call.to_variable : call.from_variable) = operand.value;
+}
+template <auto Side>
+void note(Arguments& call, PitchOf<Side> pitch) {
+  (call.*Side).pitch = pitch.value;
 }
 template <uint64_t Unit>
-void note(Operands& call, Count<Unit> count) {
+void note(Arguments& call, Count<Unit> count) {
   multiply(call, Unit * count.value);
 }
-void note(Operands& call, Enabled flag) { call.is_enabled = flag != Enabled{}; }
-void note(Operands& call, PitchedPointer subject) { call.subject = subject.pointer; }
-void note(Operands& call, Extent box) { multiply(call, box.width * box.height * box.depth); }
-void note(Operands& call, Slices box) { multiply(call, box.height * box.depth); }
-void note(Operands&, auto) {}
+void note(Arguments& call, Enabled flag) { call.is_enabled = flag != Enabled{}; }
+void note(Arguments& call, Rows rows) { multiply(call, call.rows = rows.count); }
+void note(Arguments& call, Offset offset) { call.offset = offset.value; }
+void note(Arguments& call, PitchedPointer subject) {
+  call.subject = subject.pointer;
+  call.to = {subject.pitch, subject.height};
+}
+void note(Arguments& call, Extent box) {
+  call.rows = box.height;
+  call.slices = box.depth;
+  multiply(call, box.width * box.height * box.depth);
+}
+/// HIP follows this pointer too, unless it is null.
+void note(Arguments& call, const Copy3D* copy) {
+  if (copy == nullptr) return;
+  call.subject = copy->to.start();
+  call.source = copy->from.start();
+  call.to = {copy->to.memory.pitch, copy->to.memory.height};
+  call.from = {copy->from.memory.pitch, copy->from.memory.height};
+  note(call, copy->extent);
+}
+void note(Arguments& call, Slices box) { multiply(call, box.height * box.depth); }
+void note(Arguments&, auto) {}
 
-// Pointers are followed only after HIP has accepted them.
+// Results are looked at only if HIP has given them.
 template <auto Field>
-void note_result(Operands& call, Out<Field> result) {
+void note_result(Arguments& call, Out<Field> result) {
   if (result.pointer != nullptr) call.*Field = *result.pointer;
 }
-void note_result(Operands& call, Pitch pitch) {
+void note_result(Arguments& call, Pitch pitch) {
   if (pitch.pointer != nullptr) multiply(call, *pitch.pointer);
 }
-void note_result(Operands& call, PitchedPointer* result) {
+void note_result(Arguments& call, PitchedPointer* result) {
   call.subject = result->pointer;
   multiply(call, result->pitch);
 }
-void note_result(Operands& call, const Copy3D* copy) {
-  call.subject = copy->to.start();
-  call.source = copy->from.start();
-  note(call, copy->extent);
-}
-void note_result(Operands&, auto) {}
+void note_result(Arguments&, auto) {}
 
 /// A string that can be a template argument.
 template <size_t Length>
@@ -138,16 +171,25 @@ int log_hip_call(Types... arguments) {
   if (original.get() == nullptr) return kHipSymbolNotFound;
   static_assert(sizeof Function.text <= sizeof wire::CallSite::function);
 
-  Operands operands;
+  Arguments operands;
   (note(operands, arguments), ...);
   if constexpr (std::string_view(Symbol.text).ends_with("_spt")) {
     constexpr uint64_t kStreamPerThread = 2;
     if (operands.stream == 0) operands.stream = kStreamPerThread;
   }
 
+  CheckedCall checked(Kind, operands);
   LoggedCall logged(Function.text, Kind, __builtin_return_address(0), operands);
-  const int status = original(arguments...);
-  if (status == 0) (note_result(operands, arguments), ...);
+  checked.start();
+  const auto attempt = [&] {
+    const int outcome = original(arguments...);
+    if (outcome == 0) (note_result(operands, arguments), ...);
+    return outcome;
+  };
+  int status = attempt();
+  while (status == 0 && checked.sets_aside_result()) status = attempt();
+  if (checked.give_back() && status != 0) status = attempt();
+  checked.finish(status == 0);
   logged.finish(status == 0);
   return status;
 }
@@ -202,12 +244,12 @@ HIP_CALL(hipMemcpyDtoHAsync,          Copy, Subject, Source, Size, Stream)
 HIP_CALL(hipMemcpyDtoDAsync,          Copy, Subject, Source, Size, Stream)
 HIP_CALL(hipMemcpyPeer,               Copy, Subject, Word, Source, Word, Size)
 HIP_CALL(hipMemcpyPeerAsync,          Copy, Subject, Word, Source, Word, Size, Stream)
-HIP_CALLS(hipMemcpyToSymbol,          Copy, ToVariable, Source, Size, Word, Word)
-HIP_CALLS(hipMemcpyFromSymbol,        Copy, Subject, FromVariable, Size, Word, Word)
-HIP_CALLS(hipMemcpyToSymbolAsync,     Copy, ToVariable, Source, Size, Word, Word, Stream)
-HIP_CALLS(hipMemcpyFromSymbolAsync,   Copy, Subject, FromVariable, Size, Word, Word, Stream)
-HIP_CALLS(hipMemcpy2D,                Copy, Subject, Word, Source, Word, Size, Size, Word)
-HIP_CALLS(hipMemcpy2DAsync,           Copy, Subject, Word, Source, Word, Size, Size, Word, Stream)
+HIP_CALLS(hipMemcpyToSymbol,          Copy, ToVariable, Source, Size, Offset, Word)
+HIP_CALLS(hipMemcpyFromSymbol,        Copy, Subject, FromVariable, Size, Offset, Word)
+HIP_CALLS(hipMemcpyToSymbolAsync,     Copy, ToVariable, Source, Size, Offset, Word, Stream)
+HIP_CALLS(hipMemcpyFromSymbolAsync,   Copy, Subject, FromVariable, Size, Offset, Word, Stream)
+HIP_CALLS(hipMemcpy2D,                Copy, Subject, ToPitch, Source, FromPitch, Size, Rows, Word)
+HIP_CALLS(hipMemcpy2DAsync,           Copy, Subject, ToPitch, Source, FromPitch, Size, Rows, Word, Stream)
 HIP_CALLS(hipMemcpy3D,                Copy, const Copy3D*)
 HIP_CALLS(hipMemcpy3DAsync,           Copy, const Copy3D*, Stream)
 
@@ -219,8 +261,8 @@ HIP_CALL(hipMemsetD32,                Fill, Subject, Word, Count<4>)
 HIP_CALL(hipMemsetD8Async,            Fill, Subject, Word, Size, Stream)
 HIP_CALL(hipMemsetD16Async,           Fill, Subject, Word, Count<2>, Stream)
 HIP_CALL(hipMemsetD32Async,           Fill, Subject, Word, Count<4>, Stream)
-HIP_CALLS(hipMemset2D,                Fill, Subject, Word, Word, Size, Size)
-HIP_CALLS(hipMemset2DAsync,           Fill, Subject, Word, Word, Size, Size, Stream)
+HIP_CALLS(hipMemset2D,                Fill, Subject, ToPitch, Word, Size, Rows)
+HIP_CALLS(hipMemset2DAsync,           Fill, Subject, ToPitch, Word, Size, Rows, Stream)
 HIP_CALLS(hipMemset3D,                Fill, PitchedPointer, Word, Extent)
 HIP_CALLS(hipMemset3DAsync,           Fill, PitchedPointer, Word, Extent, Stream)
 
@@ -249,8 +291,8 @@ HIP_CALL(hipStreamBeginCaptureToGraph,              BeginCapture, SIX_WORDS)
 HIP_CALL(hipGraphAddKernelNode,                     AddNode, NEW_NODE, Word)
 HIP_CALL(hipGraphAddMemcpyNode,                     AddNode, NEW_NODE, const Copy3D*)
 HIP_CALL(hipGraphAddMemcpyNode1D,                   AddNode, NEW_NODE, Subject, Source, Size, Word)
-HIP_CALL(hipGraphAddMemcpyNodeToSymbol,             AddNode, NEW_NODE, ToVariable, Source, Size, Word, Word)
-HIP_CALL(hipGraphAddMemcpyNodeFromSymbol,           AddNode, NEW_NODE, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphAddMemcpyNodeToSymbol,             AddNode, NEW_NODE, ToVariable, Source, Size, Offset, Word)
+HIP_CALL(hipGraphAddMemcpyNodeFromSymbol,           AddNode, NEW_NODE, Subject, FromVariable, Size, Offset, Word)
 HIP_CALL(hipGraphAddMemsetNode,                     AddNode, NEW_NODE, Word)
 HIP_CALL(hipGraphAddHostNode,                       AddNode, NEW_NODE, Word)
 HIP_CALL(hipGraphAddChildGraphNode,                 AddNode, NEW_NODE, Graph)
@@ -264,8 +306,8 @@ HIP_CALL(hipDrvGraphAddMemcpyNode,                  AddNode, NEW_NODE, Word, Wor
 HIP_CALL(hipDrvGraphAddMemsetNode,                  AddNode, NEW_NODE, Word, Word)
 HIP_CALL(hipGraphMemcpyNodeSetParams,               SetNode, Node, const Copy3D*)
 HIP_CALL(hipGraphMemcpyNodeSetParams1D,             SetNode, Node, Subject, Source, Size, Word)
-HIP_CALL(hipGraphMemcpyNodeSetParamsToSymbol,       SetNode, Node, ToVariable, Source, Size, Word, Word)
-HIP_CALL(hipGraphMemcpyNodeSetParamsFromSymbol,     SetNode, Node, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphMemcpyNodeSetParamsToSymbol,       SetNode, Node, ToVariable, Source, Size, Offset, Word)
+HIP_CALL(hipGraphMemcpyNodeSetParamsFromSymbol,     SetNode, Node, Subject, FromVariable, Size, Offset, Word)
 HIP_CALL(hipGraphNodeSetParams,                     SetNode, Node, Word)
 HIP_CALL(hipDrvGraphMemcpyNodeSetParams,            SetNode, Node, Word)
 HIP_CALL(hipGraphDestroyNode,                       DestroyNode, Node)
@@ -282,8 +324,8 @@ HIP_CALL(hipGraphExecMemsetNodeSetParams,           UpdateNode, Instance, Node, 
 HIP_CALL(hipGraphExecHostNodeSetParams,             UpdateNode, Instance, Node, Parameters)
 HIP_CALL(hipGraphExecMemcpyNodeSetParams,           UpdateNode, Instance, Node, const Copy3D*)
 HIP_CALL(hipGraphExecMemcpyNodeSetParams1D,         UpdateNode, Instance, Node, Subject, Source, Size, Word)
-HIP_CALL(hipGraphExecMemcpyNodeSetParamsToSymbol,   UpdateNode, Instance, Node, ToVariable, Source, Size, Word, Word)
-HIP_CALL(hipGraphExecMemcpyNodeSetParamsFromSymbol, UpdateNode, Instance, Node, Subject, FromVariable, Size, Word, Word)
+HIP_CALL(hipGraphExecMemcpyNodeSetParamsToSymbol,   UpdateNode, Instance, Node, ToVariable, Source, Size, Offset, Word)
+HIP_CALL(hipGraphExecMemcpyNodeSetParamsFromSymbol, UpdateNode, Instance, Node, Subject, FromVariable, Size, Offset, Word)
 HIP_CALL(hipGraphExecNodeSetParams,                 UpdateNode, Instance, Node, Word)
 HIP_CALL(hipDrvGraphExecMemcpyNodeSetParams,        UpdateNode, Instance, Node, Word, Word)
 HIP_CALL(hipDrvGraphExecMemsetNodeSetParams,        UpdateNode, Instance, Node, Word, Word)

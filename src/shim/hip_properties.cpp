@@ -10,6 +10,7 @@
 #include <cstddef>
 
 #include "shim/interpose.h"
+#include "shim/padded_blocks.h"
 #include "shim/session.h"
 
 namespace wavestep::shim {
@@ -63,6 +64,9 @@ INTERPOSE int hipDeviceGetAttribute(int* value, int attribute, int device) {
 INTERPOSE hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute,
                                           void* value) {
   DECLARE_ORIGINAL(hsa_agent_get_info);
+  // Programs that look for leaks expect what they have freed to be available.
+  constexpr int kAvailableMemory = 0xa015;
+  if (static_cast<int>(attribute) == kAvailableMemory) empty_quarantine();
   const hsa_status_t status = original(agent, attribute, value);
   if (status == HSA_STATUS_SUCCESS &&
       static_cast<int>(attribute) == HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES &&

@@ -4,6 +4,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,6 +31,8 @@ struct ControlBlock {
   Bell signal_changed;   ///< Rung when the GPU or HIP has changed an HSA signal.
   Bell wave_interrupts;  ///< Rung when a wave asks for the host's attention.
   EventTable events;
+  /// The shim is to pad allocations and send `MemoryNote`s.
+  std::atomic<bool> checks_memory;
 };
 
 struct Welcome {

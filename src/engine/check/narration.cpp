@@ -4,8 +4,10 @@
 #include <cctype>
 #include <set>
 
+#include "engine/check/shared_objects.h"
 #include "engine/launches/places.h"
 #include "engine/launches/regions.h"
+#include "support/counting.h"
 #include "support/format.h"
 #include "support/text.h"
 
@@ -116,7 +118,7 @@ class Narrator {
     if (finding_.object || !finding_.address) return finding_.object;
     const auto [offset, space] = *finding_.address;
     if (space == AddressSpace::Local) {
-      for (Object& object : std::vector<Object>()) {
+      for (Object& object : shared_objects(log_.program(), finding_.culprit.kernel_entry)) {
         if (object.range.contains(offset)) return std::move(object);
       }
     } else if (space == AddressSpace::Global) {

@@ -4,10 +4,18 @@
 #include <tuple>
 
 #include "engine/launches/places.h"
+#include "support/counting.h"
 #include "support/format.h"
 
 namespace wavestep::engine {
 namespace {
+
+uint64_t distance(AddressRange range, uint64_t address) {
+  if (range.contains(address)) return 0;
+  return address < range.begin ? range.begin - address : address - range.end + 1;
+}
+
+}  // namespace
 
 bool is_device_variable(const symbols::ElfSymbol& symbol) {
   const std::string_view name = symbol.linkage_name;
@@ -18,17 +26,6 @@ bool is_device_variable(const symbols::ElfSymbol& symbol) {
          !name.ends_with(".kd") && !name.starts_with("__") && !name.starts_with('.') &&
          name.find("__HIP_Coordinates") == std::string_view::npos &&
          name.find("__hip_builtin_") == std::string_view::npos;
-}
-
-uint64_t distance(AddressRange range, uint64_t address) {
-  if (range.contains(address)) return 0;
-  return address < range.begin ? range.begin - address : address - range.end + 1;
-}
-
-}  // namespace
-
-std::string count_bytes(uint64_t count) {
-  return strfmt("{} byte{}", count, count == 1 ? "" : "s");
 }
 
 std::string describe_offset(AddressRange range, uint64_t address, std::string_view title) {

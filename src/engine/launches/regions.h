@@ -19,10 +19,11 @@ struct Region {
   std::string title() const;
 };
 
-/// "1 byte"
-std::string count_bytes(uint64_t count);
 /// "at offset 8 in TITLE", or how far before it or past it.
 std::string describe_offset(AddressRange range, uint64_t address, std::string_view title);
+
+/// Whether a symbol of a code object is a variable that the user declared.
+bool is_device_variable(const symbols::ElfSymbol& symbol);
 
 /// The one that has the address, which may be freed, or else the closest that lives. With
 /// `pointers`, only those count that one of them points into.

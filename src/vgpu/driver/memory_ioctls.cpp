@@ -1,8 +1,10 @@
 #include <cerrno>
 #include <utility>
 
+#include "vgpu/device/observer.h"
 #include "vgpu/driver/gpu_model.h"
 #include "vgpu/driver/ioctl.h"
+#include "wire/memory_note.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -90,7 +92,17 @@ int get_available(Process& process, kfd_ioctl_get_available_memory_args& request
   return 0;
 }
 
+int pass_note(Process& process, wire::MemoryNote& note) {
+  const std::shared_ptr<DeviceObserver> observer = [&] {
+    const Device::Access state = process.device->access();
+    return process.device->machine().observer;
+  }();
+  if (observer) observer->note(note);
+  return 0;
+}
+
 constexpr Ioctl kIoctls[] = {
+    handle<pass_note>(wire::kMemoryNoteIoctl),
     handle<allocate>(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU),
     handle<free_memory>(AMDKFD_IOC_FREE_MEMORY_OF_GPU),
     handle<change_users<kfd_ioctl_map_memory_to_gpu_args, true>>(AMDKFD_IOC_MAP_MEMORY_TO_GPU),

@@ -252,7 +252,7 @@ F Rows::comparison(const Operation& operation) const {
   const std::string_view relation = name.substr(before + 1, last - before - 1);
   const char type = name[last + 1];
   if (relation == "f" || relation == "t" || relation == "tru") return 0;
-  if (type == 'f') return mix(a | b);
+  if (type == 'f') return mix(a) | mix(b);
 
   const auto operand = [&](unsigned index) {
     const Type its = operation.sources[index];
@@ -293,7 +293,24 @@ Dependence Rows::of(const Operation& operation) const {
   return dependence;
 }
 
+bool is_named_with(const Operation& operation, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) {
+    return operation.name.find(part) != std::string_view::npos;
+  });
+}
+
 }  // namespace
+
+AtomicEffect effect_of_atomic(const Operation& operation) {
+  if (is_named_with(operation, {"_cmps"})) return AtomicEffect::Compares;
+  if (is_named_with(operation, {"_swap", "xchg"})) return AtomicEffect::Replaces;
+  return is_named_with(operation, {"_and", "_or", "_mskor"}) ? AtomicEffect::Masks
+                                                             : AtomicEffect::Computes;
+}
+
+bool is_identity_with_zero(const Operation& operation) {
+  return is_named_with(operation, {"_add", "_or"}) && !is_named_with(operation, {"_f", "_bf"});
+}
 
 const Dependence& dependence_of(const Operation& operation) {
   static const auto kAll = [] {

@@ -24,10 +24,24 @@ struct Dependence {
   Formula flag;      ///< The lane's bit in a mask that is written, or SCC.
   Formula steering;  ///< What decides where the wave goes on, or with which lanes.
   unsigned moved = 0;
+
+  bool reads(Term leaf) const { return result.has(leaf) || steering.has(leaf); }
 };
 
 /// For any operation of the catalogue. Where nothing finer is known, all of a result depends on all
 /// of the operands.
 const Dependence& dependence_of(const Operation& operation);
+
+/// What an atomic operation does with the value in memory.
+enum class AtomicEffect : uint8_t {
+  Replaces,
+  Compares,  ///< And may replace it.
+  Masks,     ///< Sets or clears some bits.
+  Computes,
+};
+
+AtomicEffect effect_of_atomic(const Operation& operation);
+/// Whether an atomic operation on integers leaves memory as it is when its operand is zero.
+bool is_identity_with_zero(const Operation& operation);
 
 }  // namespace wavestep::vgpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -67,6 +68,7 @@ class Formula {
   }
 
   bool empty() const { return nodes_.empty(); }
+  bool has(Term term) const { return std::ranges::count(nodes_, term, &Node::term) != 0; }
   /// Each follows its operands.
   const std::vector<Node>& nodes() const { return nodes_; }
 

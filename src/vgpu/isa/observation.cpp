@@ -144,8 +144,16 @@ void Observation::execute(const Instruction& in) {
 
 void Observation::carry_out(const Instruction& in, Verdict verdict) {
   if (verdict == Verdict::Stop) return x_.stop(StopReason::Finding);
-  execute_carefully(x_, in);
-  if (verdict == Verdict::Follow && x_.flow != Flow::Stop) follower_->after_instruction();
+  if (verdict != Verdict::Spare) {
+    execute_carefully(x_, in);
+  } else if (const LaneMask spared = follower_->take_spared_lanes();
+             in.operation->movement.route != Route::Scalar) {
+    const LaneMask exec = x_.exec();
+    x_.wave->set_exec(exec & ~spared);
+    execute_carefully(x_, in);
+    x_.wave->set_exec(exec);
+  }
+  if (verdict != Verdict::GoOn && x_.flow != Flow::Stop) follower_->after_instruction();
 }
 
 Verdict Observation::show_values(const Instruction& in) {

@@ -71,6 +71,7 @@ struct Access {
 enum class Verdict : uint8_t {
   GoOn,
   Follow,  ///< The observer has added to the registers that it follows.
+  Spare,   ///< That may be so too, and it has lanes for the access to leave out.
   /// The run ends with `StopReason::Finding`, once all observers have seen the instruction.
   Stop,
 };
@@ -97,7 +98,9 @@ class InstructionObserver {
   virtual Verdict before_instruction(Execution& /*x*/, const Instruction& /*in*/) {
     return Verdict::GoOn;
   }
-  /// The instruction for which it gave `Follow` is complete.
+  /// After `Spare`. A scalar access is left out altogether.
+  virtual LaneMask take_spared_lanes() { return 0; }
+  /// The instruction for which it gave `Follow` or `Spare` is complete.
   virtual void after_instruction() {}
 };
 

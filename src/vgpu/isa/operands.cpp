@@ -87,12 +87,8 @@ RegisterSet registers_of(const Instruction& in, const WaveState& wave) {
   if (dependence.shape == Shape::Memory) std::ranges::for_each(address_registers(in), add);
   if (!dependence.flag.empty())
     add(in.vector_alu ? Slots{slot_of(File::Scalar, in.scalar), 2} : Slots{kSccSlot, 1});
-  for (const Formula* formula : {&dependence.result, &dependence.steering}) {
-    for (const Formula::Node& node : formula->nodes()) {
-      if (node.term == Term::Scc) registers.set(kSccSlot);
-      if (node.term == Term::Vcc) add({slot_of(File::Scalar, kVcc), 2});
-    }
-  }
+  if (dependence.reads(Term::Scc)) registers.set(kSccSlot);
+  if (dependence.reads(Term::Vcc)) add({slot_of(File::Scalar, kVcc), 2});
   return registers;
 }
 
