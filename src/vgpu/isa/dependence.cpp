@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "support/error.h"
+#include "vgpu/isa/gfx11/opcodes.h"
+#include "vgpu/isa/gfx9/opcodes.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -317,6 +319,12 @@ const Dependence& dependence_of(const Operation& operation) {
     const Rows rows;
     std::unordered_map<const Operation*, Dependence> all;
     for (const auto& [name, each] : Catalogue::instance().all()) all.emplace(&each, rows.of(each));
+    for (const OpcodeTable* table :
+         {&gfx9::opcodes(Encoding::Cdna2), &gfx9::opcodes(Encoding::Cdna3), &gfx11::opcodes()}) {
+      for (const OpcodeTable::Renamed& each : table->renamed()) {
+        if (each.original != nullptr) all.emplace(&each.operation, rows.of(*each.original));
+      }
+    }
     return all;
   }();
   return kAll.at(&operation);

@@ -28,7 +28,7 @@ struct Dependence {
   bool reads(Term leaf) const { return result.has(leaf) || steering.has(leaf); }
 };
 
-/// For any operation of the catalogue. Where nothing finer is known, all of a result depends on all
+/// For any operation that is implemented. Where nothing finer is known, all of a result depends on all
 /// of the operands.
 const Dependence& dependence_of(const Operation& operation);
 

@@ -34,14 +34,15 @@ Opcode OpcodeTable::resolve(const OpcodeRun& run, std::string_view word) {
 
   const Catalogue& catalogue = Catalogue::instance();
   const Opcode found{catalogue.find(known_as), catalogue.find(known_as + " clamp")};
-  if (found.operation == nullptr) return {keep(name, {})};
+  if (found.operation == nullptr) return {keep(name, nullptr)};
   if (name == known_as) return found;
-  return {keep(name, *found.operation),
-          found.saturating != nullptr ? keep(name + " clamp", *found.saturating) : nullptr};
+  return {keep(name, found.operation),
+          found.saturating != nullptr ? keep(name + " clamp", found.saturating) : nullptr};
 }
 
-const Operation* OpcodeTable::keep(std::string name, const Operation& operation) {
-  Renamed& kept = renamed_.emplace_back(Renamed{std::move(name), operation});
+const Operation* OpcodeTable::keep(std::string name, const Operation* original) {
+  Renamed& kept = renamed_.emplace_back(
+      Renamed{std::move(name), original != nullptr ? *original : Operation{}, original});
   kept.operation.name = kept.name;
   return &kept.operation;
 }

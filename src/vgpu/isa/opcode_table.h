@@ -49,20 +49,23 @@ struct Opcode {
 /// Every instruction of one target, implemented or not, under the name that it has there.
 class OpcodeTable {
  public:
+  /// An operation under the name that this target has for it.
+  struct Renamed {
+    std::string name;
+    Operation operation;
+    const Operation* original = nullptr;  ///< In the catalogue. Null if it is not implemented.
+  };
+
   /// A later list overrides an earlier one.
   OpcodeTable(std::initializer_list<std::span<const OpcodeRun>> lists);
 
   /// `operation` is null if there is no such instruction.
   Opcode find(OpcodeSpace space, unsigned number) const;
+  const std::deque<Renamed>& renamed() const { return renamed_; }
 
  private:
-  struct Renamed {
-    std::string name;
-    Operation operation;
-  };
-
   Opcode resolve(const OpcodeRun& run, std::string_view word);
-  const Operation* keep(std::string name, const Operation& operation);
+  const Operation* keep(std::string name, const Operation* original);
 
   std::array<std::vector<Opcode>, static_cast<size_t>(OpcodeSpace::Mimg) + 1> spaces_;
   std::deque<Renamed> renamed_;
