@@ -101,6 +101,7 @@ size_t DriverClient::write_gpu_memory(uint64_t address, ByteView data) {
 }
 
 void DriverClient::note_write(AddressRange addresses) {
+  reports_writes_ = true;
   if (written_.size() == DebugRequest::kMaxWrites - 1) written_ = {kEverything};
   written_.push_back(addresses);
 }

@@ -24,9 +24,8 @@ class DriverClient {
   /// Gives the bytes written, which is none unless the GPU has that address.
   size_t write_gpu_memory(uint64_t address, ByteView data);
 
-  /// A promise to call `note_write` for every write to the process. Without it the driver has to
-  /// read all waves back when a queue resumes.
-  void report_writes() { reports_writes_ = true; }
+  /// To be called for every write to the process, or for none. Then the driver has to read all
+  /// waves back when a queue resumes.
   void note_write(AddressRange addresses);
 
  private:

@@ -36,7 +36,6 @@ int routed_open(const char* path, int flags, mode_t mode) {
   int length = 0;
   if (fd >= 0 && std::sscanf(path, "/proc/%d/mem%n", &process, &length) == 1 && path[length] == 0) {
     files->memories[fd] = process;
-    files->client(process).report_writes();
   }
   return fd;
 }
@@ -67,18 +66,7 @@ int routed_ioctl(int fd, unsigned long command, void* argument) {
 ssize_t routed_pwrite(int fd, const void* data, size_t size, off_t offset) {
   const auto memory = files->memories.find(fd);
   if (memory == files->memories.end()) return pwrite(fd, data, size, offset);
-  DriverClient& client = files->client(memory->second);
-  const ByteView bytes(static_cast<const std::byte*>(data), size);
-  const uint64_t address = offset;
-
-  // The driver is to see breakpoints come and go. It is also the only way into memory that the
-  // process has mapped with no access, as it has all VRAM behind a small BAR.
-  const bool may_be_breakpoint = size == context_save::kTrapSize;
-  ssize_t written = may_be_breakpoint ? -1 : pwrite(fd, data, size, offset);
-  if (written < 0) written = static_cast<ssize_t>(client.write_gpu_memory(address, bytes));
-  if (written == 0) written = pwrite(fd, data, size, offset);
-  if (written > 0) client.note_write({address, address + written});
-  return written;
+  return LibraryRoute::pwrite(memory->second, fd, data, size, offset);
 }
 
 }  // namespace
@@ -109,6 +97,24 @@ LibraryRoute::LibraryRoute(void* library) : state_(new State{.imports = ImportTa
 int LibraryRoute::ioctl(unsigned long command, void* argument) {
   invariant(files != nullptr, "a library is routed");
   return routed_ioctl(files->kfd, command, argument);
+}
+
+ssize_t LibraryRoute::pwrite(pid_t process, int memory, const void* data, size_t size,
+                             off_t offset) {
+  invariant(files != nullptr, "a library is routed");
+  DriverClient& client = files->client(process);
+  const uint64_t address = offset;
+  // The driver is to see breakpoints come and go. It is also the only way into memory that the
+  // process has mapped with no access, as it has all VRAM behind a small BAR.
+  const bool may_be_breakpoint = size == context_save::kTrapSize;
+  ssize_t written = may_be_breakpoint ? -1 : ::pwrite(memory, data, size, offset);
+  if (written < 0) {
+    written = static_cast<ssize_t>(
+        client.write_gpu_memory(address, {static_cast<const std::byte*>(data), size}));
+  }
+  if (written == 0) written = ::pwrite(memory, data, size, offset);
+  if (written > 0) client.note_write({address, address + written});
+  return written;
 }
 
 LibraryRoute::~LibraryRoute() { files = nullptr; }

@@ -22,8 +22,13 @@ class LibraryRoute {
   LibraryRoute& operator=(const LibraryRoute&) = delete;
   ~LibraryRoute();
 
-  /// ioctl(2) on the library's /dev/kfd. Only while there is a route.
+  // What the library's own calls lead to. Only while there is a route.
+
+  /// On its /dev/kfd.
   static int ioctl(unsigned long command, void* argument);
+  /// On /proc/PID/mem. Where the library leaves its writes to a callback, that must use this for
+  /// all of them or for none.
+  static ssize_t pwrite(pid_t process, int memory, const void* data, size_t size, off_t offset);
 
  private:
   struct State;
