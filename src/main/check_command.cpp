@@ -13,6 +13,7 @@
 #include "target/virtual/descriptions.h"
 #include "ui/sarif/sarif.h"
 #include "values/text.h"
+#include "vgpu/check/checker.h"
 
 namespace wavestep {
 namespace {
@@ -31,8 +32,12 @@ class CheckedRun final : public RunObserver {
     if (isatty(STDERR_FILENO) != 0) progress_.emplace(reports_);
   }
 
-  void amend(vgpu::Process& process, vgpu::WaveListener& listener) override {
-    (void)process, (void)listener;
+  void connected(vgpu::Process& process) override {
+    auto checker = std::make_shared<vgpu::Checker>(process.device->machine(),
+                                                   reports_.make_client(target::describe(process)));
+    auto device = process.device->access();
+    device.pause();
+    device->set_observer(std::move(checker));
   }
 
   engine::Reports& reports_;

@@ -26,13 +26,14 @@ class Reporter final : public vgpu::DriverObserver {
   vgpu::WaveListener listener_for(vgpu::Process& process) override {
     // The runtime ends the process at the first, so that one is the cause.
     const auto first = std::make_shared<std::once_flag>();
-    vgpu::WaveListener listener{.on_exception = [&process, first](const vgpu::WaveEvent& event,
-                                                                  vgpu::WaveHandle wave) {
+    return {.on_exception = [&process, first](const vgpu::WaveEvent& event, vgpu::WaveHandle wave) {
       std::call_once(
           *first, [&] { std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr); });
     }};
-    if (observer_ != nullptr) observer_->amend(process, listener);
-    return listener;
+  }
+
+  void process_connected(const std::shared_ptr<vgpu::Process>& process) override {
+    if (observer_ != nullptr) observer_->connected(*process);
   }
 
   RunObserver* observer_;

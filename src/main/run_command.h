@@ -10,7 +10,6 @@
 namespace wavestep {
 namespace vgpu {
 struct Process;
-struct WaveListener;
 }  // namespace vgpu
 
 struct RunOptions {
@@ -27,8 +26,8 @@ class RunObserver {
   virtual void prepare_environment(Environment& environment) = 0;
   /// The program has an id, and is about to run.
   virtual void started(pid_t program) = 0;
-  /// For each process that uses the GPU, on the thread that serves it, before it has a device.
-  virtual void amend(vgpu::Process& process, vgpu::WaveListener& listener) = 0;
+  /// For each process that uses the GPU, on the thread that serves it, before it has a queue.
+  virtual void connected(vgpu::Process& process) = 0;
 };
 
 /// Runs a program on the virtual GPU, untraced. Gives the status as waitpid(2) would, once nothing

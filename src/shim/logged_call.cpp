@@ -10,6 +10,7 @@
 #include "shim/containers.h"
 #include "shim/graph_instances.h"
 #include "shim/graph_nodes.h"
+#include "shim/orderings.h"
 #include "shim/submissions.h"
 
 extern "C" {
@@ -70,11 +71,12 @@ wire::Call* current_call() { return hip_log().calls.find(current_number); }
 
 LoggedCall::LoggedCall(const char* function, CallKind kind, const void* return_address,
                        const Operands& operands)
-    : operands_(operands) {
+    : operands_(operands), function_(function) {
   if (current_number != 0) return;
   call_ = {.site = intern_site(function, return_address), .kind = kind, .thread = gettid()};
   current_number = call_.number = hip_log().calls.add(call_);
   prepare();
+  if (!capture_) order_before(function, operands);
 }
 
 void LoggedCall::prepare() {
@@ -123,6 +125,7 @@ void LoggedCall::finish(bool has_succeeded) {
   if (call_.number == 0) return;
   copy_written_packets();
   has_succeeded ? commit() : roll_back();
+  if (has_succeeded && !capture_) order_after(function_, call_.kind, operands_);
   if (wire::Call* const call = current_call()) std::atomic_ref(call->has_returned) = true;
   current_number = 0;
 }

@@ -50,6 +50,7 @@ class [[nodiscard]] LoggedCall {
   void roll_back();
 
   const Operands& operands_;
+  const char* function_;
   wire::Call call_;                         ///< Its number is zero if it is not logged.
   std::optional<Capture> capture_;          ///< As it was before the call.
   wire::Allocation* allocation_ = nullptr;  ///< That it is to free.

@@ -89,11 +89,51 @@ struct Call {
   uint64_t first_step = 0;  ///< Other threads' steps may lie between the two.
   uint64_t last_step = 0;
   bool has_returned = false;
+  uint64_t ordering = 0;  ///< The entry that submitted its work, if it has any.
 
   // Of a graph launch.
   GraphReference graph;
   uint64_t launch = 0;         ///< From 1, for each instantiated graph.
   uint64_t previous_call = 0;  ///< The launch before it.
+};
+
+enum class OrderingKind : uint32_t {
+  Submit,
+  SubmitAnywhere,  ///< To streams that are not known, or with waits and signals that are not.
+  RecordEvent,
+  WaitForEvent,
+  CallHost,    ///< The stream lets the host know how far it is, and may wait for it.
+  WaitForAny,  ///< The stream waits for a word in memory, whoever writes it.
+  // The host has waited, or has been told that there is no need.
+  StreamIsDone,
+  EventIsDone,
+  AllIsDone,
+  /// An asynchronous copy has returned. HIP has waited for it if either side is pageable.
+  CopyReturned,
+
+  CreateEvent,
+  DestroyEvent,
+  CreateStream,
+  CreateNonBlockingStream,
+  DestroyStream,
+
+  ChangeAllocations,
+  AddManagedVariable,
+  ShareMemory,  ///< With another process.
+};
+
+/// Something that bears on the order of the GPU's work. Fields that do not apply are zero.
+struct Ordering {
+  /// The special streams, besides null.
+  static constexpr uint64_t kLegacyStream = 1, kStreamPerThread = 2;
+
+  uint64_t number = 0;
+  OrderingKind kind{};
+  int32_t thread = 0;  ///< For `kStreamPerThread`.
+  uint64_t stream = 0;
+  uint64_t event = 0;
+  /// The two sides of a copy, less any that is a device variable; or a variable's start and end.
+  std::array<uint64_t, 2> addresses{};
 };
 
 /// Something that a call gave the GPU to do. All transfers are logged, and the packets of graphs.
@@ -260,6 +300,7 @@ struct HipLog {
   Ring<Call, 1 << 16> calls;
   Ring<Step, 1 << 16> steps;
   Ring<Instance, 1 << 16> instances;
+  Ring<Ordering, 1 << 16> orderings;
   std::array<Queue, kQueues> queues;
   std::array<std::array<Writer, kWriters>, kQueues> writers;
   /// Those that live, and those freed last. In no order.

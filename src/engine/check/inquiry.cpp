@@ -1,7 +1,44 @@
+#include <csignal>
+
+#include "engine/check/order_facts.h"
 #include "engine/check/reports.h"
+#include "engine/check/untraced_program.h"
+#include "support/error.h"
 
 namespace wavestep::engine {
+namespace {
 
-std::shared_ptr<findings::Client> Reports::make_client(target::UntracedProcess) { return nullptr; }
+/// Answers the checks of one process, and passes on what they find.
+class Inquiry final : public findings::Client {
+ public:
+  Inquiry(std::shared_ptr<Reports> reports, target::UntracedProcess process, bool ends_hangs)
+      : reports_(std::move(reports)), program_(std::move(process)), ends_hangs_(ends_hangs) {}
+
+  findings::Kinds kinds() const override { return kinds_; }
+  findings::MemoryFacts& memory_facts() override { fail("No check asks about memory."); }
+  findings::OrderFacts& order_facts() override { return *order_facts_; }
+  findings::Progress& progress() override { return reports_->progress(); }
+
+  findings::Receipt add(const findings::Finding& finding) override {
+    const findings::Receipt receipt =
+        reports_->add(narrate(program_.with_all_code().origins(), finding), finding);
+    if (finding.is_fatal && ends_hangs_) kill(program_.pid(), SIGKILL);
+    return receipt;
+  }
+
+ private:
+  const std::shared_ptr<Reports> reports_;
+  const findings::Kinds kinds_ = reports_->kinds();
+  UntracedProgram program_;
+  const bool ends_hangs_;
+  const std::unique_ptr<findings::OrderFacts> order_facts_ = make_order_facts(program_);
+};
+
+}  // namespace
+
+std::shared_ptr<findings::Client> Reports::make_client(target::UntracedProcess process) {
+  return std::make_shared<Inquiry>(shared_from_this(), std::move(process),
+                                   audience_ == Audience::Reader);
+}
 
 }  // namespace wavestep::engine

@@ -119,6 +119,27 @@ std::optional<wire::Call> HipLog::mover_of(uint64_t address) const {
   return std::nullopt;
 }
 
+std::optional<wire::Call> HipLog::mover_of(uint64_t to, uint64_t from, uint64_t& finished) const {
+  constexpr uint64_t kBatch = 64;
+  const Ring<wire::Step> ring = steps();
+  finished = std::max(finished, ring.first() - 1);
+  for (uint64_t begin = finished + 1, last = ring.size(); begin <= last; begin += kBatch) {
+    for (const wire::Step& step : ring.entries(begin, begin + kBatch - 1)) {
+      const wire::Step::Transfer& transfer = step.transfer;
+      const bool is_next = step.number == finished + 1;
+      const bool matches =
+          to - transfer.to < transfer.to_size && from - transfer.from < transfer.from_size;
+      if (!is_next && !matches) continue;
+      if (is_finished(transfer)) {
+        if (is_next) ++finished;
+      } else if (matches) {
+        return call(step.call);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::vector<wire::Step>> HipLog::steps_of(const wire::Call& call,
                                                         uint64_t after) const {
   const Ring<wire::Step> ring = steps();
@@ -127,6 +148,12 @@ std::optional<std::vector<wire::Step>> HipLog::steps_of(const wire::Call& call,
   if (first <= call.last_step && first < ring.first()) return std::nullopt;
   std::erase_if(found, [&](const wire::Step& step) { return step.call != call.number; });
   return found;
+}
+
+std::vector<wire::Ordering> HipLog::orderings_after(uint64_t number) const {
+  const Ring<wire::Ordering> ring(*this, member_at(offsetof(Layout, orderings)),
+                                  decltype(Layout::orderings)::kCapacity);
+  return ring.entries(number + 1, UINT64_MAX);
 }
 
 std::vector<wire::Allocation> HipLog::allocations() const {

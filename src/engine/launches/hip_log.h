@@ -38,9 +38,16 @@ class HipLog {
   std::optional<wire::Call> writer_of(uint64_t ring, uint64_t packet) const;
   /// The call whose transfer is the oldest unfinished one that reads or writes the address.
   std::optional<wire::Call> mover_of(uint64_t address) const;
+  /// The same for a transfer between two addresses. It looks only past the step `finished`, which
+  /// it moves on as far as all transfers are.
+  std::optional<wire::Call> mover_of(uint64_t to, uint64_t from, uint64_t& finished) const;
 
   /// Those of a call's steps that come after the step `after`. Nothing if some are overwritten.
   std::optional<std::vector<wire::Step>> steps_of(const wire::Call& call, uint64_t after = 0) const;
+  /// Those that are left of the entries after the one with this number.
+  std::vector<wire::Ordering> orderings_after(uint64_t number) const;
+  /// Whether the program has made any call into HIP that the shim has seen.
+  bool exists() const { return member_at(0) != 0; }
   std::vector<wire::Queue> queues() const;
   /// The index of the first packet that the GPU is not through with.
   uint64_t read_index(const wire::Queue& queue) const;

@@ -1,0 +1,64 @@
+#include "engine/check/access_source.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+
+namespace wavestep::engine {
+namespace {
+
+using Atomicity = findings::AccessSource::Atomicity;
+
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
+}
+
+/// A function of the user's may have any name, and often has this one because it lacks an atomic.
+bool is_atomic_function(const Place& place) {
+  const std::string_view name =
+      std::string_view(place.function).substr(0, place.function.find('<'));
+  const bool is_library =
+      !place.is_users ||
+      (place.source.file != nullptr
+           ? mentions_any(place.source.file->path, {"/usr/include/", "/opt/rocm"})
+           : name.starts_with("atomic") || name.starts_with("__"));
+  return is_library && mentions_any(name, {"atomic", "Atomic"});
+}
+
+/// Without its comment. Empty if the file is not there.
+std::string text_of(symbols::SourceLine source) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(source.file->path, ignored)) return {};
+  std::ifstream file(source.file->path);
+  for (unsigned line = 1; line < source.line && file; ++line) {
+    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  std::string text;
+  std::getline(file, text);
+  return text.substr(0, text.find("//"));
+}
+
+}  // namespace
+
+findings::AccessSource source_of_access(std::span<const Place> places) {
+  if (places.empty()) return {};
+  const symbols::SourceLine line = places.front().source;
+  findings::AccessSource source{.is_known = line.file != nullptr};
+  for (const Place& place : places) {
+    if (!is_atomic_function(place)) break;
+    if (mentions_any(place.function, {"Add", "Sub", "Min", "Max", "Inc", "Dec"})) {
+      return {source.is_known, Atomicity::Arithmetic};
+    }
+    source.atomicity = Atomicity::Movement;
+  }
+  // Builtins such as __hip_atomic_load have no frame.
+  if (source.atomicity == Atomicity::None && source.is_known &&
+      mentions_any(text_of(line), {"_atomic_load", "_atomic_store", "_atomic_exchange",
+                                   "_atomic_fetch_", "__sync_"})) {
+    source.atomicity = Atomicity::Movement;
+  }
+  return source;
+}
+
+}  // namespace wavestep::engine
