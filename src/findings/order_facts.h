@@ -29,6 +29,9 @@ struct AccessSource {
 
   bool is_known = false;
   Atomicity atomicity = Atomicity::None;
+  /// Clang 15 makes a store of an exchange whose result is not used, and gives it the line of the
+  /// instruction before.
+  bool is_near_exchange = false;
 };
 
 /// Files and lines, from the kernel inwards.

@@ -35,6 +35,7 @@ class CheckedRun final : public RunObserver {
   void connected(vgpu::Process& process) override {
     auto checker = std::make_shared<vgpu::Checker>(process.device->machine(),
                                                    reports_.make_client(target::describe(process)));
+    process.control.checks_memory = checker->checks_memory();
     auto device = process.device->access();
     device.pause();
     device->set_observer(std::move(checker));

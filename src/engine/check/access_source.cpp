@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <limits>
 
 namespace wavestep::engine {
 namespace {
@@ -26,17 +25,24 @@ bool is_atomic_function(const Place& place) {
   return is_library && mentions_any(name, {"atomic", "Atomic"});
 }
 
-/// Without its comment. Empty if the file is not there.
-std::string text_of(symbols::SourceLine source) {
+/// Lines around one, without their comments. Empty if the file is not there.
+std::string text_around(symbols::SourceLine source, unsigned before, unsigned after) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(source.file->path, ignored)) return {};
   std::ifstream file(source.file->path);
-  for (unsigned line = 1; line < source.line && file; ++line) {
-    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  std::string text, line;
+  for (unsigned number = 1; number <= source.line + after && std::getline(file, line); ++number) {
+    if (number + before >= source.line) text += line.substr(0, line.find("//")) + '\n';
   }
-  std::string text;
-  std::getline(file, text);
-  return text.substr(0, text.find("//"));
+  return text;
+}
+
+bool is_near_exchange(std::span<const Place> places) {
+  constexpr unsigned kBefore = 2, kAfter = 6;
+  const symbols::SourceLine line = users_place(places).source;
+  // In a header but in no function of it, an instruction has no line of its own.
+  return line.file == nullptr || mentions_any(line.file->path, {"/include/hip/"}) ||
+         mentions_any(text_around(line, kBefore, kAfter), {"atomicExch"});
 }
 
 }  // namespace
@@ -54,10 +60,11 @@ findings::AccessSource source_of_access(std::span<const Place> places) {
   }
   // Builtins such as __hip_atomic_load have no frame.
   if (source.atomicity == Atomicity::None && source.is_known &&
-      mentions_any(text_of(line), {"_atomic_load", "_atomic_store", "_atomic_exchange",
-                                   "_atomic_fetch_", "__sync_"})) {
+      mentions_any(text_around(line, 0, 0), {"_atomic_load", "_atomic_store", "_atomic_exchange",
+                                             "_atomic_fetch_", "__sync_"})) {
     source.atomicity = Atomicity::Movement;
   }
+  source.is_near_exchange = source.is_known && is_near_exchange(places);
   return source;
 }
 

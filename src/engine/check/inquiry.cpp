@@ -1,9 +1,9 @@
 #include <csignal>
 
+#include "engine/check/memory_facts.h"
 #include "engine/check/order_facts.h"
 #include "engine/check/reports.h"
 #include "engine/check/untraced_program.h"
-#include "support/error.h"
 
 namespace wavestep::engine {
 namespace {
@@ -15,7 +15,7 @@ class Inquiry final : public findings::Client {
       : reports_(std::move(reports)), program_(std::move(process)), ends_hangs_(ends_hangs) {}
 
   findings::Kinds kinds() const override { return kinds_; }
-  findings::MemoryFacts& memory_facts() override { fail("No check asks about memory."); }
+  findings::MemoryFacts& memory_facts() override { return *memory_facts_; }
   findings::OrderFacts& order_facts() override { return *order_facts_; }
   findings::Progress& progress() override { return reports_->progress(); }
 
@@ -31,6 +31,7 @@ class Inquiry final : public findings::Client {
   const findings::Kinds kinds_ = reports_->kinds();
   UntracedProgram program_;
   const bool ends_hangs_;
+  const std::unique_ptr<findings::MemoryFacts> memory_facts_ = make_memory_facts(program_);
   const std::unique_ptr<findings::OrderFacts> order_facts_ = make_order_facts(program_);
 };
 

@@ -4,12 +4,17 @@
 #include <utility>
 
 #include "findings/order_facts.h"
+#include "vgpu/check/memory/memory_check.h"
 #include "vgpu/check/order/order_check.h"
 
 namespace wavestep::vgpu {
 namespace {
 
 using findings::Kind;
+
+bool wants_any(const findings::Client& client, std::initializer_list<Kind> kinds) {
+  return std::ranges::any_of(kinds, [&](Kind kind) { return client.kinds().has(kind); });
+}
 
 class TurnChecker final : public TurnObserver {
  public:
@@ -48,12 +53,15 @@ class TurnChecker final : public TurnObserver {
 
 Checker::Checker(Machine& machine, std::shared_ptr<findings::Client> client)
     : client_(std::move(client)) {
-  const auto wants_any = [kinds = client_->kinds()](std::initializer_list<Kind> list) {
-    return std::ranges::any_of(list, [&](Kind kind) { return kinds.has(kind); });
-  };
-  if (wants_any({Kind::Race, Kind::Barrier, Kind::Hang})) {
+  if (checks_memory()) checks_.push_back(make_memory_check(machine, *client_));
+  if (wants_any(*client_, {Kind::Race, Kind::Barrier, Kind::Hang})) {
     checks_.push_back(make_order_check(machine, *client_));
   }
+}
+
+bool Checker::checks_memory() const {
+  return wants_any(
+      *client_, {Kind::OutOfBounds, Kind::UseAfterFree, Kind::Uninitialized, Kind::StackOverflow});
 }
 
 std::unique_ptr<TurnObserver> Checker::make_turn_observer() {

@@ -13,6 +13,9 @@ class Checker final : public DeviceObserver {
  public:
   Checker(Machine& machine, std::shared_ptr<findings::Client> client);
 
+  /// If so, it needs the shim's notes: see `wire::ControlBlock::checks_memory`.
+  bool checks_memory() const;
+
   std::unique_ptr<TurnObserver> make_turn_observer() override;
   void dispatch_began(RunningDispatch& dispatch) override;
   void dispatch_ended(RunningDispatch& dispatch) override;

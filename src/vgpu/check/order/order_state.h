@@ -53,6 +53,10 @@ struct WorkgroupOrder {
   Time barrier_time = 1;  ///< Its accesses before this time were before a barrier.
   /// The last through LDS, and the last by another wave than that one.
   std::array<LocalRelease, 2> local_releases;
+  /// Its updates that return nothing acquire nothing, but take the place of others' records. This
+  /// is the latest of those, for when it does acquire.
+  Time displaced = 0;
+  bool has_displaced_outsider = false;
   Releases::Block* releases = nullptr;  ///< Null until it is needed.
   LocalShadow lds;
 };

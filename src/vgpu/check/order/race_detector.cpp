@@ -71,6 +71,8 @@ void RaceDetector::begin(const Workgroup& workgroup, WorkgroupOrder& order) {
   order.waves.assign(workgroup.waves.size(), {});
   order.barrier_time = 1;
   order.local_releases = {};
+  order.displaced = 0;
+  order.has_displaced_outsider = false;
   order.releases = nullptr;
   order.lds.reset(workgroup.lds.size(), workgroup.waves.size());
 }
@@ -141,7 +143,7 @@ bool RaceDetector::access(const Access& access) {
     if (acquires) each_piece([&](const Piece& piece) { acquired_pieces_.push_back(piece); });
   }
   const bool stops = !encounters_.empty() && judge_encounters(&access, acquires);
-  if (acquires && !is_global && !is_load) {
+  if (acquires && !is_global) {
     const auto& [last, other] = workgroup_->local_releases;
     acquire(last.wave != index_ ? last.time : other.time);
   }
@@ -240,6 +242,8 @@ Time RaceDetector::publish(const Stamp& flag) {
 void RaceDetector::acquire_what_was_read() {
   is_acquiring_ = false;
   if (touches_unknown_) acquire(tick(wave_->time));
+  acquire(workgroup_->displaced);
+  if (workgroup_->has_displaced_outsider) device_.works.hear(*work_);
   stamp_.kind = AccessKind::SyncRead;
   record_globally([&](auto&& visit) { std::ranges::for_each(acquired_pieces_, visit); });
   for (const Encounter& encounter : encounters_) acquire_from(encounter.earlier);

@@ -64,6 +64,9 @@ bool RaceDetector::judge_encounters(const Access* access, bool acquires) {
       } else if (is_store(stamp_.kind) && is_store(earlier.kind) && !releases(earlier.kind) &&
                  earlier.work == stamp_.work) {
         publish(earlier);  // Someone may have read it as a flag, and its record is gone now.
+      } else if (releases(earlier.kind) && releases(stamp_.kind)) {
+        if (earlier.work != stamp_.work) workgroup_->has_displaced_outsider = true;
+        workgroup_->displaced = std::max(workgroup_->displaced, earlier.time);
       }
     }
   }

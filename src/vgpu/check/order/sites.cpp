@@ -62,7 +62,9 @@ void Sites::examine(Site& site) {
                  .is_exchange = mentions_any(name, {"swap", "cmpst", "xchg"}) &&
                                 source.atomicity != Atomicity::Arithmetic,
                  .is_sum = mentions_any(name, {"add", "sub", "inc", "dec"})};
-  if (source.atomicity != Atomicity::None || is_poll(machine_.code, site.pc)) {
+  const bool is_store = !name.empty() && in->operation->movement.direction == Direction::Store;
+  if (source.atomicity != Atomicity::None || (is_store && source.is_near_exchange) ||
+      is_poll(machine_.code, site.pc)) {
     site.synchronises = true;
   }
 }

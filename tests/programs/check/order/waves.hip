@@ -142,7 +142,7 @@ __global__ void early_flag(int* data) {
   } else {
     while (*flag == 0) {}
     __threadfence();
-    data[128] = data[64];  // @early_flag_other
+    atomicAdd(data + 128, data[64]);  // @early_flag_other
   }
 }
 LAUNCH_TWINS(early_flag, 2, 1)
