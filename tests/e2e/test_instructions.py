@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import ALL, ARCH, CACHE, HIP_VERSION, hip, wavestep
+from harness import ALL, CACHE, hip, wavestep
 from random_functions import random_functions
 
 LEVELS = ["-O0", "-O2"]
@@ -13,19 +13,16 @@ LEVELS = ["-O0", "-O2"]
 FIRST_SEED = 1
 SEED_COUNT = int(os.environ.get("WAVESTEP_TEST_SEEDS", 25 if ALL else 1))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
-# Built by Debian 13's clang 17 at -O0, values.hip faults with the default register allocator.
-CAREFUL = ["-mllvm", "-optimize-regalloc"] if HIP_VERSION > (5, 2) else []
 
 
 @pytest.mark.parametrize("opt", LEVELS)
 def test_values_agree_with_the_host(opt):
-    program = hip("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off", *CAREFUL, debug=False)
+    program = hip("isa/values.hip", opt, "-fwrapv", "-ffp-contract=off", debug=False)
     run = wavestep("run", program)
     assert run.status == 0, run.text
     assert run.text.count(": 0 wrong\n") == 15, run.text
 
 
-@pytest.mark.skipif(ARCH == "gfx1100", reason="the program needs MFMA and waves of 64 lanes")
 @pytest.mark.parametrize("opt", LEVELS)
 def test_work_items_cooperate(opt):
     run = wavestep("run", hip("isa/together.hip", opt, debug=False))

@@ -20,9 +20,14 @@ bool is_named(const Instruction& in, std::initializer_list<std::string_view> beg
          });
 }
 
+/// A loop that serves a few lanes at a time, as for a call through a pointer, ends with a move.
+bool ends_waterfall(const Instruction& in) {
+  return is_named(in, {"s_mov_b"}) && in.destination.index == kExec;
+}
+
 bool restores_exec(const Instruction& in) {
   return in.sources[0].file == File::Scalar &&
-         (is_named(in, {"s_or_saveexec_"}) ||
+         (is_named(in, {"s_or_saveexec_"}) || ends_waterfall(in) ||
           (is_named(in, {"s_or_b"}) && in.destination.index == kExec));
 }
 
@@ -56,9 +61,9 @@ bool reloads_both_kinds(const auto& instructions) {
          std::ranges::any_of(instructions, reloads_sgpr);
 }
 
-/// A reload under an EXEC of its own is where it belongs.
+/// A reload under an EXEC of its own is where it belongs, and the end of that is no restore.
 bool has_the_flaw(const std::vector<Instruction>& prologue) {
-  return reloads_both_kinds(prologue) &&
+  return reloads_both_kinds(prologue) && std::ranges::count_if(prologue, writes_exec) % 2 == 0 &&
          std::ranges::find_if(prologue, is_reload) < std::ranges::find_if(prologue, writes_exec);
 }
 
@@ -137,8 +142,11 @@ class JoinFinder {
 
   /// Searches outwards, as far as the largest functions go.
   std::optional<uint64_t> find_join() const {
-    constexpr uint64_t kReach = uint64_t{2} << 20;
-    for (uint64_t distance = 4; distance <= kReach; distance += 4) {
+    // A waterfall's branch stands just before its join.
+    const uint64_t reach = ends_waterfall(decode_at(restore_))
+                               ? restore_ - leading_.begin()->first + 4
+                               : uint64_t{2} << 20;
+    for (uint64_t distance = 4; distance <= reach; distance += 4) {
       for (const uint64_t address : {restore_ - distance, restore_ + distance}) {
         const std::optional<uint64_t> target = idle_successor(address);
         if (target && (*target == restore_ || leading_.contains(*target))) return target;

@@ -14,13 +14,13 @@ __device__ void expect(bool holds, int line = __builtin_LINE()) {
 
 __global__ void shuffles() {
   const int lane = __lane_id();
-  expect(lane == threadIdx.x % 64);
+  expect(lane == threadIdx.x % warpSize);
   expect(__shfl(lane * 3, 5) == 15);
   expect(__shfl_up(lane, 2, 16) == (lane % 16 < 2 ? lane : lane - 2));
-  expect(__shfl_down(lane + 0.5, 7) == (lane < 57 ? lane + 7 : lane) + 0.5);
-  expect(__shfl_xor(lane, 33) == (lane ^ 33));
-  expect(__any(lane == 9) && !__all(lane < 63));
-  if (lane % 4 == 1) expect(__ballot(lane < 40) == 0x2222222222);
+  expect(__shfl_down(lane + 0.5, 7) == (lane + 7 < warpSize ? lane + 7 : lane) + 0.5);
+  expect(__shfl_xor(lane, warpSize / 2 + 1) == (lane ^ (warpSize / 2 + 1)));
+  expect(__any(lane == 9) && !__all(lane < warpSize - 1));
+  if (lane % 4 == 1) expect(__ballot(lane < 40) == (warpSize == 64 ? 0x2222222222 : 0x22222222));
 #ifdef __OPTIMIZE__  // Otherwise clang 15 cannot compile these.
   expect(__syncthreads_count(threadIdx.x % 3 == 0) == kThreads / 3);
   expect(__syncthreads_or(threadIdx.x == 100));
@@ -85,6 +85,7 @@ __global__ void atomics() {
 __global__ void after_atomics() { expect_counted(global_counters, kBlocks * kThreads); }
 
 __global__ void matrix_product() {
+#ifndef __gfx1100__  // It has no MFMA.
   using Halves = _Float16 __attribute__((ext_vector_type(4)));
   using Sums = float __attribute__((ext_vector_type(16)));
   const int column = __lane_id() % 32, group = __lane_id() / 32;
@@ -94,6 +95,7 @@ __global__ void matrix_product() {
   const Halves a{sum(0), sum(1), sum(2), sum(3)}, b{product(0), product(1), product(2), product(3)};
   const Sums sums = __builtin_amdgcn_mfma_f32_32x32x8f16(a, b, Sums(2), 0, 0, 0);
   for (int i = 0; i < 16; ++i) expect(sums[i] == 2 + (28 * (i / 4 * 8 + 4 * group + i % 4) + 140) * column);
+#endif
 }
 
 int main() {

@@ -251,6 +251,12 @@ TEST(Branches, ReloadsAtAJoinReachTheLanesThatComeBack) {
                "v_mov_b32 v3, -1 | scratch_store_b32 off, v3, off offset:12 | " + start +
                    "join: | " + reload + restore_from_memory,
                [](auto n) { return n; });
+  expect_lanes(bench,
+               "scratch_store_b32 off, v0, off offset:8 | v_mov_b32 v1, 99 | "
+               "v_writelane_b32 v9, exec_lo, 0 | waterfall: | s_mov_b32 exec_lo, 0 | "
+               "s_cbranch_execnz waterfall | " +
+                   reload + "v_readlane_b32 s0, v9, 0 | s_mov_b32 exec_lo, s0",
+               [](auto n) { return n; });
   // The same instructions, where the load belongs to the branch.
   expect_lanes(bench, start + reload + "join: | " + restore, [](auto n) { return n < 4 ? n : 99; });
 }
