@@ -26,6 +26,10 @@ __global__ void churn(unsigned* out, int rounds) {
   if (state % 4096 == 0) out[i % kWords] = state;
 }
 
+__global__ void touch(unsigned* out, unsigned stride) {
+  out[(size_t{blockIdx.x} * blockDim.x + threadIdx.x) * stride] = 1;
+}
+
 template <class Work>
 double best_of_five(Work work) {
   double best = 1e30;
@@ -82,6 +86,11 @@ int main(int argc, char** argv) {
   } else if (mode == "allocate") {
     CHECK(hipMalloc(&out, size_t{4} << 30));
     run(1, 1);
+  } else if (mode == "touch") {
+    const size_t bytes = std::stoul(argv[2]) << 20, stride = std::stoul(argv[3]);
+    CHECK(hipMalloc(&out, bytes));
+    touch<<<bytes / sizeof *out / stride / 256, 256>>>(out, stride);
+    CHECK(hipDeviceSynchronize());
   }
   std::printf("cpu %f\n", seconds(CLOCK_PROCESS_CPUTIME_ID));
 }

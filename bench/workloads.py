@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,9 +77,10 @@ def report(title: str, value: float, target: str = "") -> None:
     print(f"{title:<58} {value:7.2f}" + (f"  (target {target})" if target else ""), flush=True)
 
 
-def time_kernels(wavestep: str, program: Program, threads: int) -> dict[str, tuple[float, float]]:
+def time_kernels(wavestep: str, program: Program, threads: int,
+                 mode: Sequence[str] = ("run",)) -> dict[str, tuple[float, float]]:
     """The times of each kernel and of its loop."""
-    output = subprocess.run([*program.root, wavestep, "run", f"--gpu-threads={threads}",
+    output = subprocess.run([*program.root, wavestep, *mode, f"--gpu-threads={threads}",
                              program.path], check=True, capture_output=True, text=True).stdout
     return {name: (float(kernel), float(loop)) for name, kernel, loop
             in re.findall(r"(\w+) +kernel +([\d.]+) ms +loop +([\d.]+) ms", output)}
