@@ -10,10 +10,10 @@
 #include "engine/check/reports.h"
 #include "main/check_progress.h"
 #include "support/error.h"
+#include "target/virtual/checking.h"
 #include "target/virtual/descriptions.h"
 #include "ui/sarif/sarif.h"
 #include "values/text.h"
-#include "vgpu/check/checker.h"
 
 namespace wavestep {
 namespace {
@@ -33,12 +33,7 @@ class CheckedRun final : public RunObserver {
   }
 
   void connected(vgpu::Process& process) override {
-    auto checker = std::make_shared<vgpu::Checker>(process.device->machine(),
-                                                   reports_.make_client(target::describe(process)));
-    process.control.checks_memory = checker->checks_memory();
-    auto device = process.device->access();
-    device.pause();
-    device->set_observer(std::move(checker));
+    target::set_checks(process, reports_.make_client(target::describe(process)));
   }
 
   engine::Reports& reports_;

@@ -11,12 +11,14 @@ namespace wavestep::target {
 /// Capability: the back end can look for bugs while the program runs.
 class Checks {
  public:
-  using ClientMaker = std::function<std::shared_ptr<findings::Client>(UntracedProcess)>;
+  /// `wake` makes `Gpu::event_fd` readable, for a finding at which no wave stops.
+  using ClientMaker =
+      std::function<std::shared_ptr<findings::Client>(UntracedProcess, std::function<void()> wake)>;
 
   virtual ~Checks() = default;
 
   /// Replaces earlier checks, and with an empty function ends them. A client is made whenever the
-  /// process gets a device. `Gpu::event_fd` becomes readable when a client wants a stop.
+  /// process gets a device.
   virtual void set_checks(ClientMaker make_client) = 0;
 };
 

@@ -11,8 +11,9 @@ namespace {
 /// Answers the checks of one process, and passes on what they find.
 class Inquiry final : public findings::Client {
  public:
-  Inquiry(std::shared_ptr<Reports> reports, target::UntracedProcess process, bool ends_hangs)
-      : reports_(std::move(reports)), program_(std::move(process)), ends_hangs_(ends_hangs) {}
+  Inquiry(std::shared_ptr<Reports> reports, target::UntracedProcess process,
+          std::function<void()> wake)
+      : reports_(std::move(reports)), program_(std::move(process)), wake_(std::move(wake)) {}
 
   findings::Kinds kinds() const override { return kinds_; }
   findings::MemoryFacts& memory_facts() override { return *memory_facts_; }
@@ -22,7 +23,8 @@ class Inquiry final : public findings::Client {
   findings::Receipt add(const findings::Finding& finding) override {
     const findings::Receipt receipt =
         reports_->add(narrate(program_.with_all_code().origins(), finding), finding);
-    if (finding.is_fatal && ends_hangs_) kill(program_.pid(), SIGKILL);
+    if (receipt.stops) wake_();
+    if (finding.is_fatal && !wake_) kill(program_.pid(), SIGKILL);
     return receipt;
   }
 
@@ -30,16 +32,16 @@ class Inquiry final : public findings::Client {
   const std::shared_ptr<Reports> reports_;
   const findings::Kinds kinds_ = reports_->kinds();
   UntracedProgram program_;
-  const bool ends_hangs_;
+  const std::function<void()> wake_;  ///< Empty without a debugger.
   const std::unique_ptr<findings::MemoryFacts> memory_facts_ = make_memory_facts(program_);
   const std::unique_ptr<findings::OrderFacts> order_facts_ = make_order_facts(program_);
 };
 
 }  // namespace
 
-std::shared_ptr<findings::Client> Reports::make_client(target::UntracedProcess process) {
-  return std::make_shared<Inquiry>(shared_from_this(), std::move(process),
-                                   audience_ == Audience::Reader);
+std::shared_ptr<findings::Client> Reports::make_client(target::UntracedProcess process,
+                                                       std::function<void()> wake) {
+  return std::make_shared<Inquiry>(shared_from_this(), std::move(process), std::move(wake));
 }
 
 }  // namespace wavestep::engine

@@ -180,6 +180,8 @@ class Narrator {
   }
 
   void note_other(const Party& party, const Actor& other, const Actor& culprit) {
+    if (finding_.kind == Kind::Uninitialized && other.spot.position == culprit.spot.position)
+      return;
     // A stack of one frame would only repeat the sentence.
     const bool has_stack = other.stack.size() > 1;
     report_.notes.push_back({strfmt("{} at {}, in {}.", capitalized(with_memory(party.deed)),

@@ -25,6 +25,11 @@ findings::Receipt Reports::add(Narration narration, const findings::Finding& fin
   Report& report = narration.report;
   // A suppression may name a caller, and then is not to hide the same line's other callers.
   report.is_suppressed = suppressions_.cover(report);
+  using enum findings::Kind;
+  if (!report.is_suppressed &&
+      (report.kind == OutOfBounds || report.kind == UseAfterFree || report.kind == StackOverflow)) {
+    bad_accesses_.insert(finding.culprit.pc);
+  }
   Entry*& entry = by_identity_[(report.is_suppressed ? "-" : "+") + narration.identity];
   if (entry != nullptr) return {&entry->count};
 
@@ -42,6 +47,11 @@ std::vector<Report> Reports::all() const {
     reports.emplace_back(entry.report).count = std::max<uint64_t>(entry.count, 1);
   }
   return reports;
+}
+
+bool Reports::has_bad_access_at(uint64_t pc) const {
+  const std::lock_guard lock(mutex_);
+  return bad_accesses_.contains(pc);
 }
 
 std::optional<Reports::News> Reports::take_news(uint64_t wave) {

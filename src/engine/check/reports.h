@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "engine/check/narration.h"
@@ -39,13 +40,16 @@ class Reports : public std::enable_shared_from_this<Reports> {
   findings::Kinds kinds() const;
   bool is_on() const { return !kinds().empty(); }
 
-  /// What the checks of one process are to be given.
-  std::shared_ptr<findings::Client> make_client(target::UntracedProcess process);
+  /// What the checks of one process are to be given. A debugger is told of news by `wake`.
+  std::shared_ptr<findings::Client> make_client(target::UntracedProcess process,
+                                                std::function<void()> wake = {});
   findings::Receipt add(Narration narration, const findings::Finding& finding);
 
   findings::Progress& progress() { return progress_; }
   /// In the order in which they were found.
   std::vector<Report> all() const;
+  /// Whether a bad access has been reported at this instruction.
+  bool has_bad_access_at(uint64_t pc) const;
   /// The oldest for a wave, or with zero the oldest for which no wave stops.
   std::optional<News> take_news(uint64_t wave);
   /// Forgets the findings. Receipts stay good.
@@ -68,6 +72,7 @@ class Reports : public std::enable_shared_from_this<Reports> {
   size_t forgotten_ = 0;  ///< The first entries.
   std::map<std::string, Entry*> by_identity_;
   std::deque<News> news_;
+  std::set<uint64_t> bad_accesses_;
 };
 
 }  // namespace wavestep::engine

@@ -6,7 +6,9 @@
 
 #include "support/error.h"
 #include "support/scope_exit.h"
+#include "target/checks.h"
 #include "target/virtual/breakpoint_filter.h"
+#include "target/virtual/checking.h"
 #include "target/virtual/descriptions.h"
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
@@ -33,7 +35,11 @@ std::optional<vgpu::WaveHandle> find_between_turns(Access& device, WaveId wave) 
 
 /// The debugged process has a device from its first use of the GPU until it ends or execs. What
 /// the debugger asks for is kept here as well, for the times when it has none.
-class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, private HitFilters {
+class VirtualGpu final : public Gpu,
+                         private CallHistory,
+                         private LaneForecast,
+                         private HitFilters,
+                         private Checks {
  public:
   explicit VirtualGpu(const vgpu::DriverOptions& options) : driver_(options, link_) {}
   ~VirtualGpu() override { link_.set_debugged(0); }
@@ -292,6 +298,7 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, 
   CallHistory* call_history() override { return this; }
   LaneForecast* lane_forecast() override { return this; }
   HitFilters* hit_filters() override { return this; }
+  Checks* checks() override { return this; }
 
  private:
   struct Wishes {
@@ -301,6 +308,7 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, 
     std::set<uint64_t> breakpoints;
     std::vector<Watch> watches;
     HitFilters::BySite filters;
+    ClientMaker make_check_client;
   };
 
   std::vector<CallRecord> calls(WaveId wave) override {
@@ -330,6 +338,18 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, 
 
   void install_filters(Access& device) {
     device->set_breakpoint_filter(make_breakpoint_filter(machine(), wishes_.filters));
+  }
+
+  void set_checks(ClientMaker make_client) override {
+    wishes_.make_check_client = std::move(make_client);
+    install_checks();
+  }
+
+  void install_checks() {
+    if (!process_) return;
+    const ClientMaker& make = wishes_.make_check_client;
+    target::set_checks(*process_,
+                       make ? make(describe(*process_), [this] { link_.wake(); }) : nullptr);
   }
 
   Access access() { return process_->device->access(); }
@@ -400,9 +420,11 @@ class VirtualGpu final : public Gpu, private CallHistory, private LaneForecast, 
       device->set_confinement(wishes_.confinement);
       device->set_watches(device_watches(device, wishes_.watches));
     });
+    if (wishes_.make_check_client) install_checks();
   }
 
   void forget_process() {
+    if (wishes_.make_check_client) set_checks({});
     paused([&](Access& device) {
       for (const uint64_t address : wishes_.breakpoints) machine().code.remove_breakpoint(address);
       for (unsigned i = 0; i < wishes_.holds; ++i) device.release();

@@ -7,17 +7,9 @@
 
 #include "support/error.h"
 #include "target/virtual/descriptions.h"
+#include "vgpu/device/lane_watches.h"
 
 namespace wavestep::target {
-namespace {
-
-/// How many of one lane's bytes lie below an offset in its wave's interleaved private memory.
-uint64_t lane_bytes_below(uint64_t offset, unsigned lane, unsigned lane_count) {
-  const uint64_t row = uint64_t{4} * lane_count, first = uint64_t{4} * lane;
-  return offset / row * 4 + std::clamp(offset % row, first, first + 4) - first;
-}
-
-}  // namespace
 
 std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
                                         std::span<const Watch> watches) {
@@ -35,15 +27,9 @@ std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
     invariant(placed.space != AddressSpace::Generic, "a watch's address has been resolved");
     const vgpu::Workgroup* const workgroup = device->find_workgroup(placed.owner);
     if (workgroup != nullptr && placed.space == AddressSpace::Local) placed.owner = workgroup->id();
-    if (workgroup == nullptr || placed.space != AddressSpace::PrivateWave) {
-      list.push_back(placed);
-      continue;
-    }
-    const unsigned lanes = workgroup->place.lane_count;
-    placed.space = AddressSpace::PrivateLane;
-    for (placed.lane = 0; placed.lane < lanes; ++placed.lane) {
-      placed.range = {lane_bytes_below(begin, placed.lane, lanes),
-                      lane_bytes_below(end, placed.lane, lanes)};
+    if (workgroup != nullptr && placed.space == AddressSpace::PrivateWave) {
+      vgpu::add_lane_watches(list, placed, workgroup->place.lane_count);
+    } else {
       list.push_back(placed);
     }
   }
