@@ -107,7 +107,7 @@ void Rows::add_vector_moves() {
   add("v_alignbit_b32", (place(a, 32) | b) >> (c & 31));
   add("v_alignbyte_b32", field(place(a, 32) | b, place(c & 3, 3), 32));
   add("v_bfe_u32", field(a, b & 31, c & 31));
-  add("v_bfe_i32", signed_field(a, b & 31, c & 31));
+  add("v_bfe_i32", signed_field(extended(a, 32), b & 31, c & 31));
   add("v_bfrev_b32", reversed(a, 32));
   for (unsigned byte = 0; byte < 4; ++byte)
     add("v_cvt_f32_ubyte#", mix(field(a, 8 * byte, 8)), {}, byte);
@@ -221,7 +221,7 @@ void Rows::add_scalar_logic(unsigned width) {
   tested("s_lshr_b#", a >> count);
   tested("s_ashr_i#", shift_signed(a, width, b));
   tested("s_bfe_u#", field(a, count, field(b, 16, 7)));
-  tested("s_bfe_i#", signed_field(a, count, field(b, 16, 7)));
+  tested("s_bfe_i#", signed_field(extended(a, width), count, field(b, 16, 7)));
   tested("s_wqm_b# s_quadmask_b# s_bcnt0_i32_b# s_bcnt1_i32_b#", mix(a));
   add("s_bitcmp0_b# s_bitcmp1_b#", {}, equal(field(a, count, 1), 0), width);
 

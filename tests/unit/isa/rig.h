@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +49,8 @@ class Rig : public GlobalMemory, public Gate {
   RunResult resume(uint64_t budget = 100000, FirstBreakpoint first = FirstBreakpoint::Stop) {
     return interpreter_.run(wave, lds, budget, first);
   }
+
+  void observe(InstructionObserver& observer) { interpreter_.observe(std::array{&observer}); }
 
   uint32_t& dword(uint64_t address) { return *reinterpret_cast<uint32_t*>(host(address)); }
 

@@ -100,9 +100,13 @@ class Propagation {
     const Source& source = in_.sources[index];
     const Type type = operation_.sources[index];
     if (is_mask(index)) return whole(source, mask_dwords()).field(lane, 1);
-    Bits bits = selected(whole(source, type.dwords, lane), 32 * type.dwords, source);
-    bits.is_computed |= bits.unknown != 0 && (source.negate || source.absolute);
-    return bits.cut(width_of(type));
+    const unsigned width = width_of(type);
+    Bits bits = selected(whole(source, type.dwords, lane), 32 * type.dwords, source).cut(width);
+    if (!source.negate && !source.absolute) return bits;
+    const uint64_t sign = uint64_t{1} << (width - 1);
+    bits.value = (source.absolute ? bits.value & ~sign : bits.value) ^ (source.negate ? sign : 0);
+    bits.is_computed = bits.unknown != 0;
+    return bits;
   }
 
   /// The lanes in which a source may have unknown bits. Also takes note of their origin.
@@ -221,6 +225,9 @@ class Propagation {
       leaves.sources = {first < kLanes ? operand(0, first) : Bits{}, operand(1, lane),
                         operand(2, lane)};
       Bits result = leaves.result = result_of(leaves);
+      if (result.unknown != 0 && (in_.output.clamp || in_.output.scale != 0) &&
+          dependence_.shape == Shape::Lanewise)
+        result = Bits{0, UINT64_MAX, true}.cut(width_of(operation_.result));
       if (is_part) {
         result = placed(result, vgpu::field_of(in_.output.select), in_.output.unused,
                         dword_of(destination, 0, lane));
@@ -245,7 +252,9 @@ class Propagation {
     const Source& data = in_.sources[dependence_.moved];
     const Row from = source_lanes(x_, in_, dependence_.moved);
     const auto [written, tainted] = follow_lanes(from, suspects(data, 1, kAllLanes));
-    const LaneMask lost = dependence_.moved != 0 ? suspects(in_.sources[0], 1, written) : 0;
+    LaneMask lost = dependence_.moved != 0 ? suspects(in_.sources[0], 1, written) : 0;
+    // Lanes that send, and do not fetch, may reach any other.
+    if (lost != 0 && operation_.name == "ds_permute_b32") lost = written;
     Marks result{.origin = origin_};
     for_each_lane(tainted, [&](unsigned lane) { result.set(lane, dword_of(data, 0, from[lane])); });
     for_each_lane(lost, [&](unsigned lane) { result.set(lane, {0, UINT32_MAX, true}); });

@@ -1,0 +1,1 @@
+wavestep_unit_tests(memory_check vgpu_check)
