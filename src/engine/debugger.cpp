@@ -123,6 +123,10 @@ void Debugger::start() {
   if (!launch_settings_.directory.empty()) {
     script = strfmt("cd {} && {}", shell_quote(launch_settings_.directory), script);
   }
+  if (const std::string& terminal = launch_settings_.terminal; !terminal.empty()) {
+    if (access(terminal.c_str(), R_OK | W_OK) != 0) fail_with_errno(terminal);
+    script = strfmt("exec <>{} >&0 2>&0 && {}", shell_quote(terminal), script);
+  }
   ChildOptions options{.path = "/bin/sh",
                        .arguments = {"sh", "-c", script},
                        .environment = launch_settings_.environment,

@@ -48,6 +48,7 @@ struct LaunchSettings {
   std::string arguments;
   Environment environment = current_environment();
   std::string directory;  ///< Empty for the debugger's own.
+  std::string terminal;   ///< For the standard streams. Empty for the debugger's own.
   bool disable_randomization = true;
 };
 

@@ -24,11 +24,14 @@ struct Command {
   Handler run;       ///< May be empty if it has subcommands.
   std::string usage;
   std::string summary;
+  std::string example;  ///< One or more lines, as they would be typed.
   /// Other spellings of the last word, including prefixes that would be ambiguous.
   std::vector<std::string> aliases;
   Completes completes = Completes::Nothing;
   Repeat repeat = Repeat::No;  ///< What an empty line does after it.
   std::string topic;
+  /// For a `show` command: the setting alone, as `set` takes it.
+  std::function<std::string(Shell&)> value;
 };
 
 /// A command that does not exist, as opposed to one that failed.

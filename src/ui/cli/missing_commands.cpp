@@ -38,7 +38,7 @@ constexpr Family kMissing[] = {
      "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset "
      "debug debug-file-directory disassemble-next-line displaced-stepping dprintf-style editing "
      "endian exec-direction exec-wrapper filename-display follow-exec-mode index-cache "
-     "inferior-tty input-radix max-completions max-value-size osabi overload-resolution python "
+     "input-radix max-completions max-value-size osabi overload-resolution python "
      "radix record remote schedule-multiple solib-search-path step-mode stop-on-solib-events "
      "sysroot trace-commands tui version"},
     {"set print",

@@ -2,6 +2,7 @@
 
 #include "support/scope_exit.h"
 #include "support/text.h"
+#include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/render/stops.h"
 #include "ui/cli/render/target_ids.h"
@@ -26,7 +27,7 @@ Departure take_departure(Shell& shell, const Stop& stop) {
 }
 
 /// Shows a stop, and lines up what its breakpoints want done.
-void announce(Shell& shell, const Stop& stop) {
+void show_and_follow_up(Shell& shell, const Stop& stop) {
   const Departure departure = take_departure(shell, stop);
   shell.forget_interrupt();
   if (shell.commands().all().contains("hook-stop") && !stop.ends_process())
@@ -42,11 +43,29 @@ void announce(Shell& shell, const Stop& stop) {
   }
   if (!commands.empty()) shell.add_stop_commands(stop.thread, std::move(commands));
 
-  if (!shell.debugger().view().has_frame() || shell.debugger().focus().thread() != stop.thread) {
-    return;
+  engine::Debugger& debugger = shell.debugger();
+  if (debugger.view().has_frame() && debugger.focus().thread() == stop.thread) show_displays(shell);
+  if (stop.reason != Stop::Reason::StepEnded || !departure.on_arrival) return;
+  std::optional<SavedFocus> saved;
+  if (debugger.focus().thread() != stop.thread) {
+    saved.emplace(debugger);
+    debugger.focus().select_thread(stop.thread);
   }
-  show_displays(shell);
-  if (stop.reason == Stop::Reason::StepEnded && departure.on_arrival) departure.on_arrival(shell);
+  departure.on_arrival(shell);
+}
+
+void announce(Shell& shell, const Stop& stop) {
+  const uint64_t resumes = shell.resume_count();
+  // The program has stopped, even if the stop cannot be shown.
+  std::exception_ptr failure;
+  try {
+    show_and_follow_up(shell, stop);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  if (shell.listener() != nullptr && shell.resume_count() == resumes)
+    shell.listener()->stopped(stop);
+  if (failure) std::rethrow_exception(failure);
 }
 
 std::optional<Stop> wait_in_foreground(Shell& shell) {
@@ -89,8 +108,10 @@ bool proceed(Shell& shell, Errand errand) {
   shell.program_resumed();
   if (!is_non_stop(shell)) shell.memory().departures.clear();
   shell.memory().departures[thread] = std::move(departure);
+  if (shell.listener() != nullptr && !errand.is_sequel) shell.listener()->resumed(thread);
   // Other threads' breakpoint commands must not wait for this thread's next stop.
-  if (errand.is_background || (!is_step && shell.has_other_business())) return false;
+  if (errand.is_background || !shell.may_wait() || (!is_step && shell.has_other_business()))
+    return false;
 
   for (;;) {
     const std::optional<Stop> stop = wait_in_foreground(shell);

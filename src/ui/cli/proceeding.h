@@ -15,6 +15,7 @@ struct Errand {
   bool names_frame = false;                        ///< See `Departure`.
   bool is_background = false;                      ///< The command ended in `&`.
   bool is_for_all = false;                         ///< `continue -a`.
+  bool is_sequel = false;                          ///< A counted step other than the first.
   std::function<void(Shell&)> on_arrival;          ///< If the controller gets to its end.
 };
 

@@ -67,7 +67,7 @@ void Shell::execute(std::string_view line) {
   const ScopeExit leave([this] { --nesting_; });
   check_interrupt();
   dispatch(line);
-  serve_stops();
+  if (may_wait()) serve_stops();
 }
 
 void Shell::serve_stops() {

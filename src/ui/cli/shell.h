@@ -10,6 +10,7 @@
 
 #include "engine/debugger.h"
 #include "ui/cli/command_table.h"
+#include "ui/cli/listener.h"
 #include "ui/cli/render/announcer.h"
 #include "ui/cli/render/departure.h"
 #include "ui/cli/render/source_viewer.h"
@@ -60,6 +61,11 @@ class Shell {
   SourceViewer& sources() { return sources_; }
   CommandMemory& memory() { return memory_; }
   Foreground& foreground() { return foreground_; }
+  /// Null at the prompt.
+  Listener* listener() const { return listener_; }
+  void set_listener(Listener* listener) { listener_ = listener; }
+  /// Whether the current command may wait for the program to stop. See `Listener`.
+  bool may_wait() const { return listener_ == nullptr || (nesting_ > 1 && !is_serving_stops_); }
 
   /// Runs a line, tells of what has stopped in the background meanwhile, and then runs the commands
   /// of the breakpoints that have been hit.
@@ -75,6 +81,7 @@ class Shell {
   void add_stop_commands(const engine::Thread& thread, Lines lines);
   /// Resuming ends the list of breakpoint commands that is running.
   void program_resumed();
+  uint64_t resume_count() const { return stop_count_; }
   /// Whether the prompt or another thread's breakpoint commands are waiting.
   bool has_other_business() const { return is_in_background_ || !stop_commands_.empty(); }
   /// Whether the breakpoint commands that are running have resumed the program.
@@ -115,6 +122,7 @@ class Shell {
   CommandMemory memory_;
   Foreground foreground_;
 
+  Listener* listener_ = nullptr;
   Input input_;
   unsigned nesting_ = 0;
   bool is_interactive_ = false;

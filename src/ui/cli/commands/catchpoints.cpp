@@ -62,7 +62,8 @@ void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options)
 
 Command row_for(const Event& event, bool is_temporary) {
   const bool takes_kernel = event.kind == Kind::CatchLaunch;
-  return {strfmt("{} {}", is_temporary ? "tcatch" : "catch", event.name),
+  const std::string name = strfmt("{} {}", is_temporary ? "tcatch" : "catch", event.name);
+  return {name,
           [&event, is_temporary](Shell& shell, std::string_view arguments) {
             BreakpointOptions options = parse_options(shell, arguments);
             options.is_temporary = is_temporary;
@@ -70,6 +71,7 @@ Command row_for(const Event& event, bool is_temporary) {
           },
           takes_kernel ? "[KERNEL] [if CONDITION]" : "[if CONDITION]",
           event.summary,
+          takes_kernel ? name + " scale if gridDim.x > 1" : name,
           {},
           takes_kernel ? Completes::Location : Completes::Nothing};
 }
@@ -78,8 +80,8 @@ Command row_for(const Event& event, bool is_temporary) {
 
 std::vector<Command> catchpoint_commands() {
   std::vector<Command> rows = {
-      {"catch", {}, "EVENT [if CONDITION]", "Stop at an event."},
-      {"tcatch", {}, "EVENT [if CONDITION]", "Stop at an event, once."},
+      {"catch", {}, "EVENT [if CONDITION]", "Stop at an event.", "catch launch"},
+      {"tcatch", {}, "EVENT [if CONDITION]", "Stop at an event, once.", "tcatch launch"},
   };
   for (const Event& event : kEvents) {
     rows.push_back(row_for(event, false));

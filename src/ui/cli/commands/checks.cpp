@@ -72,15 +72,18 @@ std::vector<Command> check_commands() {
   return {
       {"set check", set_check, "on | off | KIND,...",
        "Stop at the bugs that \"wavestep check\" finds.\nEach stops the program once, with the "
-       "guilty lane in focus. Turn it on before \"run\"."},
-      {"show check", show_check, "", "Which bugs the program is checked for."},
+       "guilty lane in focus. Turn it on before \"run\".",
+       "set check race,out-of-bounds"},
+      {"show check", show_check, "", "Which bugs the program is checked for.", "show check"},
       {"set suppressions",
        add_suppressions,
        "FILE",
        "Do not stop at the findings that a file describes.",
+       "set suppressions known.supp",
        {},
        Completes::File},
-      {"info findings", info_findings, "", "The bugs found in this run, with their counts."},
+      {"info findings", info_findings, "", "The bugs found in this run, with their counts.",
+       "info findings"},
   };
 }
 

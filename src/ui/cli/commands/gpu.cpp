@@ -172,14 +172,16 @@ void dispatch_find(Shell& shell, std::string_view arguments) {
 
 std::vector<Command> gpu_commands() {
   return {
-      {"info agents", info_agents, "[ID...]", "List the GPUs."},
-      {"info queues", info_queues, "[ID...]", "List the GPU's queues."},
+      {"info agents", info_agents, "[ID...]", "List the GPUs.", "info agents"},
+      {"info queues", info_queues, "[ID...]", "List the GPU's queues.", "info queues 1-2"},
       {"info dispatches", info_dispatches, "[-full] [ID...]",
-       "List the kernel launches that are running.\nThe grid is in work-items."},
-      {"queue", {}, "find REGEXP", "Commands about queues."},
-      {"queue find", queue_find, "REGEXP", "Find queues by target id."},
-      {"dispatch", {}, "find REGEXP", "Commands about dispatches."},
-      {"dispatch find", dispatch_find, "REGEXP", "Find dispatches by target id or kernel."},
+       "List the kernel launches that are running.\nThe grid is in work-items.",
+       "info dispatches -full"},
+      {"queue", {}, "find REGEXP", "Commands about queues.", "queue find QID 0"},
+      {"queue find", queue_find, "REGEXP", "Find queues by target id.", "queue find QID 0"},
+      {"dispatch", {}, "find REGEXP", "Commands about dispatches.", "dispatch find scale"},
+      {"dispatch find", dispatch_find, "REGEXP", "Find dispatches by target id or kernel.",
+       "dispatch find scale"},
   };
 }
 

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "support/text.h"
 #include "ui/cli/commands/commands.h"
 
@@ -16,9 +18,10 @@ std::vector<Command> general_commands() {
        show_help,
        "[COMMAND | TOPIC | all]",
        "Describe a command, or list those of a topic.",
+       "help break\nhelp lanes",
        {"h"},
        Completes::Command},
-      {"info", {}, "SUBJECT", "Show something about the program.", {"i", "inf"}},
+      {"info", {}, "SUBJECT", "Show something about the program.", "info waves", {"i", "inf"}},
   };
 }
 
@@ -76,6 +79,10 @@ void show_help(Shell& shell, std::string_view subject) {
   const Command& command = *shell.commands().find(subject).command;
   say("{}\nUsage: {}", command.summary, trim(strfmt("{} {}", command.name, command.usage)));
   if (!command.aliases.empty()) say("Also: {}", join(command.aliases, ", "));
+  if (!command.example.empty()) say("Example:");
+  for (const auto line : std::views::split(command.example, '\n')) {
+    say("  {}", std::string_view(line.begin(), line.end()));
+  }
   const std::vector<const Command*> children = shell.commands().children(command.name);
   if (!children.empty()) say("");
   for (const Command* child : children) say("{} -- {}", child->name, first_line(child->summary));

@@ -203,14 +203,15 @@ void print_across_lanes(Shell& shell, std::string_view expression,
 std::vector<Command> lane_commands() {
   return {
       {"info lanes", info_lanes, "[-all | -active | -inactive] [LANE...]",
-       "List the lanes of the selected wave."},
-      {"lane", lane, "[LANE]", "Select a lane of the wave, or say which is selected."},
+       "List the lanes of the selected wave.", "info lanes -active"},
+      {"lane", lane, "[LANE]", "Select a lane of the wave, or say which is selected.", "lane 5"},
       {"lane apply", lane_apply,
        "LANE... | all [-all | -active | -inactive] [-q] [-c] [-s] COMMAND",
-       "Run a command in several lanes."},
+       "Run a command in several lanes.", "lane apply 0-3 print i"},
       {"focus", focus, "[block X,Y,Z] [thread X,Y,Z]",
        "Select a work-item by its blockIdx and threadIdx.\nCoordinates that are left out are 0; "
-       "without \"block\" it is the selected one."},
+       "without \"block\" it is the selected one.",
+       "focus block 2 thread 68"},
   };
 }
 

@@ -139,13 +139,16 @@ std::vector<Command> launch_commands() {
   return {
       {"info launch", info_launch, "",
        "Show the host's stack when it launched the current wave's kernel.\n"
-       "For a graph, also show where the node was captured or added."},
+       "For a graph, also show where the node was captured or added.",
+       "info launch"},
       {"info graphs", info_graphs, "[ID...] [-dot FILE]",
        "List the nodes and edges of instantiated graphs, and how far each launch has come.\n"
        "With -dot, write them to a file for Graphviz. In conditions, $_graph_launch and\n"
-       "$_graph_node are a wave's launch and node. Both count from 1, and are 0 outside a graph."},
+       "$_graph_node are a wave's launch and node. Both count from 1, and are 0 outside a graph.",
+       "info graphs -dot graph.dot"},
       {"info allocations", info_allocations, "",
-       "List the memory that the program has from HIP, oldest first, and where it asked for it."},
+       "List the memory that the program has from HIP, oldest first, and where it asked for it.",
+       "info allocations"},
   };
 }
 

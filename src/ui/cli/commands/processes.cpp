@@ -71,13 +71,15 @@ void leave_processes(Shell& shell) {
 
 std::vector<Command> process_commands() {
   return {
-      {"attach", attach, "PID", "Debug the host threads of a process that is running already."},
+      {"attach", attach, "PID", "Debug the host threads of a process that is running already.",
+       "attach 4711"},
       {"detach", detach, "",
        "Let the program run on by itself.\nOne that Wavestep started needs its virtual GPU, so "
-       "\"quit\" waits for it to end."},
-      {"kill", kill, "", "End the program.", {"k"}},
-      {"quit", quit, "[STATUS]", "End the program and leave Wavestep.", {"q", "exit"}},
-      {"info inferiors", info_inferiors, "", "Show the program and its process."},
+       "\"quit\" waits for it to end.",
+       "detach"},
+      {"kill", kill, "", "End the program.", "kill", {"k"}},
+      {"quit", quit, "[STATUS]", "End the program and leave Wavestep.", "quit 1", {"q", "exit"}},
+      {"info inferiors", info_inferiors, "", "Show the program and its process.", "info inferiors"},
   };
 }
 

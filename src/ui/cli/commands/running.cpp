@@ -94,34 +94,42 @@ void continue_with_signal(Shell& shell, std::string_view arguments) {
   proceed(shell, {.is_background = is_background});
 }
 
-int64_t step_count(Shell& shell, std::string_view arguments, bool is_background) {
+using StepMaker = std::function<std::unique_ptr<engine::Controller>(Shell&)>;
+
+/// In the background, each step starts the next as it ends.
+void take_steps(Shell& shell, const StepMaker& make, int64_t count, Errand errand) {
+  for (; count > 0; --count) {
+    shell.frame_view(kNotRunning);
+    errand.controller = make(shell);
+    if (errand.is_background && count > 1) {
+      errand.on_arrival = [=](Shell& shell) {
+        take_steps(shell, make, count - 1, {.is_background = true, .is_sequel = true});
+      };
+    }
+    if (!proceed(shell, std::exchange(errand, {}))) break;
+  }
+}
+
+void take_steps(Shell& shell, std::string_view arguments, const StepMaker& make) {
+  const bool is_background = take_ampersand(arguments) || !shell.may_wait();
   const int64_t count = arguments.empty() ? 1 : shell.evaluate_integer(arguments);
-  if (is_background && count > 1) fail("Only one step can be taken in the background.");
-  return count;
+  take_steps(shell, make, count, {.is_background = is_background});
 }
 
 void step_lines(Shell& shell, std::string_view arguments, Calls calls) {
-  const bool is_background = take_ampersand(arguments);
-  for (int64_t left = step_count(shell, arguments, is_background); left > 0; --left) {
-    const engine::View view = shell.frame_view(kNotRunning);
+  take_steps(shell, arguments, [calls](Shell& shell) {
+    const engine::View view = shell.frame_view();
     const engine::Frame& frame = view.stack().innermost();
     if (frame.function == nullptr && frame.source.file == nullptr && frame.name() != "??") {
       say("Single stepping until exit from function {},\nwhich has no line number information.",
           frame.name());
     }
-    if (!proceed(shell, {.controller = engine::step_line(calls), .is_background = is_background}))
-      break;
-  }
+    return engine::step_line(calls);
+  });
 }
 
 void step_instructions(Shell& shell, std::string_view arguments, Calls calls) {
-  const bool is_background = take_ampersand(arguments);
-  for (int64_t left = step_count(shell, arguments, is_background); left > 0; --left) {
-    shell.frame_view(kNotRunning);
-    if (!proceed(shell,
-                 {.controller = engine::step_instruction(calls), .is_background = is_background}))
-      break;
-  }
+  take_steps(shell, arguments, [calls](Shell&) { return engine::step_instruction(calls); });
 }
 
 void show_result(Shell& shell, const symbols::Type* type) {
@@ -134,6 +142,7 @@ void show_result(Shell& shell, const symbols::Type* type) {
   const size_t number = debugger.store().record(*value, view.context());
   say("Value returned is ${} = {}", number,
       values::format_value(*value, view.context(), shell.settings().print));
+  if (shell.listener() != nullptr) shell.listener()->returned(number, *value);
 }
 
 void finish(Shell& shell, std::string_view arguments) {
@@ -199,30 +208,34 @@ std::vector<Command> running_commands() {
        run,
        "[ARGUMENTS]",
        "Start the program.\nA shell expands the arguments and carries out redirections.",
+       "run --size 1024 < input.txt",
        {"r"},
        Completes::File},
-      {"start", start, "[ARGUMENTS]", "Start the program and stop in main."},
+      {"start", start, "[ARGUMENTS]", "Start the program and stop in main.", "start --size 1024"},
       {"starti", start_at_first_instruction, "[ARGUMENTS]",
-       "Start the program and stop at its first instruction."},
+       "Start the program and stop at its first instruction.", "starti"},
       {"continue",
        continue_program,
        "[-a] [N] [&]",
        "Let the program run, passing this breakpoint N - 1 times.\nIn non-stop mode only the "
        "selected thread runs, or with -a all.\nWith & the prompt comes back at once, as it does "
        "after any command that runs the program.",
+       "continue\ncontinue -a &",
        {"c", "cont", "fg"},
        Completes::Nothing,
        Repeat::Yes},
       {"interrupt", interrupt, "[-a]",
        "Stop a program that runs in the background.\nIn non-stop mode it stops the selected "
-       "thread, or with -a all."},
+       "thread, or with -a all.",
+       "interrupt -a"},
       {"signal", continue_with_signal, "SIGNAL",
-       "Continue with this signal, or with none if it is 0."},
+       "Continue with this signal, or with none if it is 0.", "signal 0"},
       {"step",
        with(step_lines, Calls::Enter),
        "[N]",
        "Run to the next source line, entering calls.\nOn a wave it follows the focused lane, and "
        "passes over the HIP headers.",
+       "step",
        {"s"},
        Completes::Nothing,
        Repeat::Yes},
@@ -230,6 +243,7 @@ std::vector<Command> running_commands() {
        with(step_lines, Calls::PassOver),
        "[N]",
        "Run to the next source line, passing over calls.",
+       "next 3",
        {"n"},
        Completes::Nothing,
        Repeat::Yes},
@@ -237,6 +251,7 @@ std::vector<Command> running_commands() {
        with(step_instructions, Calls::Enter),
        "[N]",
        "Execute one instruction.",
+       "stepi 4",
        {"si"},
        Completes::Nothing,
        Repeat::Yes},
@@ -244,6 +259,7 @@ std::vector<Command> running_commands() {
        with(step_instructions, Calls::PassOver),
        "[N]",
        "Execute one instruction, or a whole call.",
+       "nexti",
        {"ni"},
        Completes::Nothing,
        Repeat::Yes},
@@ -251,6 +267,7 @@ std::vector<Command> running_commands() {
        finish,
        "",
        "Run until the selected frame returns, and show its result.",
+       "finish",
        {"fin"},
        Completes::Nothing,
        Repeat::Yes},
@@ -258,6 +275,7 @@ std::vector<Command> running_commands() {
        until,
        "[LOCATION]",
        "Run to a later line, or to a location in this frame.",
+       "until 42",
        {"u"},
        Completes::Location,
        Repeat::Yes},
@@ -265,6 +283,7 @@ std::vector<Command> running_commands() {
        with(run_to_location, Calls::Enter),
        "LOCATION",
        "Run to a location, or until this frame returns.",
+       "advance saxpy.hip:20",
        {},
        Completes::Location},
   };

@@ -41,7 +41,8 @@ class SettingRows {
         },
         [=](Shell& shell) {
           return place(shell) == values::kUnlimited ? "unlimited" : std::to_string(place(shell));
-        });
+        },
+        "20");
   }
 
   void add_choice(std::string_view name, const char* subject,
@@ -76,17 +77,18 @@ class SettingRows {
         });
   }
 
-  void add_text(std::string_view name, const char* subject, const Place<std::string>& place) {
+  void add_text(std::string_view name, const char* subject, const Place<std::string>& place,
+                const char* sample) {
     add(
         name, "[TEXT]", subject, [=](Shell& shell, std::string_view text) { place(shell) = text; },
-        [=](Shell& shell) { return strfmt("\"{}\"", place(shell)); });
+        [=](Shell& shell) { return strfmt("\"{}\"", place(shell)); }, sample);
   }
 
   /// For what GDB scripts set to get behaviour that Wavestep always has.
   void add_fixed(std::string_view name, const char* subject, const char* value) {
     add(
         name, "VALUE", subject, [](Shell&, std::string_view) {},
-        [=](Shell&) { return std::string(value); });
+        [=](Shell&) { return std::string(value); }, value);
     rows[rows.size() - 2].summary =
         strfmt("Accepted for GDB's scripts. {} is always {}.", subject, value);
   }
@@ -100,17 +102,33 @@ class SettingRows {
     rows[rows.size() - 2].summary = strfmt("{} can only be {}.", subject, value);
   }
 
-  void add_group(std::string_view name, const char* subject) {
-    rows.push_back({strfmt("set {}", name), {}, "SETTING VALUE", strfmt("Change {}.", subject)});
-    rows.push_back({strfmt("show {}", name), {}, "SETTING", strfmt("Show {}.", subject)});
+  void add_group(std::string_view name, const char* subject, const char* some_switch) {
+    rows.push_back({strfmt("set {}", name),
+                    {},
+                    "SETTING VALUE",
+                    strfmt("Change {}.", subject),
+                    strfmt("set {} {} on", name, some_switch)});
+    rows.push_back({strfmt("show {}", name),
+                    {},
+                    "SETTING",
+                    strfmt("Show {}.", subject),
+                    strfmt("show {} {}", name, some_switch)});
   }
 
+  /// Without a `sample`, the example has the first value in `usage`.
   void add(std::string_view name, const std::string& usage, const char* subject,
-           Command::Handler set, const std::function<std::string(Shell&)>& get) {
-    rows.push_back({strfmt("set {}", name), std::move(set), usage, strfmt("{}.", subject)});
-    rows.push_back({strfmt("show {}", name),
-                    [=](Shell& shell, std::string_view) { say("{} is {}.", subject, get(shell)); },
-                    "", strfmt("{}.", subject)});
+           Command::Handler set, const std::function<std::string(Shell&)>& get,
+           std::string_view sample = {}) {
+    if (sample.empty()) sample = std::string_view(usage).substr(0, usage.find(' '));
+    if (sample.starts_with('[')) sample.remove_prefix(1);
+    rows.push_back({strfmt("set {}", name), std::move(set), usage, strfmt("{}.", subject),
+                    strfmt("set {} {}", name, sample)});
+    rows.push_back(
+        {.name = strfmt("show {}", name),
+         .run = [=](Shell& shell, std::string_view) { say("{} is {}.", subject, get(shell)); },
+         .summary = strfmt("{}.", subject),
+         .example = strfmt("show {}", name),
+         .value = [=](Shell& shell) { return std::string(unquote(get(shell))); }});
   }
 
   std::vector<Command> rows;
@@ -165,7 +183,7 @@ void set_radix(Shell& shell, std::string_view arguments) {
 }
 
 void add_print_settings(SettingRows& table) {
-  table.add_group("print", "how values are shown");
+  table.add_group("print", "how values are shown", "pretty");
   table.add_switch("print address", "Printing of addresses", at(&PrintOptions::address));
   table.add_switch("print array-indexes", "Printing of array indexes",
                    at(&PrintOptions::array_indexes));
@@ -196,8 +214,8 @@ void add_print_settings(SettingRows& table) {
 }
 
 void add_logging_settings(SettingRows& table) {
-  table.add_group("logging", "the copying of output to a file");
-  table.add_text("logging file", "The current logfile", at(&Settings::log_file));
+  table.add_group("logging", "the copying of output to a file", "enabled");
+  table.add_text("logging file", "The current logfile", at(&Settings::log_file), "session.txt");
   table.add_switch("logging overwrite", "Whether logging overwrites the log file",
                    at(&Settings::overwrites_log));
   table.add(
@@ -231,7 +249,7 @@ void set_non_stop(Shell& shell, std::string_view word) {
 void add_control_settings(SettingRows& table) {
   using Locking = engine::ControlSettings::Locking;
   using Follow = target::ForkPolicy::Mode;
-  table.add_group("amdgpu", "how GPU exceptions and stacks are reported");
+  table.add_group("amdgpu", "how GPU exceptions and stacks are reported", "precise-memory");
   add_precision(
       table, "amdgpu precise-memory", "AMDGPU precise memory access reporting",
       [](Shell& shell, std::string_view word) {
@@ -300,27 +318,32 @@ std::vector<Command> setting_commands() {
   using engine::LaunchSettings;
   SettingRows table;
   table.rows = {
-      {"show", {}, "SETTING", "Show a setting."},
-      {"unset", {}, "SETTING", "Undo a setting."},
+      {"show", {}, "SETTING", "Show a setting.", "show print elements"},
+      {"unset", {}, "SETTING", "Undo a setting.", "unset environment HIP_VISIBLE_DEVICES"},
       {"set environment", set_environment, "NAME [=] VALUE",
-       "Give the program an environment variable."},
+       "Give the program an environment variable.", "set environment AMD_LOG_LEVEL=3"},
       {"unset environment", unset_environment, "[NAME]",
-       "Take one environment variable from the program, or all."},
-      {"show environment", show_environment, "[NAME]", "Show the program's environment."},
+       "Take one environment variable from the program, or all.",
+       "unset environment AMD_LOG_LEVEL"},
+      {"show environment", show_environment, "[NAME]", "Show the program's environment.",
+       "show environment PATH"},
   };
   add_print_settings(table);
   table.add_text("args", "Argument list to give program being debugged when it is started",
-                 at(&LaunchSettings::arguments));
+                 at(&LaunchSettings::arguments), "--size 1024");
+  table.add_text("inferior-tty", "Terminal for the program's input and output",
+                 at(&LaunchSettings::terminal), "/dev/pts/3");
   table.add(
       "cwd", "[FOLDER]", "Working directory in which the program is started",
       [](Shell& shell, std::string_view path) {
         shell.debugger().launch_settings().directory = path_argument(path);
       },
-      [](Shell& shell) { return strfmt("\"{}\"", shell.debugger().launch_settings().directory); });
+      [](Shell& shell) { return strfmt("\"{}\"", shell.debugger().launch_settings().directory); },
+      "build");
   table.add_switch("disable-randomization",
                    "Disabling randomization of the program's address space",
                    at(&LaunchSettings::disable_randomization));
-  table.add_group("breakpoint", "how breakpoints behave");
+  table.add_group("breakpoint", "how breakpoints behave", "pending");
   table.add_choice("breakpoint pending", "Debugger's behavior regarding pending breakpoints",
                    {"on", "off", "auto"}, at(&Settings::pending_breakpoints));
   table.add_switch("confirm", "Whether to confirm potentially dangerous operations",
@@ -330,7 +353,7 @@ std::vector<Command> setting_commands() {
   table.add(
       "prompt", "TEXT", "The prompt",
       [](Shell& shell, std::string_view text) { shell.settings().prompt = strfmt("{} ", text); },
-      [](Shell& shell) { return strfmt("\"{}\"", shell.settings().prompt); });
+      [](Shell& shell) { return strfmt("\"{}\"", shell.settings().prompt); }, "(gpu)");
   add_logging_settings(table);
   add_control_settings(table);
   add_gdb_settings(table);

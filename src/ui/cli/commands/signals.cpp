@@ -63,8 +63,14 @@ void info_signals(Shell& shell, std::string_view arguments) {
 std::vector<Command> signal_commands() {
   return {
       {"handle", handle, "SIGNAL... [no]stop [no]print [no]pass",
-       "Say what to do when a host thread or a wave gets a signal."},
-      {"info signals", info_signals, "[SIGNAL]", "Show what is done with each signal.", {"handle"}},
+       "Say what to do when a host thread or a wave gets a signal.",
+       "handle SIGUSR1 nostop noprint pass"},
+      {"info signals",
+       info_signals,
+       "[SIGNAL]",
+       "Show what is done with each signal.",
+       "info signals SIGSEGV",
+       {"handle"}},
   };
 }
 

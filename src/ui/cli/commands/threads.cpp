@@ -133,16 +133,24 @@ void thread_find(Shell& shell, std::string_view arguments) {
 
 std::vector<Command> thread_commands() {
   return {
-      {"info threads", info_threads, "[ID...]", "List host threads and waves.", {"th"}},
+      {"info threads",
+       info_threads,
+       "[ID...]",
+       "List host threads and waves.",
+       "info threads 5-8",
+       {"th"}},
       {"thread",
        thread,
        "[ID]",
        "Select a host thread or a wave, or say which is selected.",
+       "thread 7",
        {"t"}},
       {"thread apply", thread_apply, "ID... | all [-ascending] [-q] [-c] [-s] COMMAND",
        "Run a command in several threads.\n-q leaves out headings, -c goes on after errors, -s "
-       "also hides them."},
-      {"thread find", thread_find, "REGEXP", "Find threads and lanes by name or target id."},
+       "also hides them.",
+       "thread apply all -q -s print blockIdx"},
+      {"thread find", thread_find, "REGEXP", "Find threads and lanes by name or target id.",
+       "thread find scale"},
   };
 }
 

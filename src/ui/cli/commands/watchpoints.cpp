@@ -44,6 +44,7 @@ Command row_for(const char* name, Kind kind, const char* summary, const char* al
                  "place\nthat the expression names now. On a wave the condition is tested for each "
                  "lane that\nmade the access.",
                  summary),
+          strfmt("{0} total\n{0} -location out[7] if threadIdx.x != 7", name),
           {alias},
           Completes::Expression};
 }
@@ -55,7 +56,8 @@ std::vector<Command> watchpoint_commands() {
       row_for("watch", Kind::Watch, "Stop when the value of an expression changes.", "wa"),
       row_for("rwatch", Kind::ReadWatch, "Stop when an expression is read.", "rw"),
       row_for("awatch", Kind::AccessWatch, "Stop when an expression is read or written.", "aw"),
-      {"info watchpoints", info_watchpoints, "[NUMBER...]", "List watchpoints."},
+      {"info watchpoints", info_watchpoints, "[NUMBER...]", "List watchpoints.",
+       "info watchpoints"},
   };
 }
 

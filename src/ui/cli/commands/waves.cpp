@@ -75,7 +75,8 @@ void info_waves(Shell& shell, std::string_view arguments) {
 }  // namespace
 
 std::vector<Command> wave_commands() {
-  return {{"info waves", info_waves, "", "Group all waves by the line that they are at."}};
+  return {{"info waves", info_waves, "", "Group all waves by the line that they are at.",
+           "info waves"}};
 }
 
 }  // namespace wavestep::cli

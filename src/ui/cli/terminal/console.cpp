@@ -13,10 +13,16 @@ namespace {
 std::string unwritten_headings;
 std::FILE* log_file = nullptr;
 uint64_t written = 0;
+OutputCapture::Sink capture;
 
-void write_to(std::FILE* stream, std::string_view text) {
+void write_to(Stream stream, std::string_view text) {
+  if (text.empty()) return;
   written += text.size();
-  std::fwrite(text.data(), 1, text.size(), stream);
+  if (capture) {
+    capture(stream, text);
+  } else {
+    std::fwrite(text.data(), 1, text.size(), stream == Stream::Output ? stdout : stderr);
+  }
   if (log_file != nullptr) std::fwrite(text.data(), 1, text.size(), log_file);
 }
 
@@ -24,8 +30,8 @@ void write_to(std::FILE* stream, std::string_view text) {
 
 void write_output(std::string_view text) {
   if (text.empty()) return;
-  write_to(stdout, std::exchange(unwritten_headings, {}));
-  write_to(stdout, text);
+  write_to(Stream::Output, std::exchange(unwritten_headings, {}));
+  write_to(Stream::Output, text);
 }
 
 uint64_t bytes_written() { return written; }
@@ -49,11 +55,15 @@ OutputHeading::~OutputHeading() {
   unwritten_headings.resize(std::min(outer_size_, unwritten_headings.size()));
 }
 
+OutputCapture::OutputCapture(Sink sink) : outer_(std::exchange(capture, std::move(sink))) {}
+
+OutputCapture::~OutputCapture() { capture = std::move(outer_); }
+
 void flush_output() { std::fflush(nullptr); }
 
 void write_error(std::string_view line) {
   flush_output();
-  write_to(stderr, strfmt("{}\n", line));
+  write_to(Stream::Error, strfmt("{}\n", line));
 }
 
 std::string printable(std::string_view text) {

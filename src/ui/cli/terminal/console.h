@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 // The debugger's standard streams, which it shares with the program.
 
 namespace wavestep::cli {
+
+enum class Stream { Output, Error };
 
 /// Buffered until `flush_output`.
 void write_output(std::string_view text);
@@ -40,6 +43,21 @@ class [[nodiscard]] OutputHeading {
 
  private:
   size_t outer_size_;
+};
+
+/// While this lives, the debugger's own output and errors go to `sink` and not to the streams. The
+/// newest one has them.
+class [[nodiscard]] OutputCapture {
+ public:
+  using Sink = std::function<void(Stream, std::string_view text)>;
+
+  explicit OutputCapture(Sink sink);
+  OutputCapture(const OutputCapture&) = delete;
+  OutputCapture& operator=(const OutputCapture&) = delete;
+  ~OutputCapture();
+
+ private:
+  Sink outer_;
 };
 
 /// Text from the program or its sources, with control characters but tabs shown as ^X.

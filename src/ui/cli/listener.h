@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/control/stop.h"
+#include "values/value.h"
+
+namespace wavestep::cli {
+
+/// A front end that drives a `Shell` for an editor, and must never be kept waiting.
+///
+/// While one listens, a command that runs the program returns as soon as it has resumed it, and the
+/// stop is told from `Shell::serve_in_background`. Only the lines of a script wait for their stops.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  /// `thread` is the one that the command was about. Others may run too.
+  virtual void resumed(const engine::Thread& thread) = 0;
+  /// The stop has been printed, and its breakpoints' commands are still to run. Of a counted step,
+  /// only the last stop is told.
+  virtual void stopped(const engine::Stop& stop) = 0;
+  /// What `finish` found, which is now `$history_number`. It comes just before `stopped`.
+  virtual void returned(size_t /*history_number*/, const values::Value& /*value*/) {}
+};
+
+}  // namespace wavestep::cli
