@@ -67,6 +67,7 @@ class LaneForecast {
 
 class Checks;
 class HitFilters;
+class Recording;
 class Snapshots;
 
 /// The GPUs of one debugged process. Used from one thread.
@@ -177,6 +178,7 @@ class Gpu {
   virtual HitFilters* hit_filters() { return nullptr; }
   virtual Checks* checks() { return nullptr; }
   virtual Snapshots* snapshots() { return nullptr; }
+  virtual Recording* recording() { return nullptr; }
 };
 
 }  // namespace wavestep::target
