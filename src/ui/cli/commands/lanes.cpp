@@ -1,5 +1,6 @@
 #include "engine/inspect/accessor.h"
 #include "engine/inspect/rejoin.h"
+#include "engine/inspect/whereabouts.h"
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
@@ -11,6 +12,7 @@ namespace wavestep::cli {
 namespace {
 
 using engine::KnownThread;
+using engine::LaneStates;
 
 KnownThread focused_wave(Shell& shell) {
   shell.frame_view("No thread selected.");
@@ -19,24 +21,13 @@ KnownThread focused_wave(Shell& shell) {
   return thread;
 }
 
-struct LaneStates {
-  LaneStates(engine::Process& process, const KnownThread& wave)
-      : all(first_lanes(wave.wave.lane_count)),
-        used(first_lanes(process.geometry_of(wave.wave).used_lanes())),
-        active(process.active_lanes(wave) & used) {}
-
-  /// Takes a flag from `arguments`, if one is there. Without one, it is the lanes that are used.
-  LaneMask take_filter(std::string_view& arguments) const {
-    if (take_flag(arguments, "-all")) return all;
-    if (take_flag(arguments, "-active")) return active;
-    if (take_flag(arguments, "-inactive")) return used & ~active;
-    return used;
-  }
-
-  LaneMask all;
-  LaneMask used;
-  LaneMask active;
-};
+/// Takes a flag from `arguments`, if one is there. Without one, it is the lanes that are used.
+LaneMask take_filter(const LaneStates& states, std::string_view& arguments) {
+  if (take_flag(arguments, "-all")) return states.all;
+  if (take_flag(arguments, "-active")) return states.active;
+  if (take_flag(arguments, "-inactive")) return states.used & ~states.active;
+  return states.used;
+}
 
 Table lane_table() { return Table({{" "}, {"Id", 4}, {"State"}, {"Target Id"}, {"Frame"}}); }
 
@@ -45,7 +36,7 @@ void info_running_lanes(Shell& shell, std::string_view arguments) {
   const KnownThread& wave = shell.debugger().focus().thread();
   const engine::GpuHold snapshot(&process);
   const LaneStates states(process, wave);
-  const LaneMask shown = states.take_filter(arguments);
+  const LaneMask shown = take_filter(states, arguments);
   const IdList wanted = IdList::parse(shell, arguments);
   Table table = lane_table();
   for_each_lane(shown, [&](unsigned lane) {
@@ -65,7 +56,7 @@ void info_lanes(Shell& shell, std::string_view arguments) {
   }
   KnownThread wave = focused_wave(shell);
   const LaneStates states(debugger.process(), wave);
-  const LaneMask shown = states.take_filter(arguments);
+  const LaneMask shown = take_filter(states, arguments);
   const IdList wanted = IdList::parse(shell, arguments);
 
   const auto rejoins =
@@ -115,7 +106,7 @@ void lane_apply(Shell& shell, std::string_view arguments) {
   const IdList list =
       take_flag(arguments, "all") ? IdList::parse(shell, all) : IdList::take(shell, arguments);
   if (list.empty()) fail("Please specify a lane ID list");
-  const LaneMask chosen = LaneStates(debugger.process(), wave).take_filter(arguments);
+  const LaneMask chosen = take_filter(LaneStates(debugger.process(), wave), arguments);
   const AppliedCommand command = AppliedCommand::parse(arguments, "lane apply");
 
   const SavedFocus saved(debugger);

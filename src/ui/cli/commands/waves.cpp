@@ -1,4 +1,4 @@
-#include "support/text.h"
+#include "engine/inspect/whereabouts.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/render/ranges.h"
 #include "ui/cli/render/table.h"
@@ -7,67 +7,30 @@
 namespace wavestep::cli {
 namespace {
 
-/// The waves of one dispatch that are at one of the user's lines, in one state.
-struct Group {
-  std::string kernel;
-  std::vector<int> threads;
-  std::vector<target::Dim3> blocks;
-  bool has_focus = false;
-};
-
-struct Whereabouts {
-  target::DispatchId dispatch{};
-  std::string state;
-  std::string place;
-
-  auto operator<=>(const Whereabouts&) const = default;
-};
-
-Whereabouts whereabouts_of(engine::Debugger& debugger, const engine::KnownThread& wave) {
-  const engine::View view(debugger.surroundings(), wave);
-  const engine::Frame& frame = engine::users_frame(view.stack());
-  const auto& [file, line] = frame.source;
-  return {
-      wave.wave.dispatch,
-      debugger.process().gpu().waits_at_barrier(wave.wave.id) ? "at barrier"
-      : debugger.control().is_running(wave)                   ? "running"
-                                                              : "stopped",
-      printable(file != nullptr && line != 0 ? strfmt("{} at {}:{}", frame.name(), file->name, line)
-                                             : strfmt("{:#x} in {}", frame.pc(), frame.name()))};
-}
-
 void info_waves(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   if (!arguments.empty()) fail("\"info waves\" takes no arguments.");
   if (!debugger.is_running()) return say("No waves are currently active.");
   engine::Process& process = debugger.process();
   const engine::GpuHold snapshot(&process);
-  process.refresh_threads();
-
-  std::map<Whereabouts, Group> groups;
-  for (const auto& [number, thread] : process.threads().by_number()) {
-    if (!thread.is_wave()) continue;
-    shell.check_interrupt();
-    Group& group = groups[whereabouts_of(debugger, thread)];
-    if (group.threads.empty()) group.kernel = thread_name(process, thread);
-    group.threads.push_back(number);
-    group.blocks.push_back(thread.wave.workgroup);
-    group.has_focus |= thread == debugger.focus().thread();
-  }
+  const std::vector<engine::WaveGroup> groups = engine::group_waves(
+      debugger.surroundings(), debugger.control(), [&] { shell.check_interrupt(); });
   if (groups.empty()) return say("No waves are currently active.");
 
-  std::vector<const decltype(groups)::value_type*> order;
-  order.reserve(groups.size());
-  for (const auto& entry : groups) order.push_back(&entry);
-  std::ranges::sort(order, {}, [](const auto* entry) { return entry->second.threads.front(); });
-
   Table table({{" "}, {"Waves"}, {"Threads"}, {"Dispatch"}, {"Blocks"}, {"State"}, {"Where"}});
-  for (const auto* entry : order) {
-    const auto& [where, group] = *entry;
-    table.add({group.has_focus ? "*" : " ", std::to_string(group.threads.size()),
-               number_ranges(group.threads),
-               strfmt("{} \"{}\"", number_of(where.dispatch), group.kernel),
-               block_ranges(group.blocks), where.state, where.place});
+  for (const engine::WaveGroup& group : groups) {
+    std::vector<int> threads;
+    std::vector<target::Dim3> blocks;
+    bool has_focus = false;
+    for (const engine::KnownThread& wave : group.waves) {
+      threads.push_back(wave.number);
+      blocks.push_back(wave.wave.workgroup);
+      has_focus |= wave == debugger.focus().thread();
+    }
+    const engine::KnownThread& first = group.waves.front();
+    table.add({has_focus ? "*" : " ", std::to_string(threads.size()), number_ranges(threads),
+               strfmt("{} \"{}\"", number_of(first.wave.dispatch), thread_name(process, first)),
+               block_ranges(blocks), std::string(name_of(group.state)), printable(group.place())});
   }
   table.print();
 }
