@@ -62,7 +62,7 @@ void take_conversion(std::string_view& rest, Directive& directive) {
   rest.remove_prefix(1);
   if (directive.letter == '*') fail("`*' not supported for precision or width in printf");
   if (directive.letter == 'n') fail("Format specifier `n' not supported in printf");
-  if (std::string_view("diuxXocspeEfFgGaA").find(directive.letter) == std::string_view::npos) {
+  if (std::string_view("diuxXocspeEfFgGaAV").find(directive.letter) == std::string_view::npos) {
     fail("Unrecognized format specifier '{}' in printf", directive.letter);
   }
 }
@@ -121,6 +121,8 @@ std::string format_integer(const Directive& directive, const Number& number) {
 }
 
 std::string format_argument(Program& program, const Directive& directive, const Value& argument) {
+  if (directive.letter == 'V')
+    return padded(directive, format_value(argument, program.context(), {}, Style::Listing));
   Value value = program.referent(argument);
   if (directive.letter == 's') return format_string(program, directive, value);
   value = program.decayed(value);

@@ -1,25 +1,12 @@
 #include "engine/process/code_object_uri.h"
 
-#include <charconv>
 #include <cstdlib>
 
 #include "support/error.h"
+#include "support/uri.h"
 
 namespace wavestep::engine {
 namespace {
-
-std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    uint8_t byte = text[at];
-    if (byte == '%' && at + 2 < text.size() &&
-        std::from_chars(&text[at + 1], &text[at + 2] + 1, byte, 16).ec == std::errc{}) {
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
-}
 
 std::optional<uint64_t> parameter(const std::string& parameters, std::string_view name) {
   const size_t at = parameters.find(name);

@@ -17,6 +17,8 @@ class Listener {
 
   /// `thread` is the one that the command was about. Others may run too.
   virtual void resumed(const engine::Thread& thread) = 0;
+  /// Whether a stop is to be printed, as at the prompt.
+  virtual bool wants_text_of(const engine::Stop& /*stop*/) { return true; }
   /// The stop has been printed, and its breakpoints' commands are still to run. Of a counted step,
   /// only the last stop is told.
   virtual void stopped(const engine::Stop& stop) = 0;

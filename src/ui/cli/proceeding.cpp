@@ -32,7 +32,12 @@ void show_and_follow_up(Shell& shell, const Stop& stop) {
   shell.forget_interrupt();
   if (shell.commands().all().contains("hook-stop") && !stop.ends_process())
     shell.execute("hook-stop");
-  show_stop(shell, stop, departure);
+  {
+    std::optional<OutputCapture> unheard;
+    if (shell.listener() != nullptr && !shell.listener()->wants_text_of(stop))
+      unheard.emplace([](Stream, std::string_view) {});
+    show_stop(shell, stop, departure);
+  }
 
   shell.memory().breakpoints_hit.clear();
   Shell::Lines commands;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/format.h"
+#include "support/uri.h"
 
 namespace wavestep::sarif {
 namespace {
@@ -26,18 +27,6 @@ Json message(std::string_view text) {
   return {{"text", escaped}};
 }
 
-std::string uri_path(std::string_view path) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
-  std::string uri;
-  for (const char letter : path) {
-    uri += kPlain.find(letter) != std::string_view::npos
-               ? std::string(1, letter)
-               : strfmt("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  return uri;
-}
-
 class Writer {
  public:
   Json log(std::span<const Report> reports) const {
@@ -47,7 +36,7 @@ class Writer {
     }
     Json run;
     run["tool"]["driver"] = {{"name", "Wavestep"}, {"version", WAVESTEP_VERSION}, {"rules", rules}};
-    run["originalUriBaseIds"][kRoot]["uri"] = "file://" + uri_path(root_);
+    run["originalUriBaseIds"][kRoot]["uri"] = "file://" + percent_encode(root_);
     run["results"] = Json::array();
     for (const Report& report : reports) {
       if (!report.is_suppressed) run["results"].push_back(result(report));
@@ -61,9 +50,9 @@ class Writer {
 
  private:
   Json artifact(const std::string& path) const {
-    if (!path.starts_with('/')) return {{"uri", uri_path(path)}, {"uriBaseId", kRoot}};
+    if (!path.starts_with('/')) return {{"uri", percent_encode(path)}, {"uriBaseId", kRoot}};
     if (path.starts_with(root_)) return artifact(path.substr(root_.size()));
-    return {{"uri", "file://" + uri_path(path)}};
+    return {{"uri", "file://" + percent_encode(path)}};
   }
 
   Json location(const Spot& spot) const {

@@ -4,12 +4,11 @@
 
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <list>
 
 #include "support/error.h"
-#include "support/scope_exit.h"
+#include "support/quiet_thread.h"
 #include "wire/protocol.h"
 
 namespace wavestep::vgpu {
@@ -57,11 +56,7 @@ Listener::Listener(std::string_view name, int socket_type, Service service)
     fail_with_errno("Cannot open the virtual GPU's socket");
   }
   // Every other thread descends from this one, and inherits its mask.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-  acceptor_ = std::thread([this] { accept_connections(); });
+  acceptor_ = thread_without_signals([this] { accept_connections(); });
 }
 
 Listener::~Listener() {

@@ -260,6 +260,7 @@ TEST_F(Values, TextIsEscaped) {
                   "0x4ffe \"ok\"<error: Cannot access memory at address 0x5000>"}});
   EXPECT_EQ(format_printf(R"("%s|%5.1f|%#x|%c\n", text, h, -1, 27)", program),
             "hi\n\\033|  1.5|0xffffffff|\\033\n");
+  EXPECT_EQ(format_printf(R"("%V %3V", point, r < 9)", program), "{x = 3, y = 4} true");
 }
 
 TEST_F(Values, Examine) {

@@ -148,22 +148,6 @@ std::string describe_operation(Shell& shell, const engine::Graph& graph, NodeNum
   }
 }
 
-std::vector<std::string> heading(Shell& shell, const GraphStatus& status) {
-  const engine::HipLog& log = log_of(shell);
-  const uint64_t launches = status.instance.launches;
-  std::vector<std::string> lines{strfmt("Graph {}, from {}{}.", status.graph->number(),
-                                        engine::describe_site(log, status.graph->instantiated_at()),
-                                        status.instance.is_destroyed ? ", since destroyed" : "")};
-  if (status.launch) {
-    lines.push_back(strfmt("Launch {} of {} so far, by {}, is not finished.", status.launch->launch,
-                           launches, engine::describe_site(log, status.launch->site)));
-  } else {
-    lines.push_back(launches == 0 ? "It has not been launched."
-                                  : strfmt("Launch {}, its last, is finished.", launches));
-  }
-  return lines;
-}
-
 /// Lines as one Graphviz string, in which none of the text means anything to Graphviz.
 std::string dot_label(const std::vector<std::string>& lines) {
   std::string label;
@@ -180,10 +164,33 @@ std::string dot_label(const std::vector<std::string>& lines) {
 
 }  // namespace
 
+std::vector<std::string> graph_heading(Shell& shell, const GraphStatus& status) {
+  const engine::HipLog& log = log_of(shell);
+  const uint64_t launches = status.instance.launches;
+  std::vector<std::string> lines{strfmt("Graph {}, from {}{}.", status.graph->number(),
+                                        engine::describe_site(log, status.graph->instantiated_at()),
+                                        status.instance.is_destroyed ? ", since destroyed" : "")};
+  if (status.launch) {
+    lines.push_back(strfmt("Launch {} of {} so far, by {}, is not finished.", status.launch->launch,
+                           launches, engine::describe_site(log, status.launch->site)));
+  } else {
+    lines.push_back(launches == 0 ? "It has not been launched."
+                                  : strfmt("Launch {}, its last, is finished.", launches));
+  }
+  return lines;
+}
+
+NodeText describe_node(Shell& shell, const GraphStatus& status, NodeNumber number) {
+  const GraphNode& node = (*status.graph)[number];
+  return {kind_name(node.kind), look_of(status, number).name,
+          describe_operation(shell, *status.graph, number),
+          engine::describe_making(log_of(shell), node)};
+}
+
 void show_graph(Shell& shell, const GraphStatus& status, const engine::Origin& focused) {
   const engine::Graph& graph = *status.graph;
   const engine::HipLog& log = log_of(shell);
-  for (const std::string& line : heading(shell, status)) say("{}", printable(line));
+  for (const std::string& line : graph_heading(shell, status)) say("{}", printable(line));
   const bool has_focus = focused.graph != nullptr && focused.graph->number() == graph.number();
 
   Table table({{" "}, {"Node"}, {"State"}, {"Kind"}, {"After"}, {"Origin"}, {"Operation"}});
@@ -210,7 +217,7 @@ std::string graphs_as_dot(Shell& shell, std::span<const GraphStatus> statuses) {
     const engine::Graph& graph = *status.graph;
     const auto id = [&](NodeNumber number) { return strfmt("g{}n{}", graph.number(), number); };
     dot += strfmt("  subgraph cluster_{} {{\n    label={};\n", graph.number(),
-                  dot_label(heading(shell, status)));
+                  dot_label(graph_heading(shell, status)));
     for (NodeNumber number = 1; number <= graph.size(); ++number) {
       shell.check_interrupt();
       const GraphNode& node = graph[number];

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "support/error.h"
+#include "support/quiet_thread.h"
 
 namespace wavestep::cli {
 namespace {
@@ -36,14 +37,7 @@ ProtocolStreams::ProtocolStreams(Relay relay)
   terminals_ = {replace_with_terminal(STDOUT_FILENO), replace_with_terminal(STDERR_FILENO)};
   // A handler, because children would inherit SIG_IGN.
   std::signal(SIGPIPE, [](int) {});
-
-  // Signals are for the thread that runs commands.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread([this] { relay_until_closed(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_ = thread_without_signals([this] { relay_until_closed(); });
 }
 
 ProtocolStreams::~ProtocolStreams() {
