@@ -18,3 +18,13 @@ foreach(suite IN LISTS e2e_suites)
   set_tests_properties(${name} PROPERTIES
                        ENVIRONMENT WAVESTEP_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
 endforeach()
+
+# Real editor clients, from npm. They need `npm ci` in their folder first.
+find_program(NODE node REQUIRED)
+file(GLOB client_suites CONFIGURE_DEPENDS clients/*.test.js)
+foreach(suite IN LISTS client_suites)
+  cmake_path(GET suite STEM name)
+  add_test(NAME clients.${name} COMMAND ${NODE} --test ${suite})
+  set_tests_properties(clients.${name} PROPERTIES
+                       ENVIRONMENT WAVESTEP_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+endforeach()
