@@ -29,12 +29,7 @@ foreach(layer IN ITEMS
     ui/cli
     ui/sarif
     main)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  else()
-    string(REPLACE / _ name ${layer})
-    add_library(${name} INTERFACE)
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
 if(WAVESTEP_TESTS)

@@ -64,6 +64,10 @@ Debugger::Debugger(Backends backends, Observer& observer)
 Debugger::~Debugger() = default;
 
 void Debugger::open(const std::string& name) {
+  if (!core_paths_.empty()) {
+    open_core(core_paths_, name);
+    return;
+  }
   const std::string found = access(name.c_str(), F_OK) == 0 ? name : find_executable(name);
   const std::string path = std::filesystem::absolute(found).lexically_normal();
   std::string architecture = backends_.choose_architecture(path);
@@ -111,7 +115,7 @@ void Debugger::set_uses_call_history(bool is_used) {
 }
 
 void Debugger::start() {
-  if (program_.executable() == nullptr) {
+  if (program_.path().empty()) {
     fail("No executable file specified.\nUse the \"file\" command.");
   }
   if (is_running()) kill();
@@ -166,9 +170,11 @@ void Debugger::begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<tar
   run_->focus.emplace(surroundings_, run_->control, Thread::of_host(process.host().pid()));
   try {
     set_fork_mode(fork_mode_);
-    set_precise_memory(wants_precise_memory_);
     set_uses_call_history(uses_call_history_);
-    run_->loaders.image_started();
+    if (is_live()) {
+      set_precise_memory(wants_precise_memory_);
+      run_->loaders.image_started();
+    }
     process.refresh_threads();
   } catch (const Error&) {
     end_run();
@@ -209,6 +215,7 @@ void Debugger::forget_ended_process() {
 
 std::unique_ptr<Debugger::Run> Debugger::end_run() {
   is_attached_ = false;
+  core_paths_.clear();
   surroundings_.process = nullptr;
   surroundings_.calls = nullptr;
   breakpoints_.process_ended();
@@ -218,6 +225,7 @@ std::unique_ptr<Debugger::Run> Debugger::end_run() {
 }
 
 void Debugger::resume(std::unique_ptr<Controller> controller) {
+  require_live_process();
   std::optional<Plan> plan;
   if (controller) plan.emplace(focus().thread(), std::move(controller));
   if (store_.variables().contains("_hiperr")) {
@@ -226,7 +234,7 @@ void Debugger::resume(std::unique_ptr<Controller> controller) {
   control().resume(focus().thread(), std::move(plan));
 }
 
-std::optional<Stop> Debugger::poll() { return run_ ? follow(control().poll()) : std::nullopt; }
+std::optional<Stop> Debugger::poll() { return is_live() ? follow(control().poll()) : std::nullopt; }
 
 std::optional<Stop> Debugger::wait() { return follow(control().wait(focus().thread())); }
 

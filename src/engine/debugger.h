@@ -30,7 +30,8 @@ struct Backends {
   /// The GPU of a process that runs already. Throws, with what to do, if it cannot be reached.
   std::function<std::unique_ptr<target::Gpu>(pid_t process)> attach_gpu;
   /// See target/core/core.h.
-  std::function<target::Core(const std::string& path, const std::string& program)> open_core;
+  std::function<target::Core(const std::vector<std::string>& paths, const std::string& program)>
+      open_core;
   std::function<void(const std::string& path, target::Host&, target::Gpu&,
                      const target::CoreRemarks&)>
       write_core;
@@ -40,7 +41,7 @@ struct Backends {
 struct CoreStory {
   std::string command_line;
   int signal = 0;           ///< The one that ended the process, if one did.
-  std::vector<Stop> stops;  ///< Threads with a fault to tell of.
+  std::vector<Stop> stops;  ///< Waves with exceptions. Only the one in focus has the details.
 };
 
 struct LaunchSettings {
@@ -62,6 +63,7 @@ class Debugger {
   Debugger& operator=(const Debugger&) = delete;
   ~Debugger();
 
+  /// A core file stays open, and any other process ends.
   void open(const std::string& path);
 
   Program& program() { return program_; }
@@ -77,9 +79,7 @@ class Debugger {
   const std::string& launch_path() const { return is_script() ? script_ : program_.path(); }
   /// Whether there is a process, if only in a core file.
   bool is_running() const { return run_ != nullptr; }
-  bool is_live() const { return is_running() && core_path_.empty(); }
-  /// Empty unless the process is in a core file.
-  const std::string& core_path() const { return core_path_; }
+  bool is_live() const { return is_running() && core_paths_.empty(); }
   /// Throws unless `is_live`.
   void require_live_process();
   /// Safe in a signal handler.
@@ -108,8 +108,8 @@ class Debugger {
   void attach(pid_t id);
   /// Takes the process in a core file, in place of any other. Its program is `program`, or else the
   /// one that is open, or else the one that the core names. `kill` closes it.
-  CoreStory open_core(const std::string& path, const std::string& program = {});
-  /// The process must be halted.
+  CoreStory open_core(std::vector<std::string> paths, const std::string& program = {});
+  /// Threads that are running stand still meanwhile.
   void write_core(const std::string& path);
   /// Lets the process run on. If it uses the virtual GPU, that is served until it ends.
   void detach();
@@ -149,7 +149,7 @@ class Debugger {
   bool wants_precise_memory_ = false;
   bool uses_call_history_ = true;
   std::string script_;
-  std::string core_path_;
+  std::vector<std::string> core_paths_;
   UniqueFd interrupts_;
   std::unique_ptr<Run> run_;
   std::atomic<bool> is_attached_ = false;

@@ -6,6 +6,7 @@
 #include "main/program_check.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/core/core.h"
 #include "target/dbgapi/probe.h"
 #include "target/ptrace/launch.h"
 #include "target/virtual/virtual_gpu.h"
@@ -53,7 +54,9 @@ std::unique_ptr<target::Gpu> attach_gpu(pid_t process, const GpuOptions& gpu) {
 engine::Backends host_backends(const GpuOptions& gpu) {
   return {.launch = target::launch_traced,
           .attach = target::attach_traced,
-          .attach_gpu = [gpu](pid_t process) { return attach_gpu(process, gpu); }};
+          .attach_gpu = [gpu](pid_t process) { return attach_gpu(process, gpu); },
+          .open_core = target::open_core,
+          .write_core = target::write_core};
 }
 
 ChosenBackends on_hardware(const GpuOptions& gpu, const std::vector<std::string>& kinds) {

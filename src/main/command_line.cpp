@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/core/core.h"
 #include "wire/protocol.h"
 
 namespace wavestep {
@@ -229,22 +230,28 @@ struct Words {
 
 DebugOptions to_debug(Words words) {
   cli::SessionOptions& session = words.session;
-  session.core = words.core;
-  if (!words.takes_arguments && words.command.size() == 2 && !session.core) {
-    std::error_code ignored;
+  if (words.core) session.cores.push_back(*words.core);
+  const bool has_both_halves =
+      !words.takes_arguments && words.command.size() == 3 && target::is_core_file(words.command[1]);
+  if (has_both_halves && !words.core) {
+    session.cores = {words.command[1], words.command[2]};
+    words.command.resize(1);
+  } else if (!words.takes_arguments && words.command.size() == 2 && !words.core) {
     // As in GDB, a number that names no file is a process.
     const std::string& second = words.command.back();
+    std::error_code ignored;
     const bool is_file = std::filesystem::exists(second, ignored);
     if (!is_file && !parse_decimal<unsigned>(second)) {
       fail("There is no core file \"{}\". Put --args before a program that has arguments.", second);
     }
-    (is_file ? session.core : session.process) = second;
+    if (is_file) session.cores.push_back(second);
+    if (!is_file) session.process = second;
     words.command.pop_back();
   }
   if (!words.takes_arguments && words.command.size() > 1) {
     fail("Unexpected \"{}\": put --args before a program that has arguments.", words.command[1]);
   }
-  if (session.core && session.process) fail("Give a core file or a process, not both.");
+  if (!session.cores.empty() && session.process) fail("Give a core file or a process, not both.");
   if (!words.command.empty()) {
     session.program = words.command.front();
     session.arguments.assign(words.command.begin() + 1, words.command.end());

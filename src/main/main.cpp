@@ -10,7 +10,7 @@ int perform(const DebugOptions& options) {
   cli::SessionOptions session = options.session;
   ChosenBackends chosen = choose_backends(options.gpu, session.program);
   // A process that runs already, or has left a core file, has made its own choice.
-  if (!session.banner.empty() && !session.process && !session.core) {
+  if (!session.banner.empty() && !session.process && session.cores.empty()) {
     session.banner += "\n" + chosen.announcement;
   }
   return cli::run_session(session, std::move(chosen.backends));

@@ -1,1 +1,1 @@
-wavestep_layer(target DEPENDS support findings)
+wavestep_layer(target DEPENDS support wire findings)

@@ -9,7 +9,8 @@ namespace wavestep::target {
 /// Memory of the GPU that the process itself need not have mapped.
 struct DeviceMemory {
   AddressRange range;
-  std::vector<AddressRange> touched;  ///< The rest is zeros, and reading it could allocate it.
+  int file = -1;  ///< If it lies in a file, whose holes then need not be read.
+  uint64_t file_offset = 0;
 };
 
 /// What a core file needs of a process's GPUs, besides what the process has mapped.

@@ -35,4 +35,19 @@ std::shared_ptr<symbols::Module> CodeObjectUri::open_file() const {
   return size ? symbols::Module::open(*path, offset, *size) : symbols::Module::open(*path);
 }
 
+std::shared_ptr<symbols::Module> CodeObjectUri::copy_from(const target::HostReader& read,
+                                                          std::string name) const {
+  // A stray store may have damaged the size, so room is made only for what is there.
+  constexpr uint64_t kChunk = 1 << 20, kLargest = uint64_t{1} << 32;
+  if (*size > kLargest) fail("The image is larger than 4 GiB.");
+  Bytes image;
+  while (image.size() < *size) {
+    const size_t done = image.size();
+    image.resize(std::min(done + kChunk, *size));
+    const size_t count = read(offset + done, ByteSpan(image).subspan(done));
+    if (done + count < image.size()) fail_to_access({offset + done + count});
+  }
+  return symbols::Module::from_bytes(std::move(name), std::move(image));
+}
+
 }  // namespace wavestep::engine

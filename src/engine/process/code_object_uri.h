@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "symbols/module.h"
+#include "target/untraced_process.h"
 
 namespace wavestep::engine {
 
@@ -19,6 +20,9 @@ struct CodeObjectUri {
   static CodeObjectUri parse(std::string_view uri);
   /// Only with a `path`.
   std::shared_ptr<symbols::Module> open_file() const;
+  /// For one without a path. Throws unless all of it can be read.
+  std::shared_ptr<symbols::Module> copy_from(const target::HostReader& read,
+                                             std::string name) const;
 };
 
 }  // namespace wavestep::engine

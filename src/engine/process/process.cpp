@@ -20,13 +20,13 @@ Process::Process(Program& program, std::unique_ptr<target::Host> host,
                  std::unique_ptr<target::Gpu> gpu)
     : program_(program), gpu_(std::move(gpu)), host_(std::move(host)) {
   origins_ = std::make_shared<Origins>(
-      program, [this](uint64_t address, ByteSpan out) { return host_->read_memory(address, out); });
+      program, [this](uint64_t address, ByteSpan out) { return read_global(address, out); });
   threads_.add(Thread::of_host(host_->pid()));
 }
 
 void Process::refresh_threads() {
-  threads_.set_waves(gpu_->waves());
   for (const pid_t id : host_->threads()) known(Thread::of_host(id));
+  threads_.set_waves(gpu_->waves());
 }
 
 KnownThread& Process::known(const Thread& thread) {

@@ -47,19 +47,24 @@ bool has_unreadable_dwarf(const ImagePtr& image) {
 
 }  // namespace
 
-std::optional<std::string> worst_flaw(const Program& program) {
+std::optional<std::string> damage_in(const Program& program) {
   const std::string& path = program.path();
   if (is_cut_short(*program.executable()->module)) {
     return strfmt("{} is truncated, and has lost its symbols and debug information.", path);
   }
   if (has_unreadable_gpu_code(program)) return strfmt("The GPU code in {} is damaged.", path);
+  if (std::ranges::any_of(program.images(), has_unreadable_dwarf)) {
+    return strfmt("The debug information in {} is damaged, or covers only part of it.", path);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> worst_flaw(const Program& program) {
+  if (std::optional<std::string> damage = damage_in(program)) return damage;
   if (std::ranges::none_of(program.images(),
                            [](const ImagePtr& image) { return image->module->has_debug_info(); })) {
     return strfmt("No debug information in {}; build it with -g for source lines and variables.",
-                  path);
-  }
-  if (std::ranges::any_of(program.images(), has_unreadable_dwarf)) {
-    return strfmt("The debug information in {} is damaged, or covers only part of it.", path);
+                  program.path());
   }
   return std::nullopt;
 }

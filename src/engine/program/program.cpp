@@ -42,6 +42,7 @@ void Program::open(const std::string& path, std::string gpu_architecture) {
 
 void Program::reset() {
   code_objects_.clear();
+  if (path_.empty()) return set_host_images({});
   std::shared_ptr<Module> module;
   try {
     module = module_in_file(path_);

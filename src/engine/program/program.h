@@ -27,8 +27,6 @@ class Program {
  public:
   /// `gpu_architecture` picks among the code objects that a file carries.
   void open(const std::string& path, std::string gpu_architecture);
-  /// For a process that shows which it was. Has no effect on files that have been read.
-  void set_gpu_architecture(std::string name) { gpu_architecture_ = std::move(name); }
   /// Back to the executable alone, read again if the file has changed.
   void reset();
 

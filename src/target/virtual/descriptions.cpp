@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/format.h"
-#include "target/virtual/code_object_list.h"
+#include "target/code_object_list.h"
 #include "vgpu/driver/gpu_model.h"
 #include "wire/protocol.h"
 

@@ -10,7 +10,7 @@
 
 #include "support/error.h"
 #include "symbols/module.h"
-#include "target/virtual/code_object_list.h"
+#include "target/code_object_list.h"
 
 namespace wavestep::target {
 namespace {

@@ -12,6 +12,7 @@
 #include "target/virtual/descriptions.h"
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
+#include "target/virtual/snapshot.h"
 #include "target/virtual/watch_translation.h"
 #include "target/virtual/wave_memory.h"
 #include "vgpu/device/forecast.h"
@@ -39,7 +40,8 @@ class VirtualGpu final : public Gpu,
                          private CallHistory,
                          private LaneForecast,
                          private HitFilters,
-                         private Checks {
+                         private Checks,
+                         private Snapshots {
  public:
   explicit VirtualGpu(const vgpu::DriverOptions& options) : driver_(options, link_) {}
   ~VirtualGpu() override { link_.set_debugged(0); }
@@ -299,6 +301,7 @@ class VirtualGpu final : public Gpu,
   LaneForecast* lane_forecast() override { return this; }
   HitFilters* hit_filters() override { return this; }
   Checks* checks() override { return this; }
+  Snapshots* snapshots() override { return this; }
 
  private:
   struct Wishes {
@@ -329,6 +332,8 @@ class VirtualGpu final : public Gpu,
       return paths;
     });
   }
+
+  GpuSnapshot snapshot() override { return process_ ? snapshot_of(*process_) : GpuSnapshot{}; }
 
   void set_filters(HitFilters::BySite filters) override {
     if (filters == wishes_.filters) return;

@@ -14,9 +14,9 @@ struct Family {
 constexpr Family kMissing[] = {
     {"",
      "actions add-inferior add-symbol-file alias apropos append "
-     "bookmark break-range checkpoint clone-inferior collect compare-sections compile core-file "
+     "bookmark break-range checkpoint clone-inferior collect compare-sections compile "
      "demangle disconnect dump edit exec-file explore faas find flushregs forward-search "
-     "ftrace gcore generate-core-file goto-bookmark guile hbreak inferior interpreter-exec "
+     "ftrace goto-bookmark guile hbreak inferior interpreter-exec "
      "jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
      "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc record "
      "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-continue "

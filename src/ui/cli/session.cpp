@@ -103,7 +103,11 @@ class Session {
     for (const std::string& argument : options_.arguments) words.push_back(shell_quote(argument));
     if (!words.empty()) shell_.debugger().launch_settings().arguments = join(words, " ");
     return attempt([this] {
-      if (options_.program) shell_.debugger().open(*options_.program);
+      if (!options_.cores.empty()) {
+        open_core(shell_, options_.cores, options_.program.value_or(""));
+      } else if (options_.program) {
+        shell_.debugger().open(*options_.program);
+      }
       if (options_.process) shell_.execute("attach " + *options_.process);
     });
   }

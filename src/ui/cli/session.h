@@ -18,8 +18,8 @@ struct SessionOptions {
   std::optional<std::string> program;
   std::vector<std::string> arguments;
   std::optional<std::string> process;  ///< To attach to.
-  std::optional<std::string> core;
-  std::vector<Script> early_scripts;  ///< Run before the program is read.
+  std::vector<std::string> cores;      ///< One, or the host's and the GPU's.
+  std::vector<Script> early_scripts;   ///< Run before the program is read.
   std::vector<Script> scripts;
   std::string banner;  ///< Empty for none.
   bool is_batch = false;

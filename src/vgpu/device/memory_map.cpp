@@ -32,6 +32,14 @@ std::optional<Mapping> MemoryMap::mapping_at(uint64_t address) {
   return found->second;
 }
 
+std::vector<Mapping> MemoryMap::mappings() {
+  const std::shared_lock lock(mutex_);
+  std::vector<Mapping> all;
+  all.reserve(by_end_.size());
+  for (const auto& [end, mapping] : by_end_) all.push_back(mapping);
+  return all;
+}
+
 std::vector<Mapping> MemoryMap::registered() {
   const std::shared_lock lock(mutex_);
   std::vector<Mapping> found;

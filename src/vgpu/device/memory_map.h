@@ -31,6 +31,8 @@ class MemoryMap final : public GlobalMemory {
   /// Nobody may be using a host pointer into the mapping.
   void unmap(uint64_t address);
   std::optional<Mapping> mapping_at(uint64_t address);
+  /// In ascending order.
+  std::vector<Mapping> mappings();
   /// The mappings of the process's own pages.
   std::vector<Mapping> registered();
 

@@ -55,6 +55,7 @@ class MemoryFile {
   ~MemoryFile();
 
   int fd() const { return fd_.get(); }
+  uint64_t offset_of(const std::byte* data) const { return data - base_; }
   std::byte* doorbells() const { return base_ + kDoorbells.begin; }
 
   /// Null if the heap has too little left. Each GPU has a VRAM heap of its own.

@@ -33,7 +33,8 @@ void show_help(Shell& shell, std::string_view subject);
 /// Detaches from a process that was attached to, and waits for those that need the virtual GPU.
 void leave_processes(Shell& shell);
 /// `program` may be empty: see `Debugger::open_core`.
-void open_core(Shell& shell, const std::string& path, const std::string& program);
+engine::CoreStory open_core(Shell& shell, std::vector<std::string> paths,
+                            const std::string& program);
 void show_displays(Shell& shell);
 void print_across_lanes(Shell& shell, std::string_view expression,
                         const values::PrintOptions& options);

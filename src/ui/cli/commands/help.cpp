@@ -33,6 +33,7 @@ constexpr Topic kTopics[] = {
     {"checks", "Stopping at bugs", check_commands},
     {"signals", "What a signal does", signal_commands},
     {"processes", "Taking over and ending processes", process_commands},
+    {"cores", "Saving a process, and examining it later", core_commands},
     {"stack", "Frames and their variables", stack_commands},
     {"threads", "Host threads and waves", thread_commands},
     {"waves", "Many waves at once", wave_commands},

@@ -11,7 +11,7 @@ void attach(Shell& shell, std::string_view arguments) {
   if (arguments.empty()) fail("Argument required (process-id to attach).");
   const pid_t process = parse_decimal<pid_t>(arguments).value_or(0);
   if (process <= 0) fail("Illegal process-id: {}.", arguments);
-  if (debugger.is_running()) {
+  if (debugger.is_live()) {
     shell.confirm("A program is being debugged already.  Kill it?", "Not killed.");
   }
   shell.sources().forget();
@@ -24,12 +24,14 @@ void attach(Shell& shell, std::string_view arguments) {
 
 void detach(Shell& shell, std::string_view /*arguments*/) {
   const pid_t process = shell.debugger().process().host().pid();
+  if (!shell.debugger().is_live()) return shell.execute("core-file");
   flush_output();
   shell.debugger().detach();
   say("[Inferior 1 (process {}) detached]", process);
 }
 
 void kill(Shell& shell, std::string_view /*arguments*/) {
+  shell.debugger().require_live_process();
   const pid_t process = shell.debugger().process().host().pid();
   shell.confirm("Kill the program being debugged?");
   shell.debugger().kill();
@@ -39,7 +41,7 @@ void kill(Shell& shell, std::string_view /*arguments*/) {
 void quit(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   const int status = arguments.empty() ? 0 : static_cast<int>(shell.evaluate_integer(arguments));
-  if (debugger.is_running()) {
+  if (debugger.is_live()) {
     shell.confirm(strfmt(
         "A debugging session is active.\n\n\tInferior 1 [process {}] will be {}.\n\nQuit anyway?",
         debugger.process().host().pid(), debugger.is_attached() ? "detached" : "killed"));

@@ -12,11 +12,14 @@ namespace {
 using engine::Calls;
 using Repeat = Command::Repeat;
 
-constexpr std::string_view kNotRunning = "The program is not being run.";
+engine::View live_view(Shell& shell) {
+  shell.debugger().require_live_process();
+  return shell.frame_view();
+}
 
 void start_process(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
-  if (debugger.is_running()) {
+  if (debugger.is_live()) {
     shell.confirm(
         "The program being debugged has been started already.\nStart it from the beginning?",
         "Program not restarted.");
@@ -51,7 +54,7 @@ void start_at_first_instruction(Shell& shell, std::string_view arguments) {
 
 void continue_program(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
-  if (!debugger.is_running()) fail("{}", kNotRunning);
+  debugger.require_live_process();
   Errand errand{.is_background = take_ampersand(arguments)};
   errand.is_for_all = take_flag(arguments, "-a");
   if (errand.is_for_all && !debugger.control_settings().is_non_stop) {
@@ -73,13 +76,14 @@ void interrupt(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   const bool is_for_all = take_flag(arguments, "-a");
   if (!arguments.empty()) fail("Usage: interrupt [-a]");
+  debugger.require_live_process();
   engine::RunControl& control = debugger.control();
   if (is_for_all || !debugger.control_settings().is_non_stop) return debugger.interrupt();
   control.interrupt(debugger.focus().thread());
 }
 
 void continue_with_signal(Shell& shell, std::string_view arguments) {
-  shell.frame_view(kNotRunning);
+  live_view(shell);
   const bool is_background = take_ampersand(arguments);
   if (arguments.empty()) fail("Argument required (signal number).");
   const std::optional<int> named = engine::signal_named(arguments);
@@ -99,7 +103,7 @@ using StepMaker = std::function<std::unique_ptr<engine::Controller>(Shell&)>;
 /// In the background, each step starts the next as it ends.
 void take_steps(Shell& shell, const StepMaker& make, int64_t count, Errand errand) {
   for (; count > 0; --count) {
-    shell.frame_view(kNotRunning);
+    live_view(shell);
     errand.controller = make(shell);
     if (errand.is_background && count > 1) {
       errand.on_arrival = [=](Shell& shell) {
@@ -148,7 +152,7 @@ void show_result(Shell& shell, const symbols::Type* type) {
 void finish(Shell& shell, std::string_view arguments) {
   Errand errand{.names_frame = true, .is_background = take_ampersand(arguments)};
   if (!arguments.empty()) fail("The \"finish\" command does not take any arguments.");
-  const engine::View view = shell.frame_view(kNotRunning);
+  const engine::View view = live_view(shell);
   const engine::Frame& frame = view.frame();
   errand.controller = engine::leave_frame(view.stack(), frame);
   // An inlined call has no convention for its result. A lane that made no call gets none, and nor
@@ -170,7 +174,7 @@ void finish(Shell& shell, std::string_view arguments) {
 }
 
 void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
-  const engine::View view = shell.frame_view(kNotRunning);
+  const engine::View view = live_view(shell);
   const bool is_background = take_ampersand(arguments);
   if (arguments.empty()) fail("Argument required (a location).");
   const bool is_wave = shell.debugger().focus().thread().is_wave();
@@ -191,7 +195,7 @@ void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
 void until(Shell& shell, std::string_view arguments) {
   if (!arguments.empty() && arguments != "&")
     return run_to_location(shell, arguments, Calls::PassOver);
-  shell.frame_view(kNotRunning);
+  live_view(shell);
   proceed(shell,
           {.controller = engine::step_line_forward(), .is_background = take_ampersand(arguments)});
 }

@@ -134,7 +134,7 @@ void info_shared_libraries(Shell& shell, std::string_view arguments) {
 
 void file(Shell& shell, std::string_view arguments) {
   if (arguments.empty()) fail("Argument required (the program to debug).");
-  if (shell.debugger().is_running()) {
+  if (shell.debugger().is_live()) {
     shell.confirm("A program is being debugged already.\nAre you sure you want to change the file?",
                   "File not changed.");
   }

@@ -1,4 +1,4 @@
-#include "target/virtual/code_object_list.h"
+#include "target/code_object_list.h"
 
 #include <link.h>
 
