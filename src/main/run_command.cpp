@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "main/fault_core.h"
 #include "main/program_check.h"
 #include "main/untraced_fault.h"
 #include "support/child_process.h"
@@ -20,15 +21,19 @@ namespace {
 
 class Reporter final : public vgpu::DriverObserver {
  public:
-  explicit Reporter(RunObserver* observer) : observer_(observer) {}
+  Reporter(const RunOptions& options, RunObserver* observer) : observer_(observer) {
+    if (options.core) core_.emplace(*options.core);
+  }
 
  private:
   vgpu::WaveListener listener_for(vgpu::Process& process) override {
     // The runtime ends the process at the first, so that one is the cause.
     const auto first = std::make_shared<std::once_flag>();
-    return {.on_exception = [&process, first](const vgpu::WaveEvent& event, vgpu::WaveHandle wave) {
+    return {.on_exception = [this, &process, first](const vgpu::WaveEvent& event,
+                                                    vgpu::WaveHandle wave) {
       std::call_once(
           *first, [&] { std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr); });
+      if (core_) core_->begin(process, event, wave);
     }};
   }
 
@@ -36,7 +41,12 @@ class Reporter final : public vgpu::DriverObserver {
     if (observer_ != nullptr) observer_->connected(*process);
   }
 
+  void process_gone(const std::shared_ptr<vgpu::Process>& process) override {
+    if (core_) core_->finish(*process);
+  }
+
   RunObserver* observer_;
+  std::optional<FaultCore> core_;
 };
 
 /// The program, for as long as its id is its own.
@@ -78,7 +88,7 @@ void die_by(int signal) {
 int run_to_end(const RunOptions& options, RunObserver* observer) {
   invariant(!options.command.empty(), "there is a program to run");
   const CheckedProgram checked = check_program(options.command.front(), options.gpu.architecture);
-  Reporter reporter(observer);
+  Reporter reporter(options, observer);
   const vgpu::Driver driver(options.gpu.for_driver(checked.architecture), reporter);
 
   ChildOptions child_options{.path = checked.path,
