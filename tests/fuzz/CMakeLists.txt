@@ -55,6 +55,16 @@ fuzzer(command RUNS 3000
        LAYERS ui_cli engine target values symbols support
        LIBRARIES ${llvm_library})
 
+set(stored_core ${CMAKE_CURRENT_BINARY_DIR}/stored_core)
+file(ARCHIVE_EXTRACT INPUT ${PROJECT_SOURCE_DIR}/tests/cores/0.1.tar.xz DESTINATION ${stored_core})
+fuzzer(core RUNS 1000
+       SOURCES target/core_state.cpp target/core/core_file.cpp target/core/core_gpu.cpp
+               target/core/core_memory.cpp target/core/gpu_survey.cpp target/core/host_notes.cpp
+               target/core/mapped_files.cpp target/core/reader.cpp target/core/remarks.cpp
+               context_save/reader.cpp
+       LAYERS target_core target symbols context_save wire support
+       LIBRARIES ${llvm_library})
+
 # The virtual GPU's fuzzers share one instrumented copy of its layers. That takes minutes to compile,
 # so they are built only when their tests are to run, which is with WAVESTEP_TEST_ALL=1.
 set(vgpu_flags -D_GLIBCXX_ASSERTIONS -isystem ${PROJECT_BINARY_DIR}/src/wire/include)
