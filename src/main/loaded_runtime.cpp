@@ -13,8 +13,6 @@
 namespace wavestep {
 namespace {
 
-constexpr std::string_view kHipLibrary = "libamdhip64.so", kRocrLibrary = "libhsa-runtime64.so";
-
 /// Removes ".NUMBER" from the start of `text`.
 std::optional<unsigned> take_version_part(std::string_view& text) {
   if (!text.starts_with('.')) return std::nullopt;

@@ -12,6 +12,8 @@
 
 namespace wavestep {
 
+constexpr std::string_view kHipLibrary = "libamdhip64.so", kRocrLibrary = "libhsa-runtime64.so";
+
 /// The files that a process has mapped as code, its program first. Empty if it hides them.
 std::vector<std::string> code_files_of(pid_t process);
 
