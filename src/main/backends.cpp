@@ -7,6 +7,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/core/core.h"
+#include "target/dbgapi/dbgapi_gpu.h"
 #include "target/dbgapi/probe.h"
 #include "target/ptrace/launch.h"
 #include "target/virtual/virtual_gpu.h"

@@ -1,5 +1,9 @@
 #include "main/platforms.h"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "vgpu/debug_trap/library_route.h"
 #include "vgpu/driver/driver.h"
 
@@ -8,28 +12,38 @@ namespace {
 
 using target::dbgapi::Platform;
 
-class RealDriver : public Platform {
+class RealDriver final : public Platform {
  public:
   void prepare_environment(Environment& environment) override { shim_.add_to(environment); }
   std::shared_ptr<void> connect(void*) override { return nullptr; }
-  Bytes read_core_state(pid_t) override { return {}; }
+
+  int ask_driver(unsigned long command, void* argument) override {
+    if (!device_) device_.reset(open("/dev/kfd", O_RDWR | O_CLOEXEC));
+    return ioctl(device_.get(), command, argument);
+  }
+  ssize_t write_memory(pid_t, int file, uint64_t address, ByteView data) override {
+    return pwrite(file, data.data(), data.size(), static_cast<off_t>(address));
+  }
 
  private:
   vgpu::Preload shim_;
+  UniqueFd device_;
 };
 
 class OtherVirtualDriver : public Platform {
  public:
   void prepare_environment(Environment&) override {}
   std::shared_ptr<void> connect(void* library) override {
-    const auto route = std::make_shared<vgpu::LibraryRoute>(library);
-    route_ = route;
-    return route;
+    return std::make_shared<vgpu::LibraryRoute>(library);
   }
-  Bytes read_core_state(pid_t) override { return {}; }
 
- private:
-  std::weak_ptr<vgpu::LibraryRoute> route_;
+  int ask_driver(unsigned long command, void* argument) override {
+    return vgpu::LibraryRoute::ioctl(command, argument);
+  }
+  ssize_t write_memory(pid_t process, int file, uint64_t address, ByteView data) override {
+    return vgpu::LibraryRoute::pwrite(process, file, data.data(), data.size(),
+                                      static_cast<off_t>(address));
+  }
 };
 
 class OwnVirtualDriver final : public OtherVirtualDriver, private vgpu::DriverObserver {

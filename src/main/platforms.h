@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "target/dbgapi/dbgapi_gpu.h"
+#include "target/dbgapi/platform.h"
 #include "vgpu/driver/options.h"
 
 namespace wavestep {

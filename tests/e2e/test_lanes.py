@@ -2,7 +2,7 @@
 
 import re
 
-from harness import WAVE_SIZE, at, debug, hip, line_of
+from harness import WAVE_SIZE, at, debug, direct_only, hip, line_of
 
 LANES = "lanes.hip"
 KERNELS = "debug/kernels.hip"
@@ -48,6 +48,7 @@ def test_lane_commands():
                ", lane 7 has target id", f"lanes 0-15: false\nlanes 16-{WAVE_SIZE - 1}: true\n")
 
 
+@direct_only("only the virtual GPU can run a copy of a wave ahead")
 def test_inactive_lanes_say_where_they_come_back():
     run = debug(hip(LANES), f"break {at(LANES, 'even')} if id == 0", *AT_LEAF, "info lanes 0-1",
                 "continue", "info lanes 0-1", "continue")

@@ -6,7 +6,7 @@ import re
 import pexpect
 import pytest
 
-from harness import GPU_FLAGS, TIMEOUT, WAVE_SIZE, WAVESTEP, at, debug, hip, line_of
+from harness import GPU_FLAGS, TIMEOUT, WAVE_SIZE, WAVESTEP, at, debug, direct_only, hip, line_of
 
 CROWD = "debug/crowd.hip"
 WAVES_PER_BLOCK = 128 // WAVE_SIZE
@@ -134,9 +134,15 @@ def test_a_locked_host_thread_keeps_kernels_from_starting():
 def test_handle_and_signal_apply_to_waves():
     crowd("wild", "handle SIGSEGV nostop", "run").expect(
         "received signal SIGSEGV", '"{{.*}}" received signal SIGABRT').lacks("wild (out=")
-    crowd("wild", "run", "signal SIGUSR1", "signal 0", "signal SIGSEGV").expect(
+    crowd("wild", "run", "signal SIGUSR1", "signal SIGSEGV").expect(
         '"wild" received signal SIGSEGV', "Resuming with signal SIGUSR1 is not supported",
-        '"wild" received signal SIGSEGV', "received signal SIGABRT")
+        "received signal SIGABRT")
+
+
+@direct_only("on hardware a wave is past the access by the time that it faults")
+def test_a_wave_that_is_spared_its_signal_faults_again():
+    crowd("wild", "run", "signal 0", "continue").expect(
+        *['"wild" received signal SIGSEGV'] * 2, "received signal SIGABRT")
 
 
 def test_two_threads_stop_on_two_gpus():
@@ -172,6 +178,7 @@ def test_news_from_the_background_reaches_the_prompt():
         terminal.close(force=True)
 
 
+@direct_only("amd-dbgapi takes longer over 4,096 new waves than a first stop waits for them")
 def test_a_large_grid_fills_the_device_before_the_first_stop():
     debug(hip("needle.hip"), "break scale", "run", "info waves", args=[1 << 22]).expect(
         "{{^[* ] +\\d\\d\\d+ }}", f"-{4096 * WAVE_SIZE // 256 - 1},0,0)")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WAVE_SIZE, at, debug, hip, host, line_of
+from harness import WAVE_SIZE, at, debug, direct_only, hip, host, line_of
 
 WATCHED = "debug/watched.hip"
 GLOBAL = "watch_global.hip"
@@ -65,6 +65,7 @@ def test_a_watchpoint_outlives_its_wave(expression):
     run.expect("New value = 72", "word is 72", "exited normally").lacks("deleted")
 
 
+@direct_only("hardware stops a wave only after its access, by when others may have written too")
 def test_racing_waves_are_reported_one_by_one_at_the_users_line():
     run = watched("kernels", "watch total", *["continue", "print total"] * 8, "continue",
                   "info watchpoints")
@@ -74,6 +75,24 @@ def test_racing_waves_are_reported_one_by_one_at_the_users_line():
                + at(WATCHED, "atomic"), "hw watchpoint", "already hit 8 times")
 
 
+def test_no_change_by_racing_waves_is_lost_or_put_down_to_one_of_several():
+    run = watched("kernels", "watch total", *["continue"] * 9)
+    reports = re.findall(r"Old value = (\d)\nNew value = (\d)\n(?:.*\n)*?Written by lane 5, "
+                         rf".* at {at(WATCHED, 'atomic')}(?:, together with (\d) other)?", run.text)
+    seen = 0
+    for old, new, others in reports:
+        assert (int(old), int(new)) == (seen, seen + 1 + int(others or 0))
+        seen = int(new)
+    assert seen == 8
+
+
+def test_a_condition_finds_its_wave_among_racing_ones():
+    run = watched("kernels", "watch total if blockIdx.x == 4", "continue", "continue")
+    assert run.text.count("hit Hardware watchpoint 2") == 1
+    run.expect("Written by lane 5, block (4,0,0)", "exited normally")
+
+
+@direct_only("on hardware, writes that waves make together count as one hit")
 def test_conditions_and_ignore_counts_apply():
     run = watched("kernels", "watch total if blockIdx.x == 4 && threadIdx.x == 5", "watch total",
                   "ignore 3 7", "continue", "continue", "continue")
@@ -178,6 +197,7 @@ def test_what_cannot_be_watched_is_refused():
         "Expression cannot be implemented with read/access watchpoint.", "No watchpoints.")
 
 
+@direct_only("through amd-dbgapi, precision has to be asked for")
 def test_the_virtual_gpu_is_precise_whatever_is_asked():
     show = "show amdgpu precise-memory"
     debug(hip(GLOBAL), show, "start", show, "set amdgpu precise-memory on", show).expect(

@@ -6,14 +6,16 @@
 #include <utility>
 
 #include "support/scope_exit.h"
+#include "target/dbgapi/driver_state.h"
 
 namespace wavestep::target::dbgapi {
 
 using abi::Status;
 
-Attachment::Attachment(const Library& library, pid_t process, GpuClient& client,
+Attachment::Attachment(const Library& library, Platform& platform, pid_t process, GpuClient& client,
                        std::function<void()> on_load)
     : library_(library),
+      platform_(platform),
       pid_(process),
       client_(client),
       on_load_(std::move(on_load)),
@@ -81,9 +83,12 @@ void Attachment::resume_queues() {
   library_.check(api().process_set_progress(id_, abi::Progress::Normal));
 }
 
-std::optional<Bytes> Attachment::core_state() {
+Bytes Attachment::core_state() {
   const std::optional<abi::ProcessInfo> query = library_.core_state_query();
-  if (!query) return std::nullopt;
+  if (!query) {
+    return read_driver_state(platform_, pid_.value(),
+                             client_.find_host_symbol("_amdgpu_r_debug").value_or(0));
+  }
   library_.check(api().process_set_wave_creation(id_, abi::WaveCreation::Stop));
   const ScopeExit create([&] { api().process_set_wave_creation(id_, abi::WaveCreation::Normal); });
   library_.check(api().process_freeze(id_));
@@ -144,9 +149,9 @@ void Attachment::add_hook(abi::BreakpointId breakpoint, uint64_t address) {
 }
 
 ssize_t Attachment::transfer(uint64_t address, size_t size, void* to, const void* from) {
-  const auto offset = static_cast<off_t>(address);
-  return to != nullptr ? pread(memory_.get(), to, size, offset)
-                       : pwrite(memory_.get(), from, size, offset);
+  if (to != nullptr) return pread(memory_.get(), to, size, static_cast<off_t>(address));
+  return platform_.write_memory(pid_.value_or(0), memory_.get(), address,
+                                {static_cast<const std::byte*>(from), size});
 }
 
 }  // namespace wavestep::target::dbgapi

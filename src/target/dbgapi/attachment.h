@@ -8,6 +8,7 @@
 
 #include "support/unique_fd.h"
 #include "target/dbgapi/library.h"
+#include "target/dbgapi/platform.h"
 #include "target/gpu.h"
 
 namespace wavestep::target::dbgapi {
@@ -20,7 +21,7 @@ class Attachment final : private LibraryClient {
  public:
   /// `on_load` runs in a private stop of the host, when the runtime may have loaded code. If the
   /// driver refuses, the client is warned and the process seems to have no GPU.
-  Attachment(const Library& library, pid_t process, GpuClient& client,
+  Attachment(const Library& library, Platform& platform, pid_t process, GpuClient& client,
              std::function<void()> on_load);
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
@@ -46,9 +47,8 @@ class Attachment final : private LibraryClient {
   const std::vector<WaveId>& suspend_queues();
   void resume_queues();
 
-  /// With the queues suspended: writes all that the library has cached to the process, and gives
-  /// the contents of a core file's note. Nothing from a version that cannot.
-  std::optional<Bytes> core_state();
+  /// With the queues suspended, the contents of a core file's note.
+  Bytes core_state();
 
   template <class Handle>
   std::vector<Handle> list(abi::GetList<Handle> function) const {
@@ -78,6 +78,7 @@ class Attachment final : private LibraryClient {
   size_t moved(abi::Status status, uint64_t count) const;
 
   const Library& library_;
+  Platform& platform_;
   std::optional<pid_t> pid_;
   GpuClient& client_;
   std::function<void()> on_load_;

@@ -7,14 +7,16 @@
 #include "target/dbgapi/pilot.h"
 #include "target/dbgapi/wakeups.h"
 #include "target/snapshots.h"
+#include "wire/announcement.h"
 
 namespace wavestep::target::dbgapi {
 namespace {
 
 /// All that ends with a process, or with its image at an exec.
 struct Debuggee {
-  Debuggee(const Library& library, pid_t id, GpuClient& client, std::function<void()> on_load)
-      : process(library, id, client, std::move(on_load)),
+  Debuggee(const Library& library, Platform& platform, pid_t id, GpuClient& client,
+           std::function<void()> on_load)
+      : process(library, platform, id, client, std::move(on_load)),
         inventory(process, client),
         memory(process, id),
         pins(client) {}
@@ -44,6 +46,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     platform_->prepare_environment(environment);
     // Watch registers see the kernels that the runtime then copies with, and no DMA engine.
     environment.try_emplace("HSA_ENABLE_SDMA", "0");
+    environment[wire::kAnnounceVariable] = '1';
   }
 
   void attach(pid_t process, GpuClient& client) override {
@@ -55,7 +58,8 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
 
   void image_replaced() override {
     debuggee_.reset();
-    debuggee_.emplace(*library_, pid_, *client_, [this] { batch([&] { follow_code(); }); });
+    debuggee_.emplace(*library_, *platform_, pid_, *client_,
+                      [this] { batch([&] { follow_code(); }); });
     wakeups_.listen_to(process().notifier());
     debuggee_->watches.want_precision(wants_precision_);
     if (holds_ != 0) pilot().survey();
@@ -243,9 +247,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     invariant(holds_ != 0, "a snapshot is taken during a hold");
     if (!process().has_runtime()) return {};
     pilot().survey();
-    std::optional<Bytes> state = process().core_state();
-    return {.driver_state = state ? std::move(*state) : platform_->read_core_state(pid_),
-            .exceptions = pilot().exceptions()};
+    return {.driver_state = process().core_state(), .exceptions = pilot().exceptions()};
   }
 
   Attachment& process() { return debuggee_->process; }

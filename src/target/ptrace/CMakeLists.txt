@@ -1,1 +1,1 @@
-wavestep_layer(target_ptrace DEPENDS target support)
+wavestep_layer(target_ptrace DEPENDS target support wire)

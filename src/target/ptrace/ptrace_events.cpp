@@ -3,6 +3,7 @@
 #include <sys/signalfd.h>
 
 #include "target/ptrace/ptrace_host.h"
+#include "wire/announcement.h"
 
 namespace wavestep::target {
 namespace {
@@ -116,6 +117,7 @@ void PtraceHost::on_signal(TracedThread& thread) {
       return on_progress(thread, std::move(hits));
     }
   }
+  if (wire::is_announcement(info)) return;
   thread.signal_info = to_bytes(info);
   report(thread, Kind::Signal, info.si_signo);
 }

@@ -3,9 +3,11 @@
 // A process changes roles only while it is still. It is first parked among the bystanders as the
 // successor, and `poll` makes the switch when the engine has heard all about the old one.
 
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "target/ptrace/ptrace_host.h"
+#include "wire/announcement.h"
 
 namespace wavestep::target {
 namespace {
@@ -17,6 +19,12 @@ void discard_pending_interrupt(TracedThread& thread, ProcessMemory& memory) {
   uint64_t wanted = signal_bit(SIGINT);
   thread.inject(memory, {SYS_rt_sigtimedwait, {0, 0, 0, sizeof wanted}}, 0,
                 writable_bytes_of(wanted));
+}
+
+bool announces_runtime(const TaskStatus& status) {
+  siginfo_t info{};
+  return !status.is_end() && status.signal() == wire::kAnnounceSignal &&
+         ptrace(PTRACE_GETSIGINFO, status.task, nullptr, &info) == 0 && wire::is_announcement(info);
 }
 
 }  // namespace
@@ -105,6 +113,13 @@ void PtraceHost::on_exec() {
 
 void PtraceHost::on_bystander(const TaskStatus& status) {
   const pid_t id = status.task;
+  if (pid_ != 0 && !successor_ && !space_->is_chosen && announces_runtime(status)) {
+    successor_ = {.process = bystanders_.find(id)->process, .is_chosen = true};
+    bystanders_.park(successor_->process);
+    bystanders_.absorb(status);
+    bystanders_.find(id)->signal = 0;
+    return;
+  }
   bystanders_.absorb(status);
   if (successor_ && successor_->process == id) {
     if (!status.is_end()) return;
