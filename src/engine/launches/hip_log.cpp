@@ -104,15 +104,16 @@ bool HipLog::is_finished(const wire::Step::Transfer& transfer) const {
   return transfer.signal_value == 0 || read<int64_t>(transfer.signal_value).value_or(0) <= 0;
 }
 
-std::optional<wire::Call> HipLog::mover_of(uint64_t address) const {
+std::optional<wire::Call> HipLog::mover_of(
+    uint64_t address, const std::function<uint64_t(uint64_t)>& for_host) const {
   constexpr uint64_t kRecent = 4096;  // HIP waits long before so many are under way.
   const Ring<wire::Step> ring = steps();
   const uint64_t last = ring.size();
   for (const wire::Step& step : ring.entries(last - std::min(last, kRecent) + 1, last)) {
     const wire::Step::Transfer& transfer = step.transfer;
-    if ((address - transfer.to < transfer.to_size ||
-         address - transfer.from < transfer.from_size) &&
-        !is_finished(transfer)) {
+    if (!step.is_transfer || is_finished(transfer)) continue;
+    if (address - for_host(transfer.to) < transfer.to_size ||
+        address - for_host(transfer.from) < transfer.from_size) {
       return call(step.call);
     }
   }

@@ -37,7 +37,9 @@ class HipLog {
   /// The call that wrote a packet to the queue whose ring is at this address.
   std::optional<wire::Call> writer_of(uint64_t ring, uint64_t packet) const;
   /// The call whose transfer is the oldest unfinished one that reads or writes the address.
-  std::optional<wire::Call> mover_of(uint64_t address) const;
+  /// Transfers have the GPU's addresses for pinned memory, which `for_host` turns into the host's.
+  std::optional<wire::Call> mover_of(uint64_t address,
+                                     const std::function<uint64_t(uint64_t)>& for_host) const;
   /// The same for a transfer between two addresses. It looks only past the step `finished`, which
   /// it moves on as far as all transfers are.
   std::optional<wire::Call> mover_of(uint64_t to, uint64_t from, uint64_t& finished) const;

@@ -28,8 +28,9 @@ std::optional<HipCall> call_behind(Process& process, const target::TransferStop&
   const HipLog& log = process.origins().log();
   const std::optional<wire::Call> writer =
       transfer.dispatch ? process.origins().of(*transfer.dispatch).call : std::nullopt;
+  const auto for_host = [&](uint64_t address) { return process.gpu().host_address_of(address); };
   // The HSA runtime may do a transfer with a kernel too, on a queue of its own.
-  return with_site(log, writer ? writer : log.mover_of(transfer.address));
+  return with_site(log, writer ? writer : log.mover_of(for_host(transfer.address), for_host));
 }
 
 std::string describe_call(Process& process, const HipCall& call) {
