@@ -41,7 +41,7 @@ void Focus::select_work_item(const target::Dim3& block, const target::Dim3& item
   std::vector<std::pair<target::Wave, unsigned>> matches;
   bool has_block = false;
   for (const target::Wave& wave : process_.gpu().waves()) {
-    if (wave.workgroup != block) continue;
+    if (wave.is_stray() || wave.workgroup != block) continue;
     has_block = true;
     if (const auto lane = process_.geometry_of(wave).lane_at(item))
       matches.emplace_back(wave, *lane);

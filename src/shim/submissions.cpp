@@ -6,6 +6,7 @@
 #include <hsa/hsa_ext_amd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -70,9 +71,13 @@ void copy_packet(Step::Packet& packet, const hsa_queue_t& queue) {
   const void* const segment = packet.contents.kernarg_address;
   const wire::Kernel* const kernel = kernel_with_descriptor(packet.contents.kernel_object);
   if (const Arguments arguments = arguments_of(kernel); !arguments.empty() && segment != nullptr) {
-    packet.argument_hash = wire::Hash().add(segment, arguments).value();
+    // On hardware the segment may be in VRAM, where every read crosses the bus.
+    std::array<std::byte, 4096> copy;
     const size_t size = arguments.back().offset + arguments.back().size;
-    std::memcpy(packet.first_arguments.data(), segment,
+    const void* const bytes =
+        size <= copy.size() ? std::memcpy(copy.data(), segment, size) : segment;
+    packet.argument_hash = wire::Hash().add(bytes, arguments).value();
+    std::memcpy(packet.first_arguments.data(), bytes,
                 std::min(size, sizeof packet.first_arguments));
   }
   std::atomic_ref(packet.is_copied) = true;

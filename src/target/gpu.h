@@ -160,6 +160,8 @@ class Gpu {
   virtual bool is_precise() const = 0;
   /// Asks for that, at a cost in speed. Gives `is_precise()`.
   virtual bool set_precise_memory(bool wanted) = 0;
+  /// Whether arithmetic exceptions do.
+  virtual bool has_precise_arithmetic() const { return true; }
 
   /// Nothing if the wave has no such register. A vector register is four bytes for each lane.
   virtual std::optional<Bytes> read_register(WaveId wave, RegisterId id) = 0;

@@ -81,6 +81,10 @@ struct Wave {
   Dim3 workgroup{};  ///< Its position in the grid, in workgroups.
   unsigned index_in_workgroup = 0;
   unsigned lane_count = 64;
+
+  /// It began before there was a debugger, on a GPU that then notes neither dispatch nor position.
+  /// `workgroup` only tells workgroups apart.
+  bool is_stray() const { return dispatch == DispatchId{}; }
 };
 
 struct CodeObject {

@@ -96,6 +96,8 @@ enum class OverrideMode : uint32_t { Or, Replace };
 enum class LaunchMode : uint32_t { Normal = 0, Halt = 1, SingleStep = 3 };
 enum class WatchMode : uint32_t { Read, NonRead, Atomic, All };
 constexpr uint32_t kFlagPreciseMemory = 1;
+/// The bit of a device's capability that allows that flag.
+constexpr uint32_t kHasPreciseMemory = 1 << 18;
 
 struct DebugTrapArguments {
   struct Enable {

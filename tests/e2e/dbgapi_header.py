@@ -41,9 +41,6 @@ constexpr bool are_like(A, B) { return is_like<A, B>(); }
 
 static_assert(uint64_t(kAddressSpaceGlobal) == AMD_DBGAPI_ADDRESS_SPACE_GLOBAL.handle);
 static_assert(kLaneNone == AMD_DBGAPI_LANE_NONE);
-#if AMD_DBGAPI_VERSION_MINOR == 76
-VALUE(kCoreStateBefore77, PROCESS_INFO_CORE_STATE)
-#endif
 """
 
 

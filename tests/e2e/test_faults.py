@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import HIP_VERSION, WAVE_SIZE, at, debug, hip, wavestep
+from harness import HIP_VERSION, USES_LIBRARY, WAVE_SIZE, at, debug, hip, wavestep
 
 SOURCE = "debug/faults.hip"
 LANE = 70 % WAVE_SIZE
@@ -54,9 +54,23 @@ REPORTS = {
 @pytest.mark.parametrize("opt", ["-O0", "-O2"])
 @pytest.mark.parametrize("case", REPORTS)
 def test_the_debugger_stops_at_the_line_and_lane(case, opt):
-    run = debug(program(opt), "run", "print $_lane", args=[case]).expect(*REPORTS[case])
+    if USES_LIBRARY and (case == "multiply" or (case, opt) == ("freed", "-O0")):
+        pytest.skip("hardware names no lane or address, and the registers no longer show them")
+    run = debug(program(opt), "set amdgpu precise-memory on", "run", "print $_lane", args=[case])
+    run.expect(*REPORTS[case])
     run.lacks("variable `threadIdx'", "variable `block")
     assert run.values() == ["0" if case == "freed" else str(LANE)]
+
+
+@pytest.mark.skipif(not USES_LIBRARY, reason="the virtual GPU knows every lane and address")
+def test_what_hardware_does_not_tell_is_not_made_up():
+    some_lanes = f"in some of the {WAVE_SIZE} active lanes of wave"
+    debug(program(), "set amdgpu precise-memory on", "run", args=["freed"]).expect(
+        "Invalid {{read from memory|memory access}} at " + line("load"), some_lanes).lacks("address")
+    debug(program(), "set amdgpu precise-memory on", "run", "show amdgpu precise-alu-exceptions",
+          args=["multiply"]).expect(
+        "Arithmetic exception (overflow) at " + line("multiply"), "block (1,0,0), " + some_lanes
+    ).expect("precise ALU exception reporting is not enabled", "(currently disabled)")
 
 
 @pytest.mark.parametrize("case", REPORTS)

@@ -1,15 +1,18 @@
 """What belongs to the amd-dbgapi back end alone: its choice, its library, and attaching."""
 
 import os
+import re
+import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import pexpect
 import pytest
 
 import dbgapi_header
 from harness import (ARCH, BACKEND, BUILD, ROCM, ROOT, TIMEOUT, USES_LIBRARY, WAVESTEP, at, debug,
-                     hip, host, wavestep)
+                     hip, host, runtime_flags, wavestep)
 
 ATTACHED = "debug/attached.hip"
 SUM = 3 * sum(range(128)) + 128 * 55
@@ -68,10 +71,12 @@ def test_with_no_virtual_driver_the_shim_only_keeps_its_log():
 
 
 @contextmanager
-def waiting_program():
+def waiting_program(**variables):
     """Gives its process id while it waits in a kernel, and checks its result afterwards."""
-    runner = ["env", "HSA_ENABLE_DEBUG=1"] if BACKEND == "hardware" else [WAVESTEP, "run"]
-    with subprocess.Popen([*runner, hip(ATTACHED)], stdout=subprocess.PIPE, text=True) as process:
+    runner = [] if BACKEND == "hardware" else [WAVESTEP, "run"]
+    needed = {"HSA_ENABLE_DEBUG": "1"} if BACKEND == "hardware" else {}
+    with subprocess.Popen([*runner, hip(ATTACHED)], stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, **needed, **variables}) as process:
         try:
             yield int(process.stdout.readline())
             assert process.communicate(timeout=TIMEOUT)[0] == f"sum is {SUM}\n"
@@ -108,5 +113,54 @@ def test_a_debugger_that_quits_leaves_no_wave_at_a_breakpoint():
 
 
 @NEEDS_LIBRARY
+def test_a_debugger_whose_terminal_closes_lets_the_program_finish():
+    commands = [f"break {at(ATTACHED, 'store')}", "set var released = 1", "continue"]
+    script = [word for command in commands for word in ("-ex", command)]
+    with waiting_program() as pid:
+        with pexpect.spawn(str(WAVESTEP), ["-q", "-nx", "-p", str(pid), *script],
+                           timeout=TIMEOUT) as debugger:
+            debugger.expect(r"(?s)hit Breakpoint 1.*\(wavestep\) ")
+            debugger.kill(signal.SIGHUP)
+            debugger.expect(pexpect.EOF)
+
+
+@NEEDS_LIBRARY
+@pytest.mark.skipif(ARCH != "gfx90a", reason="other GPUs always note a wave's dispatch")
+def test_waves_whose_dispatch_was_not_noted_are_shown_without_one():
+    with waiting_program(HSA_ENABLE_DEBUG="0") as pid:
+        run = attach(pid, "info threads", "info waves", f"break {at(ATTACHED, 'store')} if mine == 210",
+                     "set var released = 1", "continue", "print threadIdx.x", "print mine",
+                     "backtrace", "info lanes 6", "info launch", "watch -location values[70]",
+                     "continue", "delete", "break add", "continue", "print blockDim.x", "detach")
+    assert run.values() == ["<unavailable>", "210", "128"]
+    run.expect("HSA_ENABLE_DEBUG=1", *["AMDGPU Wave 1:{{\\d+}}:?:{{\\d+}} (?,?,?)/? "] * 2,
+               "hit Breakpoint 1, with lane 6", "#0  wait_for_release (", "/6 (?,?,?)[?,?,?]",
+               "has not noted which dispatch", "New value = 210", "Written by lanes [6]",
+               '"add" hit Breakpoint 3')
+
+
+@NEEDS_LIBRARY
+def test_watchpoints_outlast_a_runtime_that_is_shut_down():
+    source = "debug/restarted_runtime.cpp"
+    program = host(source, "-O0", *([f"-I{ROCM}/include"] if ROCM else []), *runtime_flags(),
+                   "-lhsa-runtime64")
+    debug(program, "watch starts", "run", "continue", "delete", "continue",
+          flags=[] if BACKEND == "hardware" else [f"--arch={ARCH}"]).expect(
+        "New value = 1", "New value = 2", "2 starts", "exited normally"
+    ).lacks("amd-dbgapi")
+
+
+@pytest.mark.skipif(BACKEND != "dbgapi", reason="only the virtual GPU repairs a compiler's flaw")
+def test_traps_in_the_code_do_not_hide_a_flawed_join():
+    program = hip("lanes.hip")
+    listing = debug(program, "break diverge", "run", "disassemble", "disassemble descend").text
+    at_joins = re.findall(r"(0x\w+) <.*:\s+(?:v_readlane|s_or_b(?:32|64) exec|s_or_saveexec)", listing)
+    assert at_joins
+    debug(program, "tbreak diverge", "run", *(f"break *{address} if 0" for address in at_joins),
+          "continue").expect("out[4] = 3545, out[5] = 65", "exited normally")
+
+
+@NEEDS_LIBRARY
 def test_a_command_that_needs_the_virtual_gpu_says_how_to_get_it():
     debug(hip(ATTACHED), "start", "set check on").expect("virtual GPU", "--gpu=virtual")
+    debug(hip(ATTACHED), "set check on", "start").expect("Nothing is checked.", "--gpu=virtual")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCH, PROGRAMS, WAVE_SIZE, at, debug, hip, line_of
+from harness import ARCH, PROGRAMS, USES_LIBRARY, WAVE_SIZE, at, debug, direct_only, hip, line_of
 
 SOURCE = "debug/kernels.hip"
 IS_RDNA = ARCH.startswith("gfx11")
@@ -118,8 +118,11 @@ def test_relocatable_device_code():
 def test_a_fault_stops_in_its_lane_and_then_reaches_the_runtime():
     run = session("stray", "run", "print threadIdx.x", "continue", "continue")
     run.expect('"stray" received signal SIGSEGV, Segmentation fault.',
-               "The address is a null pointer.", "[Switching to thread {{.*}}, lane 9 (",
-               at(SOURCE, "stray"), "$1 = 9", "Memory access fault by GPU",
+               at(SOURCE, "stray"), "The address is a null pointer.",
+               "[Switching to thread {{.*}}, lane 9 (",
+               # Hardware stops after the access.
+               "stray (" if USES_LIBRARY else at(SOURCE, "stray"), "$1 = 9",
+               "Memory access fault by GPU",
                "received signal SIGABRT", "Program terminated with signal SIGABRT")
 
 
@@ -134,6 +137,7 @@ def test_a_failed_assertion_has_the_users_frame():
         f"in insist (out=0x{{{{.*}}}}) at {at(SOURCE, 'insist')}")
 
 
+@direct_only("to amd-dbgapi it is an illegal instruction, and a real GPU lacks none")
 def test_an_instruction_that_is_lacking_is_named_and_not_skipped():
     source = "debug/missing_instruction.hip"
     name = "s_setvskip" if ARCH == "gfx942" else "image_load"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WAVE_SIZE, at, debug, direct_only, hip, host, line_of
+from harness import USES_LIBRARY, WAVE_SIZE, at, debug, direct_only, hip, host, line_of
 
 WATCHED = "debug/watched.hip"
 GLOBAL = "watch_global.hip"
@@ -146,6 +146,33 @@ def test_each_copy_is_one_report_that_names_its_call(flags):
                *[f"Written by hipMemcpy at {at(WATCHED, label)}"
                  for label in ["big_copy", "device_copy", "copy_back"]],
                f"at {at(WATCHED, 'poke')}", "exited normally").lacks("__amd_rocclr")
+
+
+@BARS
+def test_copies_are_reported_for_as_much_as_the_hosts_registers_can_watch(flags):
+    run = watched("copies", "watch data[1]", "watch pinned[3]", "watch many[777777]",
+                  *["continue"] * 8, flags=flags)
+    assert changes_in(run) == [("0", "16843009"), ("16843009", "7"), ("0", "8"), ("7", "8"),
+                               ("0", "8"), ("8", "9"), ("8", "5")]
+    run.expect(f"Written by hipMemset at {at(WATCHED, 'memset')}",
+               *[f"Written by hipMemcpy at {at(WATCHED, label)}"
+                 for label in ["small_copy", "big_copy", "device_copy", "copy_back"]],
+               f"at {at(WATCHED, 'poke')}", "exited normally").lacks("__amd_rocclr")
+
+
+def test_host_memory_is_watched_while_a_copy_has_it_pinned():
+    run = watched("copies", "rwatch -location source[500000]", "continue", stop_at="big_copy")
+    run.expect("Value = 8", f"Read by hipMemcpy at {at(WATCHED, 'big_copy')}")
+
+
+@pytest.mark.skipif(not USES_LIBRARY, reason="the virtual GPU sees every access")
+def test_hardware_says_what_it_cannot_watch():
+    watched("kernels", "watch tile[0]", stop_at="fill_tile").expect("will be single-stepped")
+    far_apart = [f"watch *(int*){number << 40}" for number in range(1, 6)]
+    run = watched("copies", "set environment HSA_ENABLE_SDMA 1", f"break {at(WATCHED, 'copy_back')}",
+                  "run", "watch *data", "delete", *far_apart, stop_at=None)
+    run.expect("Watchpoint 2: Copies by the GPU's DMA engines are not seen.",
+               "Watchpoint 7: {{The GPU has no watch register left|.*protection keys}}")
 
 
 def test_a_copy_that_reads_is_an_access():

@@ -27,8 +27,13 @@ RunControl::RunControl(const Parts& parts) : process_(parts.process), parts_(par
 
 void RunControl::apply_check_settings() {
   target::Checks* const checks = process_.gpu().checks();
-  if (checks == nullptr) return;
   const std::shared_ptr<Reports>& reports = parts_.settings.reports;
+  if (checks == nullptr) {
+    if (!reports || !reports->is_on()) return;
+    return parts_.observer.warning(
+        "Nothing is checked. Checks need the virtual GPU: start Wavestep with --gpu=virtual "
+        "--backend=direct.");
+  }
   checks->set_checks(reports && reports->is_on() ? std::bind_front(&Reports::make_client, reports)
                                                  : target::Checks::ClientMaker());
 }

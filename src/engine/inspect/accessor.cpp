@@ -43,6 +43,10 @@ AccessPlace::AccessPlace(Process& process, const Thread& wave, uint64_t pc)
           places_of(process.program(), return_addresses_of(process, wave), pc))) {}
 
 std::string AccessPlace::describe(LaneMask lanes) const {
+  if (wave_.is_stray()) {
+    return strfmt("{}, {}", lanes == 0 ? "a wave" : strfmt("lanes [{}]", lane_ranges(lanes)),
+                  place_);
+  }
   const std::string block = coordinates(wave_.workgroup);
   if (lanes == 0) return strfmt("a wave of block {}, {}", block, place_);
 

@@ -23,7 +23,7 @@ std::optional<Value> kernel_argument(const Variable& variable, const Frame& fram
   const Image& image = *frame.image();
   const std::optional<uint64_t> offset =
       kernel_argument_offset(image, variable, frame.activation->lookup_pc() - image.bias);
-  if (!offset) return std::nullopt;
+  if (!offset || frame.activation->thread().wave.is_stray()) return std::nullopt;
   Process& process = frame.activation->process();
   const uint64_t segment = process.dispatch_of(frame.activation->thread().wave).arguments_address;
   Bytes bytes(variable.type->size());

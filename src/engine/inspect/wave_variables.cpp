@@ -10,6 +10,7 @@ using symbols::builtin_type;
 using values::Value;
 
 std::string dispatch_position(const target::Wave& wave) {
+  if (wave.is_stray()) return "(?,?,?)/?";
   const auto& [x, y, z] = wave.workgroup;
   return strfmt("({},{},{})/{}", x, y, z, wave.index_in_workgroup);
 }
@@ -28,7 +29,9 @@ std::optional<Value> hip_builtin(std::string_view name, Process* process, const 
   if (name != "threadIdx" && name != "blockIdx" && name != "blockDim" && name != "gridDim") {
     return std::nullopt;
   }
-  if (wave == nullptr) return Value::unknown(types.hip_builtin_vec(), values::kUnavailable);
+  if (wave == nullptr || wave->is_stray()) {
+    return Value::unknown(types.hip_builtin_vec(), values::kUnavailable);
+  }
 
   const target::Dispatch dispatch = process->dispatch_of(*wave);
   const WaveGeometry geometry(*wave, dispatch);
@@ -63,9 +66,11 @@ std::optional<Value> focus_variable(std::string_view name, Process& process, con
   if (name == "_wave_id") return is_wave ? types.string(dispatch_position(wave)) : Value();
   if (name == "_dispatch_pos") return types.string(is_wave ? dispatch_position(wave) : "");
   if (name == "_thread_workgroup_pos") {
+    if (is_wave && wave.is_stray()) return types.string("?");
     return types.string(is_wave ? std::to_string(wave.index_in_workgroup) : "");
   }
   if (name == "_lane_workgroup_pos") {
+    if (is_wave && wave.is_stray()) return types.string("[?,?,?]");
     return types.string(is_wave ? work_item_position(process.geometry_of(wave).position_of(lane))
                                 : "");
   }

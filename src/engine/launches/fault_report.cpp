@@ -112,7 +112,7 @@ void append(Lines& lines, const Lines& more) {
 
 Lines explain_address(const HipLog& log, const Fault& fault) {
   constexpr uint64_t kNullPages = 1 << 20;
-  if (fault.stop.fault_is_private_overrun) {
+  if (fault.stop.fault_is_private_overrun && !fault.wave.is_stray()) {
     return {
         strfmt("The work-item has {} bytes of it: its stack has overflowed, or an index into a "
                "local array is out of range.",
@@ -172,10 +172,12 @@ Lines report_fault(Origins& origins, const Fault& fault) {
       places_of(log.program(), fault.return_addresses,
                 fault.stop.culprit.value_or(fault.pc - (is_past_it ? kShortestInstruction : 0)));
 
-  Lines lines{
-      strfmt("{} {}.", describe_event(fault, places), describe_users_place(places)),
-      strfmt("In kernel {}, {}.", function_name(log.program(), fault.dispatch.entry_address),
-             describe_work_item(fault))};
+  Lines lines{strfmt("{} {}.", describe_event(fault, places), describe_users_place(places))};
+  if (!fault.wave.is_stray()) {
+    lines.push_back(strfmt("In kernel {}, {}.",
+                           function_name(log.program(), fault.dispatch.entry_address),
+                           describe_work_item(fault)));
+  }
   if (fault.stop.reason == Reason::UnimplementedInstruction) {
     lines.push_back(strfmt("The virtual GPU does not implement this instruction: {}",
                            fault.instruction.empty() ? "<unknown>" : trim(fault.instruction)));

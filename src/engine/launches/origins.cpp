@@ -26,6 +26,8 @@ std::string describe_candidates(const NodeNumbers& nodes) {
 
 const Origin& Origins::of(const target::Dispatch& dispatch) {
   constexpr size_t kRemembered = 256;
+  static const Origin kUnknown;
+  if (dispatch.id == target::DispatchId{}) return kUnknown;
   if (const auto known = origins_.find(dispatch.id); known != origins_.end()) return known->second;
   make_room(origins_, kRemembered);
   return origins_[dispatch.id] = of_packet(dispatch.ring_address, dispatch.packet_index);

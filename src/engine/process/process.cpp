@@ -73,6 +73,7 @@ LaneMask Process::active_lanes(const Thread& thread) {
 }
 
 target::Dispatch Process::dispatch_of(const target::Wave& wave) {
+  if (wave.is_stray()) return {.queue = wave.queue, .agent = wave.agent};
   const std::optional<target::Dispatch> dispatch = gpu_->find_dispatch(wave.dispatch);
   if (!dispatch) fail("The wave has exited.");
   return *dispatch;

@@ -42,6 +42,7 @@ class Process {
   LaneMask active_lanes(const Thread& thread);
 
   /// Throw if the wave is gone.
+  /// A stray wave's is blank.
   target::Dispatch dispatch_of(const target::Wave& wave);
   WaveGeometry geometry_of(const target::Wave& wave) { return {wave, dispatch_of(wave)}; }
   target::Agent agent_of(const target::Wave& wave);

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "support/error.h"
+
 namespace wavestep::engine {
 
 WaveGeometry::WaveGeometry(const target::Wave& wave, const target::Dispatch& dispatch)
     : first_item_(wave.index_in_workgroup * wave.lane_count), lane_count_(wave.lane_count) {
+  if (wave.is_stray()) return;
   for (size_t axis = 0; axis < size_.size(); ++axis) {
     const uint32_t start = wave.workgroup[axis] * dispatch.workgroup[axis];
     size_[axis] = std::min(dispatch.workgroup[axis], dispatch.grid[axis] - start);
@@ -13,10 +16,12 @@ WaveGeometry::WaveGeometry(const target::Wave& wave, const target::Dispatch& dis
 }
 
 unsigned WaveGeometry::used_lanes() const {
+  if (!is_known()) return lane_count_;
   return std::min(lane_count_, size_[0] * size_[1] * size_[2] - first_item_);
 }
 
 target::Dim3 WaveGeometry::position_of(unsigned lane) const {
+  if (!is_known()) fail("The GPU has not noted which work-items this wave has.");
   const unsigned item = first_item_ + lane;
   return {item % size_[0], item / size_[0] % size_[1], item / (size_[0] * size_[1])};
 }

@@ -13,14 +13,16 @@ class WaveGeometry {
 
   /// Lanes past these have no work-item: the workgroup ends before the wave does.
   unsigned used_lanes() const;
-  /// HIP's threadIdx.
+  /// HIP's threadIdx. Throws for a stray wave.
   target::Dim3 position_of(unsigned lane) const;
   /// Nothing if the work-item is not in this wave.
   std::optional<unsigned> lane_at(const target::Dim3& position) const;
 
  private:
-  target::Dim3
-      size_{};  ///< Of this workgroup, which is smaller than the others at the grid's edge.
+  bool is_known() const { return size_[0] != 0; }
+
+  /// Of this workgroup, which is smaller than the others at the grid's edge.
+  target::Dim3 size_{};
   unsigned first_item_;
   unsigned lane_count_;
 };

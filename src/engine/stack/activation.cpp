@@ -247,7 +247,7 @@ size_t Activation::write_memory(Address address, ByteView data) {
 }
 
 std::optional<uint64_t> Activation::kernel_entry() {
-  if (!thread_.is_wave()) return std::nullopt;
+  if (!thread_.is_wave() || thread_.wave.is_stray()) return std::nullopt;
   return process_.dispatch_of(thread_.wave).entry_address;
 }
 

@@ -16,6 +16,7 @@ namespace wavestep::target::dbgapi::abi {
 enum class ArchitectureId : uint64_t {};
 enum class ProcessId : uint64_t {};
 enum class CodeObjectId : uint64_t {};
+enum class WorkgroupId : uint64_t {};
 enum class DisplacedSteppingId : uint64_t {};
 enum class WatchpointId : uint64_t {};
 enum class RegisterId : uint64_t {};
@@ -52,14 +53,7 @@ enum class ArchitectureInfo {
 };
 enum class InstructionKind { Unknown = 0, Terminate = 8, Barrier = 11 };
 
-enum class ProcessInfo {
-  Notifier = 1,
-  WatchpointCount = 2,
-  PreciseMemorySupported = 4,
-  CoreState = 7,  // Since 0.77.
-};
-/// A query that was added in 0.77 moved this one up.
-constexpr ProcessInfo kCoreStateBefore77{6};
+enum class ProcessInfo { Notifier = 1, WatchpointCount = 2, PreciseMemorySupported = 4 };
 enum class Progress { Normal = 0, NoForward = 1 };
 enum class WaveCreation { Normal = 0, Stop = 1 };
 enum class MemoryPrecision { None = 0, Precise = 1 };
@@ -102,6 +96,7 @@ enum class WaveInfo {
   State = 1,
   StopReason = 2,
   Watchpoints = 3,
+  Workgroup = 4,
   Dispatch = 5,
   Queue = 6,
   Agent = 7,
@@ -171,12 +166,6 @@ struct WatchpointList {
   WatchpointId* watchpoint_ids;
 };
 
-struct CoreStateData {  // Since 0.76.
-  int endianness;
-  size_t size;
-  const void* data;
-};
-
 struct Callbacks {  // Until 0.71.
   void* (*allocate_memory)(size_t);
   void (*deallocate_memory)(void*);
@@ -224,8 +213,6 @@ struct Functions {
   Status (*process_set_progress)(ProcessId, Progress);
   Status (*process_set_wave_creation)(ProcessId, WaveCreation);
   Status (*set_memory_precision)(ProcessId, MemoryPrecision);
-  Status (*process_freeze)(ProcessId);    // Since 0.76.
-  Status (*process_unfreeze)(ProcessId);  // Since 0.76.
 
   Status (*process_next_pending_event)(ProcessId, EventId*, EventKind*);
   GetInfo<EventId, EventInfo> event_get_info;

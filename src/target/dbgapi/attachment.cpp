@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "support/scope_exit.h"
-#include "target/dbgapi/driver_state.h"
 
 namespace wavestep::target::dbgapi {
 
@@ -43,7 +43,12 @@ std::optional<WaveId> Attachment::next_wave_event() {
     if (kind == None) return std::nullopt;
     const ScopeExit done([&] { api().event_processed(event); });
     if (kind == WaveStop || kind == WaveCommandTerminated) {
-      return library_.get<WaveId>(event, abi::EventInfo::Wave);
+      const auto wave = library_.get<WaveId>(event, abi::EventInfo::Wave);
+      // A host that runs may have made a queue since the others were suspended.
+      if (suspended_waves_ && !std::ranges::binary_search(*suspended_waves_, wave)) {
+        suspended_waves_.reset();
+      }
+      return wave;
     }
     if (kind == Runtime) {
       on_runtime(library_.get<abi::RuntimeState>(event, abi::EventInfo::RuntimeState));
@@ -52,11 +57,14 @@ std::optional<WaveId> Attachment::next_wave_event() {
 }
 
 void Attachment::on_runtime(abi::RuntimeState state) {
+  if (has_runtime_) ++runtimes_ended_;
   has_runtime_ = state == abi::RuntimeState::LoadedSuccess;
   if (state == abi::RuntimeState::LoadedErrorRestriction) {
     pass_on_warnings();
-    client_.warn(strfmt("amd-dbgapi {} cannot debug the GPU under this program's ROCm runtime.",
-                        library_.version()));
+    client_.warn(
+        strfmt("amd-dbgapi {} cannot debug the GPU under this program's ROCm runtime. Set "
+               "ROCM_PATH to the ROCm that the program uses.",
+               library_.version()));
   }
 }
 
@@ -83,18 +91,13 @@ void Attachment::resume_queues() {
   library_.check(api().process_set_progress(id_, abi::Progress::Normal));
 }
 
-Bytes Attachment::core_state() {
-  const std::optional<abi::ProcessInfo> query = library_.core_state_query();
-  if (!query) {
-    return read_driver_state(platform_, pid_.value(),
-                             client_.find_host_symbol("_amdgpu_r_debug").value_or(0));
-  }
+// The library writes its copies back only as it resumes a queue. With no wave to run and none
+// allowed to start, it leaves the hardware's queue suspended meanwhile.
+void Attachment::write_back() {
   library_.check(api().process_set_wave_creation(id_, abi::WaveCreation::Stop));
-  const ScopeExit create([&] { api().process_set_wave_creation(id_, abi::WaveCreation::Normal); });
-  library_.check(api().process_freeze(id_));
-  const ScopeExit thaw([&] { api().process_unfreeze(id_); });
-  const auto state = library_.get<abi::CoreStateData>(id_, *query);
-  return Library::adopt(static_cast<const std::byte*>(state.data), state.size);
+  resume_queues();
+  suspend_queues();
+  library_.check(api().process_set_wave_creation(id_, abi::WaveCreation::Normal));
 }
 
 size_t Attachment::moved(Status status, uint64_t count) const {

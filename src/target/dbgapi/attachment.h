@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -34,6 +35,8 @@ class Attachment final : private LibraryClient {
   int notifier() const { return notifier_; }
   /// Until then, the driver takes no request about waves or watches.
   bool has_runtime() const { return has_runtime_; }
+  /// A program may shut the runtime down and start it again.
+  unsigned runtimes_ended() const { return runtimes_ended_; }
 
   /// The client knows the process's image now. Hooks that it got earlier would have been dropped.
   void start_hooks();
@@ -47,8 +50,8 @@ class Attachment final : private LibraryClient {
   const std::vector<WaveId>& suspend_queues();
   void resume_queues();
 
-  /// With the queues suspended, the contents of a core file's note.
-  Bytes core_state();
+  /// With all waves halted, makes the context-save areas show what the library has done to them.
+  void write_back();
 
   template <class Handle>
   std::vector<Handle> list(abi::GetList<Handle> function) const {
@@ -88,6 +91,7 @@ class Attachment final : private LibraryClient {
   abi::ProcessId id_{};
   int notifier_ = -1;
   bool has_runtime_ = false;
+  unsigned runtimes_ended_ = 0;
   bool keeps_suspended_ = false;
   std::optional<std::vector<WaveId>> suspended_waves_;
 };

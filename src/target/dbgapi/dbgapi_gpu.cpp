@@ -1,9 +1,12 @@
 #include "target/dbgapi/dbgapi_gpu.h"
 
 #include <algorithm>
+#include <chrono>
+#include <iterator>
 #include <utility>
 
 #include "support/scope_exit.h"
+#include "target/dbgapi/driver_state.h"
 #include "target/dbgapi/pilot.h"
 #include "target/dbgapi/wakeups.h"
 #include "target/snapshots.h"
@@ -18,13 +21,13 @@ struct Debuggee {
            std::function<void()> on_load)
       : process(library, platform, id, client, std::move(on_load)),
         inventory(process, client),
-        memory(process, id),
-        pins(client) {}
+        pins(client),
+        memory(process, inventory, pins, id) {}
 
   Attachment process;
   Inventory inventory;
-  Memory memory;
   Pins pins;
+  Memory memory;
   Watches watches{process, inventory, memory, pins};
   Transfers transfers{inventory, watches};
   Pilot pilot{process, inventory, memory, watches, transfers};
@@ -88,12 +91,13 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     if (std::exchange(awaits_answers_, false)) end_batch();
     const Wakeups::Causes causes = wakeups_.take();
     if (!causes.has_news) return {};
+    debuggee_->memory.forget_mappings();
     return batch([&] {
       process().keep_suspended();
       pilot().take_events();
       // Only with all queues suspended are all the waves known that have touched a watch.
       if (causes.is_alarm || pilot().has_watch_hits()) look_for_ends(causes.is_alarm);
-      if (!process().has_runtime()) follow_code();
+      if (!process().has_runtime()) publish_code();
       debuggee_->watches.follow_runtime();
       process().pass_on_warnings();
       awaits_answers_ = pilot().has_stops();
@@ -107,7 +111,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
 
   void hold() override {
     if (holds_++ != 0) return;
-    debuggee_->memory.doubt_mappings();
+    debuggee_->memory.forget_mappings();
     pilot().doubt_barriers();
     batch([&] { pilot().survey(); });
   }
@@ -213,6 +217,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     debuggee_->watches.want_precision(wanted);
     return is_precise();
   }
+  bool has_precise_arithmetic() const override { return false; }
 
   std::optional<Bytes> read_register(WaveId wave, RegisterId id) override {
     return with_halted(wave, [&](const HaltedWave& state) { return state.read_register(id); });
@@ -246,21 +251,22 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
   GpuSnapshot snapshot() override {
     invariant(holds_ != 0, "a snapshot is taken during a hold");
     if (!process().has_runtime()) return {};
-    pilot().survey();
-    return {.driver_state = process().core_state(), .exceptions = pilot().exceptions()};
+    pilot().halt_all();
+    process().write_back();
+    const wire::RuntimeInfo runtime{
+        .r_debug = client_->find_host_symbol("_amdgpu_r_debug").value_or(0),
+        .runtime_state = wire::kRuntimeEnabled,
+        .ttmp_setup = std::ranges::none_of(waves(), &Wave::is_stray)};
+    return {.driver_state = read_driver_state(*platform_, pid_, runtime),
+            .exceptions = pilot().exceptions()};
   }
 
   Attachment& process() { return debuggee_->process; }
   Inventory& inventory() { return debuggee_->inventory; }
   Pilot& pilot() { return debuggee_->pilot; }
 
-  /// Where the process has the part of some memory that is the GPU's.
   AddressRange reach(uint64_t address, uint64_t size) {
-    Memory& memory = debuggee_->memory;
-    if (!process().has_runtime()) return {};
-    const uint64_t pinned = memory.is_in_use(address) ? address : host_address_of(address);
-    return AddressRange{0, pinned != address ? size : memory.device_bytes_at(address, size)} +
-           pinned;
+    return process().has_runtime() ? debuggee_->memory.reach(address, size) : AddressRange();
   }
 
   template <class Work>
@@ -296,9 +302,13 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     });
   }
 
-  void follow_code() {
-    debuggee_->memory.doubt_mappings();
+  void publish_code() {
     if (inventory().publish_code_objects()) pilot().guard_kernel_entries();
+  }
+
+  void follow_code() {
+    debuggee_->memory.forget_mappings();
+    publish_code();
     // The library flushes the GPU's caches when it hears that the list has been dealt with.
     pilot().take_events();
   }

@@ -1,5 +1,7 @@
 #include "target/dbgapi/driver_state.h"
 
+#include <vector>
+
 #include "support/error.h"
 #include "target/core_state.h"
 
@@ -29,13 +31,11 @@ std::vector<Entry> snapshot(Platform& platform, pid_t process, wire::DebugOperat
 
 }  // namespace
 
-Bytes read_driver_state(Platform& platform, pid_t process, uint64_t r_debug) {
+Bytes read_driver_state(Platform& platform, pid_t process, const wire::RuntimeInfo& runtime) {
   using enum wire::DebugOperation;
-  // The driver has waves note their dispatch for as long as there is a debugger.
-  CoreState state{
-      .runtime = {.r_debug = r_debug, .runtime_state = wire::kRuntimeEnabled, .ttmp_setup = 1},
-      .devices = snapshot<wire::DeviceEntry>(platform, process, GetDeviceSnapshot),
-      .queues = snapshot<wire::QueueEntry>(platform, process, GetQueueSnapshot)};
+  CoreState state{.runtime = runtime,
+                  .devices = snapshot<wire::DeviceEntry>(platform, process, GetDeviceSnapshot),
+                  .queues = snapshot<wire::QueueEntry>(platform, process, GetQueueSnapshot)};
   ask(platform, AMDKFD_IOC_GET_VERSION, &state.driver_version);
   return encode_core_state(state);
 }

@@ -1,6 +1,8 @@
 #include "target/dbgapi/exceptions.h"
 
 #include <array>
+#include <set>
+#include <vector>
 
 #include "target/dbgapi/access.h"
 
@@ -46,6 +48,17 @@ bool blame(WaveStop& stop, const Access& access, auto is_bad) {
   return true;
 }
 
+/// Whether the addresses that are not a driver's all lie in one mapping. Memory that the GPU can
+/// use may be the host's own as well, so of several mappings any one could be at fault.
+bool has_one_host_mapping(const Access& access, Memory& memory) {
+  std::set<uint64_t> mappings;
+  for (const auto& [lane, address] : access.parts.value_or(std::vector<Access::Part>())) {
+    const HostMapping* const mapping = memory.mapping_at(address.offset);
+    if (mapping != nullptr && !mapping->is_shared) mappings.insert(mapping->range.begin);
+  }
+  return mappings.size() == 1;
+}
+
 // The library has no address for a fault. An instruction is blamed only for an address that the
 // process's mappings show to be bad, so what is said holds even if the wave has run on a little.
 void find_bad_access(const HaltedWave& wave, bool is_precise, WaveStop& stop) {
@@ -55,19 +68,21 @@ void find_bad_access(const HaltedWave& wave, bool is_precise, WaveStop& stop) {
     return;
   }
   stop.is_late = true;
-  const auto is_unmapped = [&](uint64_t address) { return !memory.is_in_use(address); };
+  const auto is_missing = [&](uint64_t address) { return !memory.exists(address); };
   const std::optional<Access> last = Access::last(wave);
-  if (last && blame(stop, *last, is_unmapped)) return;
-  // With XNACK the wave stays at the instruction, to try it again.
-  if (const auto next = Access::next(wave); next && !last && blame(stop, *next, is_unmapped))
-    return;
+  if (last && blame(stop, *last, is_missing)) return;
+  // With XNACK the wave stays at the instruction, to try it again. A load before it may have been
+  // the one to fault and leave it a bad address, though.
+  const std::optional<Access> next = Access::next(wave);
+  const bool is_last_cleared = !last || last->parts;
+  if (next && is_last_cleared && blame(stop, *next, is_missing)) return;
   if (!last || !is_precise) return;
 
   stop.culprit = last->pc;
   stop.fault_is_write = last->instruction.writes;
   if (last->instruction.kind == MemoryInstruction::Kind::Scratch) {
     stop.fault_is_private_overrun = true;
-  } else {
+  } else if (has_one_host_mapping(*last, memory)) {
     blame(stop, *last, [&](uint64_t address) { return memory.device_bytes_at(address, 1) == 0; });
   }
 }

@@ -1,5 +1,9 @@
 #include "target/dbgapi/inventory.h"
 
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "target/dbgapi/apertures.h"
@@ -99,22 +103,24 @@ std::optional<Dispatch> Inventory::find_dispatch(DispatchId id) try {
 
 std::optional<Wave> Inventory::find_wave(WaveId id) try {
   using Info = abi::WaveInfo;
-  const auto dispatch = library_.find<DispatchId>(id, Info::Dispatch);
-  if (!dispatch) {
-    if (!std::exchange(has_told_of_strays_, true)) {
-      client_.warn(
-          "Waves that began before the debugger came are not shown, since this GPU has not noted "
-          "their dispatch. It does in a program that is started with HSA_ENABLE_DEBUG=1.");
-    }
-    return std::nullopt;
+  Wave wave{.id = id,
+            .dispatch = library_.find<DispatchId>(id, Info::Dispatch).value_or(DispatchId{}),
+            .queue = library_.get<QueueId>(id, Info::Queue),
+            .agent = library_.get<AgentId>(id, Info::Agent),
+            .lane_count = static_cast<unsigned>(library_.get<size_t>(id, Info::LaneCount))};
+  if (!wave.is_stray()) {
+    wave.workgroup = library_.get<Dim3>(id, Info::WorkgroupCoord);
+    wave.index_in_workgroup = library_.get<uint32_t>(id, Info::WaveNumberInWorkgroup);
+    return wave;
   }
-  return Wave{.id = id,
-              .dispatch = *dispatch,
-              .queue = library_.get<QueueId>(id, Info::Queue),
-              .agent = library_.get<AgentId>(id, Info::Agent),
-              .workgroup = library_.get<Dim3>(id, Info::WorkgroupCoord),
-              .index_in_workgroup = library_.get<uint32_t>(id, Info::WaveNumberInWorkgroup),
-              .lane_count = static_cast<unsigned>(library_.get<size_t>(id, Info::LaneCount))};
+  const auto workgroup = library_.find<abi::WorkgroupId>(id, Info::Workgroup);
+  wave.workgroup[0] = static_cast<uint32_t>(workgroup.value_or(abi::WorkgroupId{}));
+  if (!std::exchange(has_told_of_strays_, true)) {
+    client_.warn(
+        "This GPU has not noted the dispatch, block and threads of waves that began before the "
+        "debugger came. It does in a program that is started with HSA_ENABLE_DEBUG=1.");
+  }
+  return wave;
 } catch (const Ended&) {
   return std::nullopt;
 }
@@ -132,6 +138,25 @@ bool Inventory::publish_code_objects() {
   return true;
 }
 
+// The library does not say whose code an object is, but the runtime loads its ELF header too.
+abi::ArchitectureId Inventory::architecture_at(uint64_t address) const {
+  constexpr uint32_t kMachineInFlags = 0xff;
+  uint64_t start = 0;
+  for (const CodeObject& object : code_objects_) {
+    if (object.load_bias <= address) start = std::max(start, object.load_bias);
+  }
+  Elf64_Ehdr header{};
+  process_.read(start, writable_bytes_of(header));
+  if (abi::ArchitectureId id{}; header.e_machine == EM_AMDGPU &&
+                                process_.api().get_architecture(header.e_flags & kMachineInFlags,
+                                                                &id) == abi::Status::Success) {
+    return id;
+  }
+  const std::vector<Agent> gpus = agents();
+  if (gpus.empty()) fail("The process has no GPU that can be debugged.");
+  return library_.get<abi::ArchitectureId>(gpus.front().id, abi::AgentInfo::Architecture);
+}
+
 const std::set<uint64_t>& Inventory::kernel_entries() {
   if (!kernel_entries_) {
     const std::vector<uint64_t> entries = client_.kernel_entries();
@@ -147,7 +172,7 @@ bool Inventory::is_programs(DispatchId dispatch) {
 
 bool Inventory::is_programs(WaveId wave) {
   const std::optional<Wave> found = find_wave(wave);
-  return found && is_programs(found->dispatch);
+  return found && (found->is_stray() || is_programs(found->dispatch));
 }
 
 }  // namespace wavestep::target::dbgapi

@@ -19,12 +19,12 @@ class Inventory {
   std::vector<Queue> queues() const;
   std::vector<Dispatch> dispatches();
   std::optional<Dispatch> find_dispatch(DispatchId id);
-  /// Nothing if it is gone. Also if it began before there was a debugger, on a GPU that then does
-  /// not note a wave's dispatch and position: such a wave is left alone.
   std::optional<Wave> find_wave(WaveId id);
 
   /// Tells the client of the code objects, if they have changed, and gives whether they have.
   bool publish_code_objects();
+  /// That of the code object which has the address, or else that of the first GPU.
+  abi::ArchitectureId architecture_at(uint64_t address) const;
   /// Other than the runtime's own.
   const std::set<uint64_t>& kernel_entries();
   /// Whether the user is to see the wave stop.

@@ -16,9 +16,9 @@ namespace {
 using abi::Status;
 
 constexpr const char* kFileName = "librocm-dbgapi.so.0";
-/// All are 0.N. Those in between were never released, and 0.81 changes a function that is used.
+/// All are 0.N, and any new N may change the interface. No ROCm has had those in between.
 constexpr std::array kKnownMinors{70U, 71U, 76U, 77U, 78U, 79U, 80U};
-constexpr uint32_t kFirstWithCores = 76;
+constexpr uint32_t kFirstWithNewCallbacks = 76;
 
 std::vector<std::string>& messages() {
   static std::vector<std::string> logged;
@@ -96,13 +96,14 @@ std::shared_ptr<Library> Library::open() {
 }
 
 Library::Library() : handle_(load()) {
-  uint32_t major = 0, patch = 0;
+  uint32_t major = 0, minor = 0, patch = 0;
   bind(handle_, api_.get_version, "get_version");
-  api_.get_version(&major, &minor_, &patch);
-  version_ = strfmt("{}.{}.{}", major, minor_, patch);
-  if (major != 0 || std::ranges::count(kKnownMinors, minor_) == 0) {
+  api_.get_version(&major, &minor, &patch);
+  version_ = strfmt("{}.{}.{}", major, minor, patch);
+  if (major != 0 || std::ranges::count(kKnownMinors, minor) == 0) {
     std::vector<std::string> known;
-    for (const uint32_t minor : kKnownMinors) known.push_back(strfmt("0.{}", minor));
+    known.reserve(kKnownMinors.size());
+    for (const uint32_t other : kKnownMinors) known.push_back(strfmt("0.{}", other));
     fail("{} is amd-dbgapi {}, and Wavestep knows only versions {}.", path(), version_,
          join(known, ", "));
   }
@@ -111,7 +112,7 @@ Library::Library() : handle_(load()) {
   abi::Callbacks older{allocate, std::free, get_os_pid, insert_breakpoint, remove_breakpoint, log};
   abi::Callbacks76 newer{allocate, std::free, get_client_info, insert_breakpoint, remove_breakpoint,
                          transfer, log};
-  check(minor_ < kFirstWithCores ? api_.initialize(&older) : api_.initialize(&newer));
+  check(minor < kFirstWithNewCallbacks ? api_.initialize(&older) : api_.initialize(&newer));
   api_.set_log_level(abi::LogLevel::Warning);
 }
 
@@ -137,7 +138,6 @@ void Library::bind_functions() {
   BIND(read_register), BIND(write_register), BIND(read_memory), BIND(write_memory);
   BIND(convert_address_space), BIND(set_watchpoint), BIND(remove_watchpoint);
   BIND(watchpoint_get_info);
-  if (minor_ >= kFirstWithCores) BIND(process_freeze), BIND(process_unfreeze);
 #undef BIND
 }
 
@@ -145,11 +145,6 @@ std::string Library::path() const {
   const link_map* entry = nullptr;
   return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0 ? entry->l_name
                                                                            : kFileName;
-}
-
-std::optional<abi::ProcessInfo> Library::core_state_query() const {
-  if (minor_ < kFirstWithCores) return std::nullopt;
-  return minor_ < 77 ? abi::kCoreStateBefore77 : abi::ProcessInfo::CoreState;
 }
 
 std::set<std::string> Library::architectures() const {

@@ -44,8 +44,6 @@ class Library {
   void* handle() const { return handle_; }
   std::string path() const;
   const std::string& version() const { return version_; }
-  /// The query for a core file's note. Nothing before version 0.76.
-  std::optional<abi::ProcessInfo> core_state_query() const;
   /// Such as "gfx90a".
   std::set<std::string> architectures() const;
   /// The warnings and errors that it has logged since the last call.
@@ -108,7 +106,6 @@ class Library {
 
   void* handle_;
   abi::Functions api_{};
-  uint32_t minor_ = 0;
   std::string version_;
 };
 

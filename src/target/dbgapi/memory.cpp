@@ -1,18 +1,19 @@
 #include "target/dbgapi/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavestep::target::dbgapi {
 namespace {
 
-/// Calls `visit` with each original byte under a trap in the range, and its offset in the range.
+/// Calls `visit(trap, index in the trap, offset in the range)` for each byte under a trap.
 void for_each_hidden_byte(auto& traps, uint64_t address, size_t size, auto visit) {
   auto trap = traps.upper_bound(address);
   if (trap != traps.begin()) --trap;
   for (; trap != traps.end() && trap->first < address + size; ++trap) {
-    for (uint64_t offset = trap->first - address; auto& original : trap->second.original) {
-      if (offset < size) visit(original, offset, trap->first);
-      ++offset;
+    for (size_t index = 0; index < trap->second.original.size(); ++index) {
+      const uint64_t offset = trap->first + index - address;
+      if (offset < size) visit(trap->second, index, offset);
     }
   }
 }
@@ -25,19 +26,17 @@ const Architecture& Memory::architecture(abi::ArchitectureId id) {
 
 size_t Memory::read(uint64_t address, ByteSpan out) const {
   const size_t count = process_.read(address, out);
-  for_each_hidden_byte(traps_, address, count, [&](std::byte original, size_t offset, uint64_t) {
-    out[offset] = original;
+  for_each_hidden_byte(traps_, address, count, [&](const Trap& trap, size_t index, size_t offset) {
+    out[offset] = trap.original[index];
   });
   return count;
 }
 
 size_t Memory::write(uint64_t address, ByteView data) {
   Bytes with_traps(data.begin(), data.end());
-  for_each_hidden_byte(traps_, address, data.size(),
-                       [&](std::byte& original, size_t offset, uint64_t trap) {
-                         original = data[offset];
-                         with_traps[offset] = trap_instruction_[address + offset - trap];
-                       });
+  for_each_hidden_byte(traps_, address, data.size(), [&](Trap& trap, size_t index, size_t offset) {
+    trap.original[index] = std::exchange(with_traps[offset], trap.instruction[index]);
+  });
   return process_.write(address, with_traps);
 }
 
@@ -48,12 +47,15 @@ const HostMapping* Memory::mapping_at(uint64_t address) {
         mappings_, address, {}, [](const HostMapping& mapping) { return mapping.range.end; });
     return found != mappings_.end() && found->range.contains(address) ? &*found : nullptr;
   };
-  // The host's own memory is asked about far too often for the list to be read each time.
+  // The host's own memory is asked about far too often for the list to be read at each doubt.
   const HostMapping* const known = find();
-  if (known != nullptr && known->is_readable && !known->is_shared) return known;
-  if (Clock::now() - mappings_read_at_ < kShelfLife) return known;
+  const bool is_hosts = known != nullptr && known->is_readable && !known->is_shared;
+  if ((is_hosts || !are_mappings_doubted_) && Clock::now() - mappings_read_at_ < kShelfLife) {
+    return known;
+  }
   mappings_ = host_mappings(pid_);
   mappings_read_at_ = Clock::now();
+  are_mappings_doubted_ = false;
   return find();
 }
 
@@ -72,33 +74,29 @@ uint64_t Memory::device_bytes_at(uint64_t address, uint64_t limit) {
   return std::min(count, limit);
 }
 
-// All GPUs have the same one, so it does not matter whose code an address is in.
-const Bytes& Memory::trap_instruction() {
-  if (!trap_instruction_.empty()) return trap_instruction_;
-  for (const AgentId agent : process_.list(process_.api().process_agent_list)) {
-    const auto id =
-        process_.library().find<abi::ArchitectureId>(agent, abi::AgentInfo::Architecture);
-    if (id) return trap_instruction_ = architecture(*id).breakpoint_instruction();
-  }
-  fail("The process has no GPU that can be debugged.");
+AddressRange Memory::reach(uint64_t address, uint64_t size) {
+  const uint64_t pinned = is_in_use(address) ? address : pins_.host_address_of(address);
+  return AddressRange{0, pinned != address ? size : device_bytes_at(address, size)} + pinned;
 }
 
-bool Memory::holds_trap_instruction(uint64_t address) {
-  Bytes code(trap_instruction().size());
-  return process_.read(address, code) == code.size() && code == trap_instruction();
+bool Memory::holds(uint64_t address, const Bytes& instruction) const {
+  Bytes code(instruction.size());
+  return process_.read(address, code) == code.size() && code == instruction;
 }
 
 void Memory::plant(uint64_t address) {
   if (!traps_.contains(address)) {
-    Bytes original(trap_instruction().size());
+    Trap trap{architecture(inventory_.architecture_at(address)).breakpoint_instruction()};
+    const size_t size = trap.instruction.size();
+    trap.original.resize(size);
     process_.suspend_queues();
-    if (process_.read(address, original) != original.size() ||
-        process_.write(address, trap_instruction()) != original.size()) {
+    if (process_.read(address, trap.original) != size ||
+        process_.write(address, trap.instruction) != size) {
       fail_to_access({address});
     }
-    traps_[address].original = std::move(original);
+    traps_.emplace(address, std::move(trap));
   }
-  ++traps_[address].users;
+  ++traps_.at(address).users;
 }
 
 void Memory::remove(uint64_t address) {
@@ -114,7 +112,7 @@ void Memory::remove_all_traps() {
 void Memory::restore(uint64_t address, const Trap& trap) {
   process_.suspend_queues();
   // Its code may have been unloaded, and the memory put to another use.
-  if (holds_trap_instruction(address)) process_.write(address, trap.original);
+  if (holds(address, trap.instruction)) process_.write(address, trap.original);
 }
 
 const Bytes* Memory::under_trap(uint64_t address) const {
@@ -122,13 +120,13 @@ const Bytes* Memory::under_trap(uint64_t address) const {
   return trap != traps_.end() ? &trap->second.original : nullptr;
 }
 
-bool Memory::has_foreign_trap(uint64_t address) {
-  return !traps_.contains(address) && holds_trap_instruction(address);
+bool Memory::has_foreign_trap(uint64_t address, const Architecture& architecture) const {
+  return !traps_.contains(address) && holds(address, architecture.breakpoint_instruction());
 }
 
 void Memory::set_lifted(uint64_t address, bool is_lifted) {
-  if (const Bytes* const original = under_trap(address)) {
-    process_.write(address, is_lifted ? *original : trap_instruction());
+  if (const auto trap = traps_.find(address); trap != traps_.end()) {
+    process_.write(address, is_lifted ? trap->second.original : trap->second.instruction);
   }
 }
 

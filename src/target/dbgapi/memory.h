@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "target/dbgapi/architecture.h"
-#include "target/dbgapi/attachment.h"
+#include "target/dbgapi/inventory.h"
+#include "target/dbgapi/pins.h"
 #include "target/host_mappings.h"
 
 namespace wavestep::target::dbgapi {
@@ -14,7 +15,8 @@ namespace wavestep::target::dbgapi {
 /// readers.
 class Memory {
  public:
-  Memory(Attachment& process, pid_t pid) : process_(process), pid_(pid) {}
+  Memory(Attachment& process, const Inventory& inventory, Pins& pins, pid_t pid)
+      : process_(process), inventory_(inventory), pins_(pins), pid_(pid) {}
 
   const Architecture& architecture(abi::ArchitectureId id);
 
@@ -26,11 +28,19 @@ class Memory {
   const HostMapping* mapping_at(uint64_t address);
   /// Whether it is mapped, and more than a reserved address.
   bool is_in_use(uint64_t address);
+  /// Likewise, or the GPU's address for pinned memory, which the process has only reserved.
+  bool exists(uint64_t address) {
+    return is_in_use(address) || pins_.host_address_of(address) != address;
+  }
   /// How many bytes from there on are mapped from a driver. The rest is for the host to read, since
   /// the library would show its breakpoints, and zeros at addresses that are only reserved.
   uint64_t device_bytes_at(uint64_t address, uint64_t limit);
-  /// The host may have run.
-  void doubt_mappings() { mappings_read_at_ = {}; }
+  /// Where the process has the part of some memory that is the GPU's.
+  AddressRange reach(uint64_t address, uint64_t size);
+  /// The host may have run. Its own memory is taken to be still its own.
+  void doubt_mappings() { are_mappings_doubted_ = true; }
+  /// Not even that: the GPU's memory may have taken its place.
+  void forget_mappings() { mappings_read_at_ = {}; }
 
   /// Counted. The GPU sees the change when the queues, which this suspends, are resumed.
   void plant(uint64_t address);
@@ -39,7 +49,7 @@ class Memory {
   /// What a trap has replaced. Null if there is none.
   const Bytes* under_trap(uint64_t address) const;
   /// Whether the program's own code has a breakpoint instruction there.
-  bool has_foreign_trap(uint64_t address);
+  bool has_foreign_trap(uint64_t address, const Architecture& architecture) const;
   /// Shows the GPU the real instruction, or the trap again.
   void set_lifted(uint64_t address, bool is_lifted);
 
@@ -47,21 +57,23 @@ class Memory {
   using Clock = std::chrono::steady_clock;
 
   struct Trap {
+    Bytes instruction;  ///< It differs between generations, and a machine may have several.
     Bytes original;
     unsigned users = 0;
   };
 
-  const Bytes& trap_instruction();
-  bool holds_trap_instruction(uint64_t address);
+  bool holds(uint64_t address, const Bytes& instruction) const;
   void restore(uint64_t address, const Trap& trap);
 
   Attachment& process_;
+  const Inventory& inventory_;
+  Pins& pins_;
   pid_t pid_;
   std::map<abi::ArchitectureId, Architecture> architectures_;
-  Bytes trap_instruction_;
   std::map<uint64_t, Trap> traps_;
   std::vector<HostMapping> mappings_;
   Clock::time_point mappings_read_at_;
+  bool are_mappings_doubted_ = false;
 };
 
 }  // namespace wavestep::target::dbgapi

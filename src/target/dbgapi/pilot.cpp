@@ -138,6 +138,8 @@ void Pilot::halt_watched_waves() {
   halt(waves);
 }
 
+void Pilot::halt_all() { halt(std::vector(survey())); }
+
 void Pilot::let_go() {
   survey();
   std::vector<WaveId> waves;

@@ -57,6 +57,8 @@ class Pilot {
   void guard_kernel_entries();
   /// After the watches have changed.
   void halt_watched_waves();
+  /// Until the next `start_waves`. No wave is then in the middle of a step.
+  void halt_all();
   /// Lets every wave run, as if there were no debugger.
   void let_go();
 

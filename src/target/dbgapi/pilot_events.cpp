@@ -1,13 +1,28 @@
 // The part of Pilot that decides what becomes of a wave that has halted.
 
 #include <algorithm>
+#include <utility>
 
+#include "support/text.h"
 #include "target/dbgapi/pilot.h"
 #include "target/dbgapi/saved_wave.h"
 
 namespace wavestep::target::dbgapi {
 
+namespace {
+
 using Cause = abi::WaveStopReason;
+
+/// Hardware leaves the pc past a program's s_trap, which may be the last of its function.
+void back_up_to_own_trap(const HaltedWave& wave) {
+  const uint64_t address = wave.pc() - wave.architecture().breakpoint_pc_adjust();
+  const std::optional<symbols::Instruction> instruction = wave.instruction_at(address);
+  if (instruction && trim(instruction->text).starts_with("s_trap")) {
+    wave.write_register(amdgpu::kPc, bytes_of(address));
+  }
+}
+
+}  // namespace
 
 void Pilot::take_events() {
   while (const std::optional<WaveId> wave = process_.next_wave_event()) {
@@ -20,8 +35,9 @@ void Pilot::take_events() {
 }
 
 const std::vector<WaveId>& Pilot::survey() {
-  const std::vector<WaveId>& waves = process_.suspend_queues();
+  process_.suspend_queues();
   take_events();
+  const std::vector<WaveId>& waves = process_.suspend_queues();  // An event may have added a queue.
   std::vector<WaveId> ended;
   for (const auto& [wave, course] : courses_) {
     if (!std::ranges::binary_search(waves, wave)) ended.push_back(wave);
@@ -68,10 +84,9 @@ void Pilot::on_halt(WaveId id) {
   if (!hit && course.is_new_here) hit = std::move(step.watch_stop);
 
   course.exception = exception_of(wave, causes, watches_.is_precise());
-  if (course.exception && inventory_.find_wave(id)) return report(course, course.exception->stop);
   if (course.exception) {
-    idle_.erase(id);
-    return deliver_exception(id);
+    if (has(causes, Cause::AssertTrap) || has(causes, Cause::Trap)) back_up_to_own_trap(wave);
+    return report(course, course.exception->stop);
   }
   if (!inventory_.is_programs(id)) {
     if (hit && transfers_.note(*hit)) course.is_straggler = true;
@@ -87,7 +102,7 @@ void Pilot::on_halt(WaveId id) {
 /// False if the trap is part of the program.
 bool Pilot::back_up_to_trap(const HaltedWave& wave) {
   const uint64_t address = wave.pc() - wave.architecture().breakpoint_pc_adjust();
-  if (memory_.has_foreign_trap(address)) return false;
+  if (memory_.has_foreign_trap(address, wave.architecture())) return false;
   wave.write_register(amdgpu::kPc, bytes_of(address));
   return true;
 }
@@ -116,6 +131,7 @@ bool Pilot::is_wanted_at_breakpoint(const HaltedWave& wave, uint64_t pc) {
   const auto site = filters_.find(pc);
   if (site == filters_.end()) return true;
   const Wave description = inventory_.find_wave(wave.id()).value();
+  if (description.is_stray()) return true;
   SavedWave view(wave, description, inventory_.find_dispatch(description.dispatch).value());
   return std::ranges::any_of(site->second,
                              [&](const HitFilter& filter) { return filter.wants(view); });

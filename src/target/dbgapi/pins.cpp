@@ -1,6 +1,11 @@
 #include "target/dbgapi/pins.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "support/intersection.h"
 
 namespace wavestep::target::dbgapi {
 
@@ -25,8 +30,7 @@ uint64_t Pins::host_address_of(uint64_t address) {
 std::vector<AddressRange> Pins::aliases_of(AddressRange range) {
   std::vector<AddressRange> aliases;
   for (const wire::Pin& pin : read()) {
-    const AddressRange part{std::max(range.begin, pin.host_address),
-                            std::min(range.end, pin.host_address + pin.size)};
+    const AddressRange part = intersection(range, AddressRange{0, pin.size} + pin.host_address);
     if (!part.empty()) aliases.push_back(part + (pin.gpu_address - pin.host_address));
   }
   return aliases;

@@ -19,7 +19,7 @@ class Platform {
   /// Called with dlopen's handle before the library attaches. The result is kept until it detaches.
   virtual std::shared_ptr<void> connect(void* library) = 0;
 
-  /// As ioctl(2) on /dev/kfd, for what older versions of the library do not ask it themselves.
+  /// As ioctl(2) on /dev/kfd, for the snapshots that go into a core file.
   virtual int ask_driver(unsigned long command, void* argument) = 0;
   /// As pwrite(2) on `file`, which is /proc/PID/mem. Newer versions leave that to their client.
   virtual ssize_t write_memory(pid_t process, int file, uint64_t address, ByteView data) = 0;

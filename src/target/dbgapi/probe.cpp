@@ -10,6 +10,7 @@
 #include <map>
 
 #include "support/unique_fd.h"
+#include "target/core_state.h"
 #include "target/dbgapi/library.h"
 #include "wire/kfd.h"
 
@@ -23,11 +24,16 @@ constexpr uint32_t kOldestMinor = 13;
 // Bits of a node's capability.
 constexpr uint64_t kHasDebugTrap = 1U << 15, kHasDebugFirmware = 1U << 29;
 
-using Properties = std::map<std::string, uint64_t>;
+constexpr const char* kHowToGetTheDriver =
+    "Load the amdgpu module; in a container, pass /dev/kfd and /dev/dri.";
 
 struct Node {
   uint32_t gpu_id = 0;
-  Properties properties;
+  std::map<std::string, uint64_t> properties;
+
+  uint64_t property(const std::string& name) const {
+    return properties.contains(name) ? properties.at(name) : 0;
+  }
 };
 
 std::vector<Node> gpu_nodes() {
@@ -47,8 +53,7 @@ std::vector<Node> gpu_nodes() {
 
 Finding probe_driver() {
   if (!has_driver()) {
-    return {false, "AMD's compute driver is not loaded.",
-            "Load the amdgpu module; in a container, pass /dev/kfd and /dev/dri."};
+    return {false, "AMD's compute driver is not loaded.", kHowToGetTheDriver};
   }
   const UniqueFd device(open(kDevice, O_RDWR | O_CLOEXEC));
   kfd_ioctl_get_version_args version{};
@@ -64,28 +69,37 @@ Finding probe_driver() {
           "Use Linux 6.5 or later, or ROCm's amdgpu-dkms."};
 }
 
-Finding probe_permissions(std::vector<Node>& nodes) {
-  std::vector<std::string> paths{kDevice};
-  for (Node& node : nodes) {
-    paths.push_back(strfmt("/dev/dri/renderD{}", node.properties["drm_render_minor"]));
+Finding probe_device_file(const std::string& path) {
+  if (UniqueFd(open(path.c_str(), O_RDWR | O_CLOEXEC))) {
+    return {true, "The GPU's device files can be opened."};
   }
-  for (const std::string& path : paths) {
-    if (UniqueFd(open(path.c_str(), O_RDWR | O_CLOEXEC))) continue;
-    const int error = errno;
-    return {false, strfmt("{} cannot be opened: {}.", path, std::strerror(error)),
-            error == EACCES
-                ? "Join its group (sudo usermod -aG render,video $USER) and log in again."
-                : "Load the amdgpu module; in a container, pass /dev/kfd and /dev/dri."};
-  }
-  return {true, "The GPU's device files can be opened."};
+  const int error = errno;
+  return {false, strfmt("{} cannot be opened: {}.", path, std::strerror(error)),
+          error == EACCES ? "Join its group (sudo usermod -aG render,video $USER) and log in again."
+                          : kHowToGetTheDriver};
 }
 
-SystemGpu describe(Node& node, const Library* library) {
-  const uint64_t version = node.properties["gfx_target_version"];
-  const uint64_t capability = node.properties["capability"];
-  SystemGpu gpu{strfmt("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100),
-                node.gpu_id};
-  if ((capability & kHasDebugTrap) == 0) {
+Finding probe_render_node(const Node& node) {
+  return probe_device_file(strfmt("/dev/dri/renderD{}", node.property("drm_render_minor")));
+}
+
+/// One GPU is enough: a container is often given only some of them.
+Finding probe_permissions(const std::vector<Node>& nodes) {
+  Finding finding = probe_device_file(kDevice);
+  if (!finding.is_ok) return finding;
+  for (const Node& node : nodes) {
+    finding = probe_render_node(node);
+    if (finding.is_ok) break;
+  }
+  return finding;
+}
+
+SystemGpu describe(const Node& node, const Library* library) {
+  const uint64_t capability = node.property("capability");
+  SystemGpu gpu{processor_of_version(node.property("gfx_target_version")), node.gpu_id};
+  if (const Finding file = probe_render_node(node); !file.is_ok) {
+    gpu.problem = file.found;
+  } else if ((capability & kHasDebugTrap) == 0) {
     gpu.problem = strfmt("The driver cannot debug a {}.", gpu.architecture);
   } else if ((capability & kHasDebugFirmware) == 0) {
     gpu.problem = strfmt("The firmware of the {} is too old for debugging; update linux-firmware.",
@@ -111,7 +125,7 @@ std::optional<std::string> Hardware::obstacle() const {
 bool has_driver() { return std::ifstream(strfmt("{}/generation_id", kTopology)).is_open(); }
 
 Hardware probe_hardware() {
-  std::vector<Node> nodes = gpu_nodes();
+  const std::vector<Node> nodes = gpu_nodes();
   Hardware hardware{.driver = probe_driver(), .permissions = probe_permissions(nodes)};
   std::shared_ptr<Library> library;
   try {
@@ -123,7 +137,7 @@ Hardware probe_hardware() {
                         "Install rocm-dbgapi of ROCm 5.6 to 7 (on Debian, librocm-dbgapi0), or set "
                         "ROCM_PATH to where it is."};
   }
-  for (Node& node : nodes) hardware.gpus.push_back(describe(node, library.get()));
+  for (const Node& node : nodes) hardware.gpus.push_back(describe(node, library.get()));
   return hardware;
 }
 

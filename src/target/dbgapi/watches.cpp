@@ -1,16 +1,15 @@
 #include "target/dbgapi/watches.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
-#include "target/dbgapi/watch_plan.h"
+#include "support/intersection.h"
 
 namespace wavestep::target::dbgapi {
 namespace {
 
-bool overlap(AddressRange one, AddressRange other) {
-  return one.begin < other.end && other.begin < one.end;
-}
+bool overlap(AddressRange one, AddressRange other) { return !intersection(one, other).empty(); }
 
 bool share_workgroup(const Wave& one, const Wave& other) {
   return one.dispatch == other.dispatch && one.workgroup == other.workgroup;
@@ -75,20 +74,33 @@ void Watches::follow_pins() {
 }
 
 void Watches::follow_runtime() {
+  // The driver clears the registers when a runtime ends, and takes their removal for an error.
+  if (std::exchange(runtimes_ended_, process_.runtimes_ended()) != process_.runtimes_ended()) {
+    registers_.clear();
+    are_registers_due_ = true;
+  }
   if (process_.has_runtime() && std::exchange(are_registers_due_, false)) program_registers();
 }
 
+// A register that can stay is left alone: each change makes the driver stop the whole GPU, and the
+// library gives up on a wave that reports a register which is no longer in use.
 void Watches::program_registers() {
   const Library& library = process_.library();
-  for (const Register& old : std::exchange(registers_, {})) {
-    library.check(process_.api().remove_watchpoint(old.id));
-  }
   std::vector<WatchedRange> wanted;
   for (const Placed& placed : watches_) {
     for (const AddressRange& range : placed.backing) wanted.push_back({range, placed.watch.reads});
   }
-  const auto count = library.get<size_t>(process_.id(), abi::ProcessInfo::WatchpointCount);
-  for (const auto& [range, reads] : plan_watches(wanted, count)) {
+  std::vector<WatchedRange> blocks =
+      plan_watches(wanted, library.get<size_t>(process_.id(), abi::ProcessInfo::WatchpointCount));
+  for (const Register& old : std::exchange(registers_, {})) {
+    if (std::erase(blocks, old.block) != 0) {
+      registers_.push_back(old);
+    } else {
+      library.check(process_.api().remove_watchpoint(old.id));
+    }
+  }
+  for (const WatchedRange& block : blocks) {
+    const auto& [range, reads] = block;
     abi::WatchpointId id{};
     const abi::Status status = process_.api().set_watchpoint(
         process_.id(), range.begin, range.size(),
@@ -99,9 +111,9 @@ void Watches::program_registers() {
       break;
     }
     library.check(status);
-    registers_.push_back(
-        {id, AddressRange{0, library.get<uint64_t>(id, abi::WatchpointInfo::Size)} +
-                 library.get<uint64_t>(id, abi::WatchpointInfo::Address)});
+    registers_.push_back({id, block,
+                          AddressRange{0, library.get<uint64_t>(id, abi::WatchpointInfo::Size)} +
+                              library.get<uint64_t>(id, abi::WatchpointInfo::Address)});
   }
 }
 
@@ -128,6 +140,11 @@ std::optional<std::string> Watches::gap(WatchId id) const {
     if (!owner && std::ranges::count(queues, Queue::Type::Dma, &Queue::type) != 0) {
       return "Copies by the GPU's DMA engines are not seen. Start the program with "
              "HSA_ENABLE_SDMA=0 to have kernels make them.";
+    }
+    if (!is_precise_) {
+      return "This GPU has no precise memory reporting. Its waves stop some way after an access, "
+             "and "
+             "one that ends first is missed.";
     }
   }
   return std::nullopt;

@@ -8,6 +8,7 @@
 #include "target/dbgapi/access.h"
 #include "target/dbgapi/inventory.h"
 #include "target/dbgapi/pins.h"
+#include "target/dbgapi/watch_plan.h"
 
 namespace wavestep::target::dbgapi {
 
@@ -56,7 +57,8 @@ class Watches {
   };
   struct Register {
     abi::WatchpointId id{};
-    AddressRange range;
+    WatchedRange block;  ///< As it was asked for.
+    AddressRange range;  ///< As the GPU has it.
   };
 
   std::vector<AddressRange> backing_of(const Watch& watch) const;
@@ -71,6 +73,7 @@ class Watches {
   Pins& pins_;
   std::vector<Placed> watches_;
   std::vector<Register> registers_;
+  unsigned runtimes_ended_ = 0;
   bool are_registers_due_ = false;
   bool wants_precision_ = false;
   bool is_precise_ = false;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "context_save/registers.h"
+#include "support/intersection.h"
 #include "vgpu/device/lane_watches.h"
 
 namespace wavestep::vgpu {
@@ -24,13 +25,12 @@ bool matches(WatchMode mode, const WatchHit& hit) {
 
 void add_scratch_watches(std::vector<Watch>& list, const Watch& watch,
                          const RunningDispatch& dispatch) {
-  const AddressRange block = watch.range, scratch = dispatch.private_memory;
-  if (block.end <= scratch.begin || scratch.end <= block.begin) return;
+  if (intersection(watch.range, dispatch.private_memory).empty()) return;
   for (const std::unique_ptr<Workgroup>& workgroup : dispatch.resident) {
     workgroup->prepare();
     for (unsigned i = 0; i < workgroup->waves.size(); ++i) {
       const AddressRange own = workgroup->waves[i].state.private_memory;
-      const AddressRange shared{std::max(own.begin, block.begin), std::min(own.end, block.end)};
+      const AddressRange shared = intersection(own, watch.range);
       if (shared.empty()) continue;
       Watch of_wave = watch;
       of_wave.range = shared + -own.begin;

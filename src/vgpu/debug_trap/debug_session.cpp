@@ -134,9 +134,7 @@ int64_t DebugSession::serve_on_hardware(Arguments& arguments, ByteSpan buffer) {
       if (!gpu) return -ENODEV;
       return hardware_->clear_watch(*gpu, arguments.clear_watch.id) ? 0 : -EINVAL;
     }
-    case DebugOperation::SetFlags:  // Memory is precise either way.
-      arguments.flags = std::exchange(flags_, arguments.flags & wire::kFlagPreciseMemory);
-      return 0;
+    case DebugOperation::SetFlags: return set_flags(arguments.flags);
     default: return change_queues(arguments, buffer);
   }
 }
@@ -161,6 +159,14 @@ int DebugSession::override_traps(Arguments::LaunchOverride& request) {
   if (request.override_mode > wire::OverrideMode::Replace) return -EPERM;
   if ((changed & ~kOverridableTraps) != 0) return -EACCES;
   request.enable_mask = hardware_->override_traps(request.enable_mask, changed);
+  return 0;
+}
+
+// Memory is precise either way.
+int DebugSession::set_flags(uint32_t& flags) {
+  const uint32_t wanted = std::exchange(flags, flags_) & wire::kFlagPreciseMemory;
+  if (wanted != 0 && (gpus_.front().capability & wire::kHasPreciseMemory) == 0) return -EACCES;
+  flags_ = wanted;
   return 0;
 }
 

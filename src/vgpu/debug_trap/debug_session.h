@@ -48,6 +48,7 @@ class DebugSession {
   int64_t serve_on_hardware(Arguments& arguments, ByteSpan buffer);
   int send_runtime_event(const Arguments::Event& event);
   int override_traps(Arguments::LaunchOverride& request);
+  int set_flags(uint32_t& flags);
   int change_queues(const Arguments& arguments, ByteSpan buffer);
   int query_event(Arguments::Event& event);
   int query_exception_info(Arguments::ExceptionInfo& request, ByteSpan buffer);

@@ -6,6 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include "support/intersection.h"
+
 namespace wavestep::vgpu {
 namespace {
 
@@ -27,10 +29,6 @@ uint32_t remaining_waves(const Workgroup* workgroup) {
   if (workgroup == nullptr) return 0;
   return waves_where(*workgroup,
                      [](const ResidentWave& wave) { return wave.standing != Standing::Gone; });
-}
-
-AddressRange overlap(AddressRange one, AddressRange other) {
-  return {std::max(one.begin, other.begin), std::min(one.end, other.end)};
 }
 
 template <class Byte>
@@ -67,7 +65,7 @@ void SavedQueue::note_motion(const Workgroup& workgroup) {
 
 void SavedQueue::note_write(AddressRange addresses) {
   const uint64_t area = layout_.context_save_area;
-  const AddressRange shared = overlap(
+  const AddressRange shared = intersection(
       addresses, AddressRange{layout_.control_stack_size, layout_.context_save_size} + area);
   if (!shared.empty()) written_.push_back(shared + -area);
 }
@@ -233,14 +231,14 @@ void SavedQueue::restore_part(Dispatcher& dispatcher, size_t index, AddressRange
                               ByteView area) {
   const cs::Record& record = records_[index];
   const WaveHandle handle = owners_[index];
-  if (const AddressRange rows = overlap(written, record.vectors()); !rows.empty()) {
+  if (const AddressRange rows = intersection(written, record.vectors()); !rows.empty()) {
     load_vectors(handle.wave().state, part_of(area, record.vectors()), rows + -record.begin);
   }
-  if (!overlap(written, record.lds()).empty()) {
+  if (!intersection(written, record.lds()).empty()) {
     Bytes& lds = handle.workgroup->lds;
     std::ranges::copy(part_of(area, record.lds()).first(lds.size()), lds.begin());
   }
-  if (!overlap(written, record.scalars()).empty()) {
+  if (!intersection(written, record.scalars()).empty()) {
     restore_scalars(
         dispatcher, handle,
         cs::decode_registers(machine_.family, record.shape, part_of(area, record.scalars())));

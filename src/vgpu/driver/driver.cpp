@@ -64,6 +64,8 @@ void Driver::prepare_environment(Environment& environment) const {
   environment.try_emplace("GPU_MAX_HW_QUEUES", "32");
   // Memory that the host sees coherently is all that there is, but ROCm 5 offers it only over XGMI.
   environment.try_emplace("HSA_FORCE_FINE_GRAIN_PCIE", "1");
+  // Otherwise a debugger that attaches to a gfx90a cannot tell the blocks of the waves it finds.
+  environment.try_emplace("HSA_ENABLE_DEBUG", "1");
 }
 
 void Driver::serve(int socket, pid_t pid) {

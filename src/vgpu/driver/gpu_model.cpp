@@ -72,9 +72,10 @@ constexpr unsigned kWavesPerUnit = kMaxResidentWaves / kComputeUnits;
 
 uint32_t capabilities_of(const GpuModel& model) {
   constexpr uint32_t kFourWatches = 1 << 7 | 2 << 8, kWideDoorbells = 2 << 12, kSramEcc = 1 << 26;
-  // The debug interface, its launch overrides and modes, precise memory, and firmware for them.
-  constexpr uint32_t kDebugging = 0xf << 15 | 1 << 29;
-  return kFourWatches | kWideDoorbells | kDebugging | (model.sramecc ? kSramEcc : 0);
+  // The debug interface, its launch overrides and modes, and firmware for them.
+  constexpr uint32_t kDebugging = 7 << 15 | 1 << 29;
+  const uint32_t precision = model.arch->is_rdna() ? 0 : wire::kHasPreciseMemory;
+  return kFourWatches | kWideDoorbells | kDebugging | precision | (model.sramecc ? kSramEcc : 0);
 }
 
 uint32_t watch_mask_bits_of(const Arch& arch) {
@@ -109,7 +110,8 @@ wire::DeviceEntry device_entry(const GpuModel& model, unsigned gpu) {
           .simd_arrays_per_engine = 1,
           .num_xcc = 1,
           .capability = capabilities_of(model),
-          .debug_prop = watch_mask_bits_of(arch) | wire::kDispatchInfoAlwaysValid};
+          .debug_prop = watch_mask_bits_of(arch) |
+                        (arch.encoding == Encoding::Cdna2 ? 0 : wire::kDispatchInfoAlwaysValid)};
 }
 
 std::string gpu_node(const GpuModel& model, unsigned gpu) {

@@ -88,6 +88,7 @@ void info_launch(Shell& shell, std::string_view arguments) {
   engine::Process& process = shell.debugger().process();
   const engine::Thread& thread = shell.debugger().focus().thread();
   if (!thread.is_wave()) fail("The current thread is not a GPU wave.");
+  if (thread.wave.is_stray()) fail("The GPU has not noted which dispatch this wave belongs to.");
   const target::Dispatch dispatch = process.dispatch_of(thread.wave);
   const HipLog& log = process.origins().log();
   const engine::Origin origin = process.origins().of(dispatch);

@@ -229,10 +229,10 @@ void add_logging_settings(SettingRows& table) {
 }
 
 void add_precision(SettingRows& table, const char* name, const char* subject, Command::Handler set,
-                   bool (*is_wanted)(Shell&)) {
+                   bool (*is_wanted)(Shell&), bool (target::Gpu::*is_enabled)() const) {
   table.add(name, "[on | off]", subject, std::move(set), [=](Shell& shell) {
     engine::Debugger& debugger = shell.debugger();
-    const bool is_precise = debugger.is_running() && debugger.process().gpu().is_precise();
+    const bool is_precise = debugger.is_running() && (debugger.process().gpu().*is_enabled)();
     return strfmt("{} (currently {})", is_wanted(shell) ? "on" : "off",
                   is_precise ? "enabled" : "disabled");
   });
@@ -255,13 +255,15 @@ void add_control_settings(SettingRows& table) {
       [](Shell& shell, std::string_view word) {
         shell.debugger().set_precise_memory(parse_switch(word));
       },
-      [](Shell& shell) { return shell.debugger().wants_precise_memory(); });
+      [](Shell& shell) { return shell.debugger().wants_precise_memory(); },
+      &target::Gpu::is_precise);
   add_precision(
       table, "amdgpu precise-alu-exceptions", "AMDGPU precise ALU exceptions reporting",
       [](Shell& shell, std::string_view word) {
         shell.settings().precise_alu_exceptions = parse_switch(word);
       },
-      [](Shell& shell) { return shell.settings().precise_alu_exceptions; });
+      [](Shell& shell) { return shell.settings().precise_alu_exceptions; },
+      &target::Gpu::has_precise_arithmetic);
   table.add(
       "amdgpu call-history", "[on | off]",
       "Use of the calls that the virtual GPU saw for backtraces",

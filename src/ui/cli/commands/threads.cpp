@@ -42,7 +42,8 @@ void info_threads(Shell& shell, std::string_view arguments) {
   for (const KnownThread& thread : live_threads(debugger)) {
     if (!wanted.has(thread.number)) continue;
     shell.check_interrupt();
-    if (std::exchange(named, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave()) {
+    if (std::exchange(named, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave() ||
+        thread.wave.is_stray()) {
       name = thread_name(debugger.process(), thread);
     }
     table.add({thread == debugger.focus().thread() ? "*" : " ", std::to_string(thread.number),

@@ -28,9 +28,13 @@ void info_waves(Shell& shell, std::string_view arguments) {
       has_focus |= wave == debugger.focus().thread();
     }
     const engine::KnownThread& first = group.waves.front();
+    const bool is_stray = first.wave.is_stray();
     table.add({has_focus ? "*" : " ", std::to_string(threads.size()), number_ranges(threads),
-               strfmt("{} \"{}\"", number_of(first.wave.dispatch), thread_name(process, first)),
-               block_ranges(blocks), std::string(name_of(group.state)), printable(group.place())});
+               is_stray ? "?"
+                        : strfmt("{} \"{}\"", number_of(first.wave.dispatch),
+                                 thread_name(process, first)),
+               is_stray ? "?" : block_ranges(blocks), std::string(name_of(group.state)),
+               printable(group.place())});
   }
   table.print();
 }

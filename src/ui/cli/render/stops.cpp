@@ -97,7 +97,11 @@ class StopReport {
 
   void warn_of_imprecision() const {
     const std::string_view warning = imprecision_warning(stop_);
-    if (!warning.empty() && !process_.gpu().is_precise()) say("{}", warning);
+    const bool is_arithmetic = stop_.reason == Stop::Reason::Signal && stop_.code == SIGFPE;
+    const target::Gpu& gpu = process_.gpu();
+    if (!warning.empty() && !(is_arithmetic ? gpu.has_precise_arithmetic() : gpu.is_precise())) {
+      say("{}", warning);
+    }
   }
 
   void show_end_of_step() const {

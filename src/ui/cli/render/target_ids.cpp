@@ -9,7 +9,8 @@ namespace {
 
 std::string wave_numbers(const target::Wave& wave) {
   return strfmt("{}:{}:{}:{}", number_of(wave.agent), number_of(wave.queue),
-                number_of(wave.dispatch), number_of(wave.id));
+                wave.is_stray() ? "?" : std::to_string(number_of(wave.dispatch)),
+                number_of(wave.id));
 }
 
 /// "f" for "ns::C<a::b>::f<int>".
@@ -51,6 +52,7 @@ std::string target_id(const engine::KnownThread& thread) {
 }
 
 std::string lane_id(engine::Process& process, const target::Wave& wave, unsigned lane) {
+  if (wave.is_stray()) return strfmt("AMDGPU Lane {}/{} (?,?,?)[?,?,?]", wave_numbers(wave), lane);
   const auto& [x, y, z] = wave.workgroup;
   return strfmt("AMDGPU Lane {}/{} ({},{},{}){}", wave_numbers(wave), lane, x, y, z,
                 engine::work_item_position(process.geometry_of(wave).position_of(lane)));
