@@ -6,9 +6,11 @@
 #include <fstream>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "support/format.h"
 #include "support/scope_exit.h"
+#include "vgpu/driver/host_breakpoints.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -77,6 +79,7 @@ void DebugTargets::serve_debugger(int socket) {
   std::shared_ptr<DebugTarget> debugged;  // From Enable to Disable.
   const auto let_go = [&] {
     if (!debugged) return;
+    remove_host_breakpoints(process);
     debugged->abandon();
     forget_if_unconnected(process, *std::exchange(debugged, nullptr));
   };
