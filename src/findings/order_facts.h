@@ -49,6 +49,7 @@ class OrderFacts {
   // Ask as the work begins, while the log still has it. Null if no known call is behind it.
   virtual std::shared_ptr<const Submission> packet_submission(uint64_t ring, uint64_t packet) = 0;
   virtual std::shared_ptr<const Submission> copy_submission(uint64_t to, uint64_t from) = 0;
+  virtual std::shared_ptr<const Submission> call_submission(uint64_t call) = 0;
 
   /// Whether streams, events, the host or a graph's edges put either before the other, or may have.
   /// Both have touched the host's `address`, which tells apart the copies of one graph.

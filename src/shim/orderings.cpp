@@ -9,6 +9,7 @@
 
 #include "shim/containers.h"
 #include "shim/interpose.h"
+#include "shim/padded_blocks.h"
 
 namespace wavestep::shim {
 namespace {
@@ -40,6 +41,20 @@ bool keeps_to_its_stream(const char* function, const wire::Call& call) {
   if (graph == nullptr) return false;
   const std::span nodes(reinterpret_cast<const wire::Node*>(graph + 1), graph->node_count);
   return std::ranges::none_of(nodes, meets_the_outside);
+}
+
+/// HIP makes some copies with the CPU, where the GPU cannot see them.
+void note_unseen_copy(const char* function, const Operands& operands) {
+  const wire::Call* const call = current_call();
+  if (!checks_memory() || call == nullptr || call->first_step != 0 || operands.has_variable ||
+      mentions(function, "2D") || mentions(function, "3D")) {
+    return;
+  }
+  send_note({.verb = wire::MemoryNote::Verb::CopiedByHost,
+             .address = operands.subject,
+             .size = operands.size,
+             .call = call->number,
+             .source = operands.source});
 }
 
 /// Every function below takes only integers and pointers, and at most six, which are in registers.
@@ -87,7 +102,7 @@ void order_after(const char* function, CallKind kind, const Operands& operands) 
         if (event != 0) add({.kind = RecordEvent, .stream = operands.stream, .event = event});
       }
       break;
-    case CallKind::Copy:
+    case CallKind::Copy: note_unseen_copy(function, operands); [[fallthrough]];
     case CallKind::Fill:
       if (waits) {
         add({.kind = StreamIsDone, .stream = operands.stream});

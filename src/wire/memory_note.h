@@ -18,6 +18,7 @@ struct MemoryNote {
     Exported,       ///< Other processes can write to it.
     Read,           ///< By a copy.
     Written,        ///< By a copy or a fill.
+    CopiedByHost,   ///< From `source`. No copy engine has had a part in it.
   };
 
   Verb verb{};
@@ -26,6 +27,7 @@ struct MemoryNote {
   uint64_t call = 0;  ///< A `Call::number`.
   uint64_t site = 0;  ///< Points to the `CallSite` of that call.
 
+  uint64_t source = 0;
   uint64_t variable = 0;  ///< Where the device variable is that a copy has named.
   uint64_t room = 0;      ///< The size of that, or of an allocation with its padding.
   bool is_device_only = false;

@@ -72,6 +72,11 @@ class Facts final : public findings::OrderFacts {
     return submission_by(access, log.mover_of(to, from, last_finished_step_));
   }
 
+  std::shared_ptr<const Submission> call_submission(uint64_t call) override {
+    const auto access = program_.with_log();
+    return submission_by(access, access.log().call(call));
+  }
+
   bool are_ordered(const Submission& one, const Submission& other, uint64_t address) override {
     const LoggedSubmission &a = logged(one), &b = logged(other);
     if (a.call != b.call) return a.position.follows(b.position) || b.position.follows(a.position);

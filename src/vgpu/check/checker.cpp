@@ -16,6 +16,11 @@ bool wants_any(const findings::Client& client, std::initializer_list<Kind> kinds
   return std::ranges::any_of(kinds, [&](Kind kind) { return client.kinds().has(kind); });
 }
 
+bool wants_memory_check(const findings::Client& client) {
+  return wants_any(
+      client, {Kind::OutOfBounds, Kind::UseAfterFree, Kind::Uninitialized, Kind::StackOverflow});
+}
+
 class TurnChecker final : public TurnObserver {
  public:
   TurnChecker(const std::vector<std::unique_ptr<DeviceObserver>>& checks,
@@ -53,15 +58,14 @@ class TurnChecker final : public TurnObserver {
 
 Checker::Checker(Machine& machine, std::shared_ptr<findings::Client> client)
     : client_(std::move(client)) {
-  if (checks_memory()) checks_.push_back(make_memory_check(machine, *client_));
+  if (wants_memory_check(*client_)) checks_.push_back(make_memory_check(machine, *client_));
   if (wants_any(*client_, {Kind::Race, Kind::Barrier, Kind::Hang})) {
     checks_.push_back(make_order_check(machine, *client_));
   }
 }
 
 bool Checker::checks_memory() const {
-  return wants_any(
-      *client_, {Kind::OutOfBounds, Kind::UseAfterFree, Kind::Uninitialized, Kind::StackOverflow});
+  return wants_memory_check(*client_) || client_->kinds().has(Kind::Race);
 }
 
 std::unique_ptr<TurnObserver> Checker::make_turn_observer() {

@@ -50,6 +50,7 @@ class MemoryCheck final : public DeviceObserver {
 
   void note(const MemoryNote& note) override {
     using Verb = MemoryNote::Verb;
+    if (note.verb == Verb::CopiedByHost) return;
     if (note.verb == Verb::Allocated) return add(note);
     if (note.verb == Verb::Read || note.verb == Verb::Written) return check_copy(note);
     const auto allocation = note.verb == Verb::Released ? process_.allocations.remove(note.address)

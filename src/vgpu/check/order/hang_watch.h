@@ -34,13 +34,16 @@ class HangWatch {
   }
 
   /// True if the wave is to stop.
-  bool access(const Access& access) { return spin_->is_suspect() && follow(access); }
+  bool access(const Access& access) {
+    if (detector_.has_polled()) spin_->note_poll();
+    return spin_->is_suspect() && follow(access);
+  }
   void read_clock() { spin_->acquit(); }
   void pause(StopReason reason) {
     const bool at_barrier = reason == StopReason::Barrier;
     if (!at_barrier && reason != StopReason::BudgetSpent && reason != StopReason::Yield) return;
     const Spin::News news =
-        spin_->pause(workgroup_->waves[index_].state, at_barrier, device_.machine.memory);
+        spin_->pause(workgroup_->waves[index_].state, workgroup_->lds, at_barrier, device_.machine);
     if (news != Spin::News::None) take_note(news);
   }
 

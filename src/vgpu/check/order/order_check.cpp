@@ -3,6 +3,7 @@
 #include "vgpu/check/order/barrier_check.h"
 #include "vgpu/check/order/hang_watch.h"
 #include "vgpu/check/order/race_detector.h"
+#include "wire/memory_note.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -106,29 +107,34 @@ class OrderCheck final : public DeviceObserver {
 
   void before_copy(const Copy& copy) override {
     hangs_.note_news();
-    if (!copy.continues) begin_copy(copy);
-    if (!copy_) return;
-    const AddressRange bytes{0, copy.size};
-    if (copy.from) copy_detector_.transfer(*copy_, bytes + *copy.from, AccessKind::Read);
-    copy_detector_.transfer(*copy_, bytes + copy.to, AccessKind::Write);
+    if (!copy.from) return;  // HIP fills memory with a kernel.
+    if (!copy.continues) copy_ = begin_transfer(device_.facts.copy_submission(copy.to, *copy.from));
+    if (copy_) engine_detector_.copy(*copy_, copy.to, *copy.from, copy.size);
   }
 
-  void begin_copy(const Copy& copy) {
-    copy_.reset();
-    // HIP fills memory with a kernel.
-    auto submission = copy.from ? device_.facts.copy_submission(copy.to, *copy.from) : nullptr;
-    if (!submission) return;
-    copy_ = std::make_shared<Work>();
-    copy_->submission = std::move(submission);
-    copy_->is_transfer = true;
-    device_.works.begin(copy_);
+  void note(const wire::MemoryNote& note) override {
+    if (note.verb != wire::MemoryNote::Verb::CopiedByHost) return;
+    if (const auto work = begin_transfer(device_.facts.call_submission(note.call))) {
+      host_detector_.copy(*work, note.address, note.source, note.size);
+    }
+  }
+
+  /// Null if no known call is behind it.
+  std::shared_ptr<Work> begin_transfer(std::shared_ptr<const findings::Submission> submission) {
+    if (!submission) return nullptr;
+    auto work = std::make_shared<Work>();
+    work->submission = std::move(submission);
+    work->is_transfer = true;
+    device_.works.begin(work);
+    return work;
   }
 
   DeviceOrder device_;
   BarrierCheck barriers_;
   Hangs hangs_;
-  RaceDetector copy_detector_{device_};
-  std::shared_ptr<Work> copy_;  ///< Null if no known call is behind it.
+  RaceDetector engine_detector_{device_};
+  RaceDetector host_detector_{device_};
+  std::shared_ptr<Work> copy_;  ///< That a copy engine is at.
 };
 
 }  // namespace

@@ -251,16 +251,21 @@ void RaceDetector::acquire_what_was_read() {
   acquired_pieces_.clear();
 }
 
-void RaceDetector::transfer(Work& work, AddressRange range, AccessKind kind) {
+void RaceDetector::copy(Work& work, uint64_t to, uint64_t from, uint64_t size) {
   work_ = &work;
-  stamp_ = {.time = 1, .work = work.number, .kind = kind};
+  transfer(AddressRange{0, size} + from, AccessKind::Read);
+  transfer(AddressRange{0, size} + to, AccessKind::Write);
+}
+
+void RaceDetector::transfer(AddressRange range, AccessKind kind) {
+  stamp_ = {.time = 1, .work = work_->number, .kind = kind};
   while (!range.empty()) {
     const AddressRange part{range.begin, std::min(range.end, (range.begin | (kPageSize - 1)) + 1)};
     if (pages_.page_at(part.begin) != nullptr) {
       record_globally([&](auto&& visit) { each_piece(part, 0, 0, visit); });
       if (!encounters_.empty()) judge_encounters(nullptr, false);
     } else if (!device_.machine.memory.mapping_at(part.begin)) {
-      return;  // It is about to fault.
+      return;  // It is the host's own, or about to fault.
     }
     range.begin = part.end;
   }

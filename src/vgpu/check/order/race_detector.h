@@ -30,8 +30,13 @@ class RaceDetector {
     if (is_acquiring_) acquire_what_was_read();
   }
 
-  /// For a copy engine.
-  void transfer(Work& work, AddressRange range, AccessKind kind);
+  /// Whether that was a load or an atomic that may be waiting for something.
+  bool has_polled() const {
+    return stamp_.kind == AccessKind::SyncRead || stamp_.kind == AccessKind::Attempt;
+  }
+
+  /// For a copy that no wave makes.
+  void copy(Work& work, uint64_t to, uint64_t from, uint64_t size);
 
   /// Of global memory, or of the present workgroup's LDS since its last barrier.
   std::optional<Stamp> last_writer(Address address);
@@ -57,6 +62,7 @@ class RaceDetector {
   /// Makes a release, in hindsight, of what looked like any other store. Gives its time.
   Time publish(const Stamp& flag);
   void acquire_what_was_read();
+  void transfer(AddressRange range, AccessKind kind);
   template <class EachPiece>
   void record_globally(EachPiece each_piece);
   void record_locally(const Access& access);
@@ -67,7 +73,7 @@ class RaceDetector {
   void meet_host(const Access& access, Site& site);
 
   // race_verdicts.cpp
-  /// `access` is null for a copy engine.
+  /// `access` is null for a copy that no wave makes.
   bool judge_encounters(const Access* access, bool acquires);
   bool is_race(const Encounter& encounter, const Access* access, uint64_t rewritten);
   bool read_races_with(const Stamp& read, const Stamp& write, bool is_local);

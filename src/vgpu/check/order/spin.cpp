@@ -1,7 +1,9 @@
 #include "vgpu/check/order/spin.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "vgpu/check/party.h"
 
@@ -10,21 +12,18 @@ namespace {
 
 constexpr size_t kMostWords = 1 << 14;
 
-bool have_same_registers(const WaveState& a, const WaveState& b) {
-  if (a.pc != b.pc || a.scc != b.scc || a.scalars != b.scalars || a.mode != b.mode ||
-      a.awaited_round != b.awaited_round || a.calls.size() != b.calls.size()) {
-    return false;
-  }
-  for (size_t i = 0; i < a.rows.size(); ++i) {
-    if (std::memcmp(&a.rows[i], &b.rows[i], a.lane_count * sizeof(uint32_t)) != 0) return false;
-  }
-  return true;
-}
-
-uint64_t hash_of_private(const WaveState& wave, MemoryMap& memory) {
+uint64_t hash_of_private(const WaveState& wave, const Tallies* tallies, MemoryMap& memory) {
   const AddressRange range = wave.private_memory;
   const char* const bytes = range.empty() ? nullptr : memory.find<char>(range.begin, range.size());
-  return bytes != nullptr ? std::hash<std::string_view>()({bytes, range.size()}) : 0;
+  if (bytes == nullptr) return 0;
+  uint64_t hash = 0, begin = range.begin;
+  const auto add_up_to = [&](uint64_t end) {
+    hash = 31 * hash + std::hash<std::string_view>()({bytes + (begin - range.begin), end - begin});
+    begin = end + sizeof(uint32_t);
+  };
+  if (tallies != nullptr) std::ranges::for_each(tallies->words, add_up_to);
+  add_up_to(range.end);
+  return hash;
 }
 
 unsigned rank_of(const Access& access) {
@@ -35,10 +34,10 @@ unsigned rank_of(const Access& access) {
 
 }  // namespace
 
-Spin::News Spin::compare(const WaveState& wave, bool at_barrier, MemoryMap& memory) {
+Spin::News Spin::compare(const WaveState& wave, ByteView lds, bool at_barrier, Machine& machine) {
   if (suspicion_) suspicion_->passes_barrier |= at_barrier;
-  if (sample_ && have_same_registers(wave, *sample_)) {
-    const uint64_t hash = hash_of_private(wave, memory);
+  if (sample_ && have_same_registers(wave, *sample_, tallies_.get())) {
+    const uint64_t hash = hash_of_private(wave, tallies_.get(), machine.memory);
     if (!suspicion_ || suspicion_->private_hash == hash) {
       next_sample_ = age_ + patience_;
       if (suspicion_) return News::Circled;
@@ -50,6 +49,7 @@ Spin::News Spin::compare(const WaveState& wave, bool at_barrier, MemoryMap& memo
   if (age_ >= next_sample_) {
     suspicion_.reset();
     sample_ = std::make_unique<WaveState>(wave);
+    tallies_ = std::exchange(has_polled_, false) ? find_tallies(wave, lds, machine) : nullptr;
     patience_ = age_;
     next_sample_ = age_ + patience_;
   }

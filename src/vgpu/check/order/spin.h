@@ -4,10 +4,9 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
-#include "findings/finding.h"
-#include "vgpu/device/machine.h"
-#include "vgpu/isa/observer.h"
+#include "vgpu/check/order/tallies.h"
 
 namespace wavestep::vgpu {
 
@@ -22,8 +21,8 @@ struct Poll {
 };
 
 /// Tells whether one wave goes round in a circle: its registers and private memory come back to
-/// what they were, while the memory that it touches stays the same and it reads no clock. It will
-/// then do so until someone else writes.
+/// what they were, tallies apart, while the memory that it touches stays the same and it reads no
+/// clock. It will then do so until someone else writes.
 ///
 /// A wave costs nothing until it has run for long. Then its state is compared, at each pause, with
 /// a sample that is taken ever more seldom. Its accesses are followed once that has matched.
@@ -35,11 +34,13 @@ class Spin {
     Circled,    ///< And the next begins here.
   };
 
-  News pause(const WaveState& wave, bool at_barrier, MemoryMap& memory) {
+  News pause(const WaveState& wave, ByteView lds, bool at_barrier, Machine& machine) {
     age_ += at_barrier ? 1 : kQuantumAge;
-    return age_ < kFirstSample ? News::None : compare(wave, at_barrier, memory);
+    return age_ < kFirstSample ? News::None : compare(wave, lds, at_barrier, machine);
   }
   void access(const Access& access, MemoryMap& memory);
+  /// Makes it worth the time to look for tallies.
+  void note_poll() { has_polled_ = true; }
   /// It has seen something new.
   void acquit();
 
@@ -58,12 +59,14 @@ class Spin {
     bool passes_barrier = false;
   };
 
-  News compare(const WaveState& wave, bool at_barrier, MemoryMap& memory);
+  News compare(const WaveState& wave, ByteView lds, bool at_barrier, Machine& machine);
 
   uint64_t age_ = 0;
   uint64_t next_sample_ = 0;
   uint64_t patience_ = 0;  ///< How long a circle may be.
   std::unique_ptr<WaveState> sample_;
+  std::unique_ptr<Tallies> tallies_;  ///< At the sample's pc.
+  bool has_polled_ = false;
   std::unique_ptr<Suspicion> suspicion_;
 };
 

@@ -146,6 +146,7 @@ void run_captured_fork() {
   if (Fixed) hand_over(branch, trunk);
   CHECK(hipMemcpyAsync(host, data, 2 * kBytes, hipMemcpyDeviceToHost, trunk));
   if (!Fixed) hand_over(branch, trunk);
+  step ON(trunk)(data);
   CHECK(hipStreamEndCapture(trunk, &graph));
   launch_twice(graph);
 }
