@@ -7,12 +7,17 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/check/reports.h"
 #include "engine/program/flaws.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace wavestep::engine {
 namespace {
+
+bool wants_checks(const ControlSettings& settings) {
+  return settings.reports && settings.reports->is_on();
+}
 
 /// The program that a script's first line names.
 std::optional<std::string> interpreter_of(const std::string& path) {
@@ -123,6 +128,7 @@ void Debugger::start() {
   program_.open(is_script() ? program_.path() : path, backends_.choose_architecture(path));
 
   std::unique_ptr<target::Gpu> gpu = backends_.make_gpu(program_.gpu_architecture());
+  if (wants_checks(control_settings_)) require_checks(*gpu);
   std::string script = strfmt("exec {} {}", shell_quote(path), launch_settings_.arguments);
   if (!launch_settings_.directory.empty()) {
     script = strfmt("cd {} && {}", shell_quote(launch_settings_.directory), script);
@@ -155,6 +161,9 @@ void Debugger::attach(pid_t id) {
   }
   begin_run(std::move(host), std::move(gpu));
   is_attached_ = true;
+  if (wants_checks(control_settings_)) {
+    observer_.warning("Checks are on, but they cover only a process that \"run\" has started.");
+  }
   const auto is_hip = [](const ImagePtr& image) { return is_hip_library(*image); };
   if (!obstacle.empty() && std::ranges::any_of(program_.images(), is_hip)) {
     observer_.warning("Only the host threads of this process can be debugged. " + obstacle);

@@ -25,6 +25,11 @@ struct Party {
   uint64_t kernel_entry = 0;
   std::optional<std::array<uint32_t, 3>> block;
   std::optional<std::array<uint32_t, 3>> thread;
+  uint64_t wave = 0;  ///< Its id on the device, also if it has ended.
+  unsigned lane = 0;
+  /// In a race: a byte that both have touched, as the GPU addresses it, and whether this one wrote.
+  std::optional<Address> address;
+  bool writes = false;
 
   // The packet that it runs for, which leads to the HIP call and the graph's node.
   uint64_t ring = 0;
@@ -58,7 +63,8 @@ struct Finding {
   std::optional<Object> object;
   std::vector<std::string> notes;  ///< Whole sentences, such as advice.
 
-  /// The wave that stops with a `Finding` event if the receipt says so. Zero if none can.
+  /// The wave that stops with a `Finding` event if the receipt says so. Zero if none can. In a race
+  /// it is the party that came second, which need not be the culprit.
   uint64_t wave = 0;
   unsigned lane = 0;
   /// The program cannot go on, so `wavestep check` ends it, also if the finding is suppressed.

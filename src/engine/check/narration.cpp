@@ -24,6 +24,7 @@ Spot spot_of(const Place& place) {
   if (place.source.file != nullptr) {
     spot.path = place.source.file->path;
     spot.line = place.source.line;
+    spot.is_approximate = place.is_approximate;
   }
   return spot;
 }
@@ -58,11 +59,13 @@ class Narrator {
   Narration narrate() && {
     const Actor culprit = identify(finding_.culprit);
     report_ = {.kind = finding_.kind, .what = with_memory(finding_.what), .spot = culprit.spot};
+    report_.parties.push_back(finding_.culprit);
     note_address();
     note_culprit(culprit);
     std::multiset<std::string> places{identity_of(culprit.spot)};
     for (const Party& party : finding_.others) {
       const Actor other = identify(party);
+      report_.parties.push_back(party);
       note_other(party, other, culprit);
       places.insert(identity_of(other.spot));
     }
@@ -72,6 +75,7 @@ class Narrator {
     }
     note_launch("Launched", culprit);
     for (const std::string& text : finding_.notes) report_.notes.push_back({with_memory(text)});
+    note_approximate_lines();
     std::string identity = strfmt("{} {}", name_of(finding_.kind), tell_apart(culprit, places));
     return {std::move(report_), std::move(identity)};
   }
@@ -201,6 +205,19 @@ class Narrator {
     if (const std::optional<HipLog::Site> found = log_.site(site)) {
       report_.notes.push_back(
           {strfmt("{} by {}.", verb, describe_site(log_, site)), spot_at(*found)});
+    }
+  }
+
+  void note_approximate_lines() {
+    std::set<std::string> positions;
+    if (report_.spot.is_approximate) positions.insert(report_.spot.position);
+    for (const Report::Note& note : report_.notes) {
+      if (note.is_of_party && note.spot->is_approximate) positions.insert(note.spot->position);
+    }
+    for (const std::string& position : positions) {
+      report_.notes.push_back(
+          {strfmt("The optimiser has left the instruction no line of its own; {} is only near it.",
+                  position)});
     }
   }
 

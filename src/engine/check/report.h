@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/kind.h"
+#include "findings/finding.h"
 
 namespace wavestep::engine {
 
@@ -16,6 +16,7 @@ struct Spot {
   std::string position;
   std::string path;  ///< Of the source file. Empty if there is none.
   unsigned line = 0;
+  bool is_approximate = false;  ///< As in `Place`.
 };
 
 /// One bug, however many work-items hit it.
@@ -31,6 +32,8 @@ struct Report {
   std::string what;
   Spot spot;  ///< The culprit's innermost line that the user wrote.
   std::vector<Note> notes;
+  /// Those of its first occurrence, in numbers that hold for that run. The culprit is first.
+  std::vector<findings::Party> parties;
   uint64_t count = 0;
   bool is_suppressed = false;
 };

@@ -3,7 +3,18 @@
 #include <algorithm>
 #include <ranges>
 
+#include "support/error.h"
+#include "support/format.h"
+#include "target/gpu.h"
+
 namespace wavestep::engine {
+
+void require_checks(target::Gpu& gpu) {
+  if (gpu.checks() != nullptr) return;
+  fail(
+      "Checks need the virtual GPU. Start Wavestep with --gpu=virtual --backend=direct, or use "
+      "\"set check off\".");
+}
 
 void Reports::set_kinds(findings::Kinds kinds) {
   const std::lock_guard lock(mutex_);
@@ -26,8 +37,8 @@ findings::Receipt Reports::add(Narration narration, const findings::Finding& fin
   // A suppression may name a caller, and then is not to hide the same line's other callers.
   report.is_suppressed = suppressions_.cover(report);
   using enum findings::Kind;
-  if (!report.is_suppressed &&
-      (report.kind == OutOfBounds || report.kind == UseAfterFree || report.kind == StackOverflow)) {
+  if (!report.is_suppressed && report.kind != Race && report.kind != Barrier &&
+      report.kind != Hang) {
     bad_accesses_.insert(finding.culprit.pc);
   }
   Entry*& entry = by_identity_[(report.is_suppressed ? "-" : "+") + narration.identity];
@@ -35,8 +46,13 @@ findings::Receipt Reports::add(Narration narration, const findings::Finding& fin
 
   entry = &entries_.emplace_back(report);
   const bool stops = audience_ == Audience::Debugger && !report.is_suppressed;
-  if (stops) news_.push_back({std::move(report), finding.wave, finding.lane});
-  return {&entry->count, stops};
+  if (!stops) return {&entry->count};
+  if (finding.wave != 0 && finding.wave != finding.culprit.wave) {
+    report.notes.push_back({strfmt("The access at {} is past, so this stop is at the other one.",
+                                   report.spot.position)});
+  }
+  news_.push_back({std::move(report), finding.wave, finding.lane});
+  return {&entry->count, true};
 }
 
 std::vector<Report> Reports::all() const {
@@ -68,6 +84,7 @@ void Reports::clear() {
   forgotten_ = entries_.size();
   by_identity_.clear();
   news_.clear();
+  bad_accesses_.clear();
 }
 
 }  // namespace wavestep::engine

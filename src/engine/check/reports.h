@@ -13,7 +13,14 @@
 #include "findings/client.h"
 #include "target/untraced_process.h"
 
+namespace wavestep::target {
+class Gpu;
+}  // namespace wavestep::target
+
 namespace wavestep::engine {
+
+/// Throws, with what is needed, if the back end has no checks.
+void require_checks(target::Gpu& gpu);
 
 /// What is to be checked, and all that has been found in any number of processes. Any thread may
 /// use it.

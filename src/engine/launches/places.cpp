@@ -8,6 +8,25 @@
 namespace wavestep::engine {
 namespace {
 
+/// For code of a function that has no line. The code before it may belong to another function, such
+/// as one from a header that is inlined there.
+symbols::SourceLine line_near(const Image& image, const symbols::Function& function,
+                              uint64_t address) {
+  constexpr unsigned kFarthest = 16;
+  std::optional<symbols::LineEntry> line = image.module->line_at(address - image.bias);
+  for (unsigned tries = 0; line && tries < kFarthest; ++tries) {
+    symbols::SourceLine source = line->source;
+    const symbols::Scope* const scope = image.module->scope_at(line->range.begin);
+    for (auto* owner = scope != nullptr ? scope->function : nullptr; owner != nullptr;
+         owner = owner->caller) {
+      if (owner == &function && source.line != 0) return source;
+      source = owner->call_site;
+    }
+    line = image.module->line_at(line->range.begin - 1);
+  }
+  return function.declared;
+}
+
 void add_places(const Program& program, uint64_t address, uint64_t inside,
                 std::vector<Place>& places) {
   const Image* const image = program.image_at(inside);
@@ -16,6 +35,7 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
 
   if (const auto line = image->line_at(inside); line && line->source.line != 0) {
     place.source = line->source;
+    place.is_approximate = line->is_borrowed;
   }
   const symbols::ElfSymbol* const symbol = image->symbol_at(inside);
   const symbols::Scope* const scope = image->module->scope_at(inside - image->bias);
@@ -26,6 +46,7 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
         !image->is_system_library() && !(symbol != nullptr && symbol->is_launch_stub());
     return places.push_back(place);
   }
+  if (place.is_approximate) place.source = line_near(*image, *scope->function, inside);
   for (const symbols::Function* function = scope->function; function != nullptr;
        function = function->caller) {
     place.function = function->name;
@@ -34,6 +55,7 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
         !image->is_system_library() && !function->is_launch_stub && !is_from_hip_headers(*function);
     places.push_back(place);
     place.source = function->call_site;
+    place.is_approximate = false;
   }
 }
 

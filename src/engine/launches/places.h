@@ -17,7 +17,8 @@ struct Place {
   symbols::SourceLine source;
   const Image* image = nullptr;
   bool is_inlined = false;
-  bool is_users = false;  ///< Not in a HIP header, a launch stub or a library of the system.
+  bool is_approximate = false;  ///< The code has no line, and `source` is that of code near it.
+  bool is_users = false;        ///< Not in a HIP header, a launch stub or a library of the system.
 };
 
 /// Innermost first, and ending with `main`. A `pc` that is not zero comes before the calls.

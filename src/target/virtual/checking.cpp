@@ -8,7 +8,7 @@ void set_checks(vgpu::Process& process, std::shared_ptr<findings::Client> client
   std::shared_ptr<vgpu::Checker> checker;
   if (client)
     checker = std::make_shared<vgpu::Checker>(process.device->machine(), std::move(client));
-  process.control.checks_memory = checker && checker->checks_memory();
+  process.control.checks_memory = checker && checker->needs_notes();
   vgpu::Device::Access device = process.device->access();
   device.pause();
   device->set_observer(std::move(checker));

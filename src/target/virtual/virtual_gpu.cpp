@@ -271,7 +271,7 @@ class VirtualGpu final : public Gpu,
   }
 
   void write_register(WaveId wave, RegisterId id, ByteView value) override {
-    with_halted(wave, [&](auto handle) { handle.wave().state.write_register(id, value); });
+    with_halted(wave, [&](auto handle) { write_wave_register(machine(), handle, id, value); });
   }
 
   size_t read_memory(WaveId wave, unsigned lane, Address address, ByteSpan out) override {

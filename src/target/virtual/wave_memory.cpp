@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "vgpu/device/observer.h"
+
 namespace wavestep::target {
+namespace {
+
+size_t write_and_invalidate(vgpu::Machine& machine, uint64_t address, ByteView data) {
+  const size_t written = machine.memory.write(address, data);
+  if (written != 0) machine.code.invalidate();
+  return written;
+}
+
+void announce(vgpu::Machine& machine, const vgpu::Edit& edit) {
+  if (machine.observer) machine.observer->after_edit(edit);
+}
+
+}  // namespace
 
 WaveMemory::Run WaveMemory::locate(Address address) const {
   const uint64_t offset = address.offset;
@@ -58,17 +73,26 @@ size_t WaveMemory::read(Address address, ByteSpan out) const {
 size_t WaveMemory::write(Address address, ByteView data) const {
   return transfer(address, data.size(), [&](Address to, size_t done, size_t count) {
     if (to.space == AddressSpace::Global) {
-      return write_global_memory(machine_, to.offset, data.subspan(done, count));
+      count = write_and_invalidate(machine_, to.offset, data.subspan(done, count));
+    } else {
+      std::copy_n(&data[done], count, &wave_.workgroup->lds[to.offset]);
     }
-    std::copy_n(&data[done], count, &wave_.workgroup->lds[to.offset]);
+    announce(machine_,
+             {.address = to, .size = count, .workgroup = wave_.workgroup, .wave = wave_.index});
     return count;
   });
 }
 
 size_t write_global_memory(vgpu::Machine& machine, uint64_t address, ByteView data) {
-  const size_t written = machine.memory.write(address, data);
-  if (written != 0) machine.code.invalidate();
+  const size_t written = write_and_invalidate(machine, address, data);
+  announce(machine, {.address = {address}, .size = written});
   return written;
+}
+
+void write_wave_register(vgpu::Machine& machine, vgpu::WaveHandle wave, RegisterId id,
+                         ByteView value) {
+  wave.wave().state.write_register(id, value);
+  announce(machine, {.written_register = id, .workgroup = wave.workgroup, .wave = wave.index});
 }
 
 }  // namespace wavestep::target

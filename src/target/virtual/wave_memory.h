@@ -34,5 +34,8 @@ class WaveMemory {
 
 /// A debugger's write to global memory, which may change code.
 size_t write_global_memory(vgpu::Machine& machine, uint64_t address, ByteView data);
+/// And its write to a register of a halted wave.
+void write_wave_register(vgpu::Machine& machine, vgpu::WaveHandle wave, RegisterId id,
+                         ByteView value);
 
 }  // namespace wavestep::target

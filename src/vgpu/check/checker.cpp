@@ -64,7 +64,7 @@ Checker::Checker(Machine& machine, std::shared_ptr<findings::Client> client)
   }
 }
 
-bool Checker::checks_memory() const {
+bool Checker::needs_notes() const {
   return wants_memory_check(*client_) || client_->kinds().has(Kind::Race);
 }
 
@@ -92,6 +92,10 @@ void Checker::mapped(const Mapping& mapping) {
 
 void Checker::unmapped(const Mapping& mapping) {
   for (const auto& check : checks_) check->unmapped(mapping);
+}
+
+void Checker::after_edit(const Edit& edit) {
+  for (const auto& check : checks_) check->after_edit(edit);
 }
 
 void Checker::before_copy(const Copy& copy) {

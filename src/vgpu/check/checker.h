@@ -13,14 +13,15 @@ class Checker final : public DeviceObserver {
  public:
   Checker(Machine& machine, std::shared_ptr<findings::Client> client);
 
-  /// If so, it needs the shim's notes: see `wire::ControlBlock::checks_memory`.
-  bool checks_memory() const;
+  /// The shim's: see `wire::ControlBlock::checks_memory`.
+  bool needs_notes() const;
 
   std::unique_ptr<TurnObserver> make_turn_observer() override;
   void dispatch_began(RunningDispatch& dispatch) override;
   void dispatch_ended(RunningDispatch& dispatch) override;
   void mapped(const Mapping& mapping) override;
   void unmapped(const Mapping& mapping) override;
+  void after_edit(const Edit& edit) override;
   void before_copy(const Copy& copy) override;
   void note(const wire::MemoryNote& note) override;
 

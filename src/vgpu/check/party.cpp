@@ -6,6 +6,7 @@ namespace wavestep::vgpu {
 
 Grid::Grid(const RunningDispatch& dispatch)
     : entry_(dispatch.launch.entry()),
+      first_wave_(dispatch.first_wave),
       ring_(dispatch.ring),
       packet_(dispatch.launch.packet().index),
       size_(dispatch.launch.grid()),
@@ -14,6 +15,7 @@ Grid::Grid(const RunningDispatch& dispatch)
       lane_count_(dispatch.launch.lane_count()) {}
 
 findings::Party Grid::work_item(uint64_t workgroup, unsigned wave, unsigned lane) const {
+  const uint64_t wave_id = first_wave_ + workgroup * waves_per_workgroup_ + wave;
   Extent3 block{}, thread{};
   unsigned item = wave * lane_count_ + lane;
   for (size_t axis = 0; axis < block.size(); ++axis) {
@@ -24,8 +26,13 @@ findings::Party Grid::work_item(uint64_t workgroup, unsigned wave, unsigned lane
     thread[axis] = item % length;
     item /= length;
   }
-  return {
-      .kernel_entry = entry_, .block = block, .thread = thread, .ring = ring_, .packet = packet_};
+  return {.kernel_entry = entry_,
+          .block = block,
+          .thread = thread,
+          .wave = wave_id,
+          .lane = lane,
+          .ring = ring_,
+          .packet = packet_};
 }
 
 std::vector<uint64_t> return_addresses_of(const WaveState& wave) {

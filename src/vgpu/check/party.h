@@ -22,6 +22,7 @@ class Grid {
 
  private:
   uint64_t entry_ = 0;
+  uint64_t first_wave_ = 0;
   uint64_t ring_ = 0;
   uint64_t packet_ = 0;
   Extent3 size_{};

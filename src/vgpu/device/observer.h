@@ -25,6 +25,16 @@ struct Copy {
   bool continues = false;  ///< It is a later row of the same packet.
 };
 
+/// What a debugger has written: some global or local memory, or else a register.
+struct Edit {
+  Address address;
+  uint64_t size = 0;
+  std::optional<RegisterId> written_register;
+  /// The halted wave through which it wrote. Private memory has a global address, and needs one.
+  Workgroup* workgroup = nullptr;
+  unsigned wave = 0;
+};
+
 /// Follows the turns that one thread runs, without the device's lock. A workgroup may have its next
 /// turn on another thread, so what is known of it belongs in its `attachments`.
 ///
@@ -64,6 +74,7 @@ class DeviceObserver {
   virtual void mapped(const Mapping& /*mapping*/) {}
   /// No turn or copy is under way.
   virtual void unmapped(const Mapping& /*mapping*/) {}
+  virtual void after_edit(const Edit& /*edit*/) {}
 
   /// Without the lock, but from one thread at a time.
   virtual void before_copy(const Copy& /*copy*/) {}

@@ -33,14 +33,14 @@ void set_check(Shell& shell, std::string_view word) {
   engine::Debugger& debugger = shell.debugger();
   Reports& reports = reports_of(shell);
   if (kinds == reports.kinds()) return;
-  const bool is_live = debugger.is_running();
-  if (is_live && !kinds.empty() && debugger.process().gpu().checks() == nullptr) {
-    fail("Checks need the virtual GPU. Start Wavestep with --gpu=virtual --backend=direct.");
-  }
+  const bool has_started_it = debugger.is_live() && !debugger.is_attached();
+  if (has_started_it && !kinds.empty()) engine::require_checks(debugger.process().gpu());
   reports.set_kinds(kinds);
-  if (!is_live) return;
-  debugger.control().apply_check_settings();
-  if (!kinds.empty()) tell_what_is_missed(kinds);
+  if (has_started_it) debugger.control().apply_check_settings();
+  if (kinds.empty() || !debugger.is_running()) return;
+  if (has_started_it) return tell_what_is_missed(kinds);
+  say("{} cannot be checked. Use \"run\" to check the program on the virtual GPU.",
+      debugger.is_attached() ? "A process that was attached to" : "A core file");
 }
 
 void show_check(Shell& shell, std::string_view) {

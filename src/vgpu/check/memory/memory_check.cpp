@@ -37,6 +37,12 @@ class MemoryCheck final : public DeviceObserver {
   void mapped(const Mapping&) override { process_.allocations.note_change(); }
   void unmapped(const Mapping&) override { process_.allocations.note_change(); }
 
+  void after_edit(const Edit& edit) override {
+    if (edit.workgroup != nullptr) WaveCheck::after_edit(edit);
+    if (edit.address.space == AddressSpace::Global)
+      before_copy({.to = edit.address.offset, .size = edit.size});
+  }
+
   void before_copy(const Copy& copy) override {
     for (uint64_t done = 0; done < copy.size;) {
       uint64_t size = copy.size - done;

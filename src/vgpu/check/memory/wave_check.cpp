@@ -5,6 +5,7 @@
 #include "support/format.h"
 #include "vgpu/check/memory/propagation.h"
 #include "vgpu/check/memory/wording.h"
+#include "vgpu/isa/operands.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -15,6 +16,20 @@ std::string_view deed_of(Use::Kind kind) {
     case Use::Kind::Address: return "an address depends on";
     default: return "a stored value is computed from";
   }
+}
+
+Slots slots_of(RegisterId id, const WaveState& wave) {
+  const unsigned lanes = wave.lane_count;
+  if (id == amdgpu::kScc) return {kSccSlot, 1};
+  if (id == amdgpu::vcc(lanes)) return {slot_of(File::Scalar, kVcc), 2};
+  if (const unsigned index = id - amdgpu::vgpr(0, lanes); index < wave.vgpr_count)
+    return {slot_of(File::Vector, index), 1};
+  if (const unsigned index = id - amdgpu::agpr(0, lanes); index < wave.agpr_count)
+    return {kFirstAgprSlot + index, 1};
+  for (unsigned index = 0; index < wave.arch->sgprs; ++index) {
+    if (id == amdgpu::sgpr(index)) return {slot_of(File::Scalar, index), 1};
+  }
+  return {};
 }
 
 }  // namespace
@@ -42,6 +57,28 @@ void WaveCheck::wave_runs(Workgroup& workgroup, unsigned index) {
   racing_.access.reset();
   spared_ = 0;
   bounds_.enter(wave_->suspect, workgroup.dispatch->attachments.get<CheckedDispatch>().kernel);
+}
+
+void WaveCheck::after_edit(const Edit& edit) {
+  if (!edit.workgroup->is_observed) return;
+  auto& group = edit.workgroup->attachments.get<Group>();
+  Wave& wave = group.waves[edit.wave];
+  const WaveState& state = wave.suspect.state();
+  if (edit.written_register) {
+    // Which lanes it has meant cannot be told.
+    const Slots slots = slots_of(*edit.written_register, state);
+    for (unsigned i = 0; i < slots.count; ++i) wave.registers.clear(slots.first + i);
+    return;
+  }
+  for (uint64_t at = edit.address.offset; at < edit.address.offset + edit.size; ++at) {
+    if (edit.address.space == AddressSpace::Local) {
+      group.lds->write({at, at + 1});
+    } else if (state.private_memory.contains(at)) {
+      const uint64_t dword = (at - state.private_memory.begin) / 4;
+      wave.private_memory.store(dword / state.lane_count * 4 + at % 4, 1, dword % state.lane_count,
+                                {}, {});
+    }
+  }
 }
 
 Verdict WaveCheck::before_access(const Access& access) {

@@ -37,6 +37,9 @@ class WaveCheck final : public TurnObserver, InstructionObserver {
   void workgroup_began(Workgroup& workgroup) override;
   void wave_runs(Workgroup& workgroup, unsigned index) override;
 
+  /// Makes known what a debugger has written to a wave's registers, LDS or private memory.
+  static void after_edit(const Edit& edit);
+
  private:
   struct Wave {
     RegisterShadow registers;

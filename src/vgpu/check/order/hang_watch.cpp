@@ -82,7 +82,7 @@ Waiter HangWatch::describe(unsigned wave, uint64_t epoch) {
   waiter.address = poll->address;
   waiter.value = poll->value;
   if (const std::optional<Stamp> write = detector_.last_writer(poll->address)) {
-    waiter.last_writer = device_.reports.party_of(*write, poll->address.offset);
+    waiter.last_writer = device_.reports.party_of(*write, poll->address);
     const Work& work = *workgroup_->dispatch->attachments.get<DispatchOrder>().work;
     waiter.awaits_own_lane =
         write->kind == AccessKind::Update && write->work == work.number &&

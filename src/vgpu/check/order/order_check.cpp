@@ -105,6 +105,8 @@ class OrderCheck final : public DeviceObserver {
 
   void unmapped(const Mapping& mapping) override { device_.shadow.forget(mapping.window.range); }
 
+  void after_edit(const Edit&) override { hangs_.note_news(); }
+
   void before_copy(const Copy& copy) override {
     hangs_.note_news();
     if (!copy.from) return;  // HIP fills memory with a kernel.

@@ -71,19 +71,21 @@ findings::Receipt RaceReports::add(const Race& race) {
   return receipt;
 }
 
-std::optional<findings::Party> RaceReports::party_of(const Stamp& access, uint64_t address) {
+std::optional<findings::Party> RaceReports::party_of(const Stamp& access, Address address) {
   const std::shared_ptr work = works_.find(access.work);
   if (!work) return std::nullopt;
   const unsigned waves = work->grid.waves_per_workgroup();
   findings::Party party = work->grid.launcher();
   if (!work->is_transfer) {
     party = work->grid.work_item(access.wave / waves, access.wave % waves,
-                                 access.layout.lane_at(address % kLineSize));
+                                 access.layout.lane_at(address.offset % kLineSize));
     const Site& site = sites_[access.site];
     party.pc = site.pc;
     party.return_addresses = site.return_addresses;
   }
   if (work->submission) party.site = work->submission->site;
+  party.address = address;
+  party.writes = !is_read(access.kind);
   return party;
 }
 
@@ -101,16 +103,14 @@ Finding RaceReports::describe(const Race& race, const Work& earlier, const Work&
       .what = strfmt("{} {} {} races with {} {} in {}", noun_for(culprit.kind),
                      is_store(culprit.kind) ? "to" : "of", Finding::kMemory,
                      others_noun.starts_with('a') ? "an" : "a", others_noun, relation.other),
-      .culprit = party_of(culprit, address).value_or(findings::Party{}),
-      .others = {party_of(other, address).value_or(findings::Party{})},
+      .culprit = party_of(culprit, race.address).value_or(findings::Party{}),
+      .others = {party_of(other, race.address).value_or(findings::Party{})},
       .address = race.address,
       .notes = {std::string(relation.advice)},
       .wave = race.wave,
       .lane = race.later.layout.lane_at(address % kLineSize)};
-  finding.others.front().deed = strfmt("the other {} is", others_noun);
-  if (noun_for(culprit.kind) != others_noun) {
-    finding.others.front().deed = strfmt("the {} is", others_noun);
-  }
+  finding.others.front().deed =
+      strfmt("the {}{} is", noun_for(culprit.kind) == others_noun ? "other " : "", others_noun);
   if (race.address.space == AddressSpace::Global) {
     finding.address->offset = shadow_.host_address(address);
   }

@@ -31,7 +31,7 @@ class RaceReports {
   findings::Receipt add(const Race& race);
 
   /// Who touched the byte at `address`. Nothing if its dispatch is forgotten.
-  std::optional<findings::Party> party_of(const Stamp& access, uint64_t address);
+  std::optional<findings::Party> party_of(const Stamp& access, Address address);
 
  private:
   /// A site's number, or for a transfer the host's call site.
