@@ -16,6 +16,7 @@ foreach(layer IN ITEMS
     vgpu/isa
     vgpu/device
     vgpu/check
+    vgpu/record
     vgpu/debug_trap
     vgpu/driver
     symbols

@@ -1,3 +1,3 @@
 wavestep_layer(engine
   DEPENDS support wire findings symbols values target
-  FOLDERS program process stack inspect launches check conditions watch breakpoints control)
+  FOLDERS program process stack inspect launches check conditions watch breakpoints history control)

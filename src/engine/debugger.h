@@ -120,8 +120,22 @@ class Debugger {
   /// Lets go of a process that a function call has ended. No `View` may be alive.
   void forget_ended_process();
 
+  /// For this process and all later ones. Turning it off returns to the present.
+  void set_recording(bool is_on);
+  void set_record_limit(uint64_t bytes);
+  /// Throws, with what to do, unless there is a history that can be visited just now.
+  target::Recording& recording() { return control().recording(); }
+  bool is_in_past() { return is_running() && process().is_in_past(); }
+  /// Goes there at once, past all breakpoints, and selects the lane. Without a wave, the focus
+  /// stays if its thread exists then, and in the present it goes back to where it was.
+  void travel_to(target::Moment moment, const std::optional<target::Wave>& wave = {},
+                 unsigned lane = 0);
+
   /// Resumes the focused thread, with its lane under `controller` if there is one.
   void resume(std::unique_ptr<Controller> controller = {});
+  /// The same, back through the GPU's history. See engine/history/retreat.h.
+  void reverse();
+  void reverse(std::unique_ptr<Retreat> retreat);
   /// As in `RunControl`, and the focus follows.
   std::optional<Stop> poll();
   std::optional<Stop> wait();

@@ -84,6 +84,7 @@ class Recording {
   /// Turning it off forgets the history. If the process has no device yet, it begins with that.
   virtual void set_recording(bool is_on) = 0;
   virtual bool is_recording() const = 0;
+  /// It has no effect in the past, which might be what has to go.
   virtual void set_memory_limit(uint64_t bytes) = 0;
   virtual bool is_in_past() const = 0;
   /// Nothing until the GPU is being recorded.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "engine/breakpoints/breakpoint.h"
@@ -69,6 +70,21 @@ class BreakpointTable {
   std::vector<Thread> single_stepped_threads() const;
   uint64_t watch_generation() const { return watch_sites_->generation(); }
 
+  // In the GPU's past, in revisiting.cpp.
+
+  /// Sets aside what is known of the live dispatches, until `return_to_present`.
+  void leave_present();
+  void return_to_present();
+  /// The GPU is shown at another moment, which is no news to a watchpoint.
+  void moment_changed();
+  /// Like `test`, but it neither counts nor prints. Only going forward does a frame end.
+  std::vector<BreakpointHit> test_in_past(const Thread& wave, bool is_going_forward);
+  /// For an access that is about to be made, which `pass` does. As in GDB, conditions are tested
+  /// where the user will be, before it, and reports go from the later value to the earlier.
+  std::vector<BreakpointHit> test_access_in_reverse(const Thread* thread,
+                                                    const std::vector<Touch>& touches,
+                                                    const std::function<void()>& pass);
+
  private:
   struct DeferredAccess {
     uint64_t return_address = 0;
@@ -103,6 +119,8 @@ class BreakpointTable {
   void resample_all();
   std::optional<BreakpointHit> test_watch(Breakpoint& breakpoint, const Thread* thread,
                                           const Touch& touch);
+  /// Takes out of `hit` the lanes for which the condition is false. Gives whether it holds for any.
+  bool test_watch_condition(Breakpoint& breakpoint, const Thread* thread, BreakpointHit& hit);
   std::optional<BreakpointHit> test_watch_on_arrival(Breakpoint& breakpoint, const Thread& thread);
   void test_deferred_access(const Thread& thread, std::vector<BreakpointHit>& hits);
   template <class Survives>
@@ -120,7 +138,10 @@ class BreakpointTable {
   HipCallsInFlight hip_calls_;
   std::map<pid_t, DeferredAccess> deferred_;
   uint64_t writes_seen_ = 0;
+  std::map<int, std::set<target::DispatchId>> served_in_present_;
 };
+
+bool is_worth_reporting(Breakpoint::Kind kind, const Touch& touch, bool has_changed);
 
 /// What a watchpoint's report has to add to its accessor, if the touch behind it is only suspected.
 std::string doubt_about(const BreakpointHit& hit, const std::vector<Touch>& touches);

@@ -4,7 +4,6 @@
 #include "support/error.h"
 
 namespace wavestep::engine {
-namespace {
 
 using Kind = BreakpointOptions::Kind;
 
@@ -13,8 +12,6 @@ bool is_worth_reporting(Kind kind, const Touch& touch, bool has_changed) {
   if (kind == Kind::ReadWatch) return touch.reads || (touch.reads_or_writes && !has_changed);
   return has_changed || touch.reads || touch.writes || touch.reads_or_writes;
 }
-
-}  // namespace
 
 std::string doubt_about(const BreakpointHit& hit, const std::vector<Touch>& touches) {
   const auto touch = std::ranges::find(touches, hit.number, &Touch::watchpoint);
@@ -114,28 +111,33 @@ std::optional<BreakpointHit> BreakpointTable::test_watch(Breakpoint& breakpoint,
   if (!is_worth_reporting(breakpoint.kind, touch, has_changed) || !is_for(breakpoint, thread)) {
     return pass();
   }
-  if (!breakpoint.condition.empty()) {
-    const auto holds_for = [&](unsigned lane) {
-      try {
-        if (thread == nullptr) return watch.condition_holds(nullptr);
-        KnownThread accessor{*thread};
-        accessor.lane = lane;
-        return watch.condition_holds(&View(surroundings_, accessor).context());
-      } catch (const Error& error) {
-        hit.error = error.what();
-        return true;
-      }
-    };
-    LaneMask lanes = 0;
-    for_each_lane(std::max<LaneMask>(touch.lanes, 1),
-                  [&](unsigned lane) { lanes |= holds_for(lane) ? lane_bit(lane) : 0; });
-    if (lanes == 0) return pass();
-    hit.lanes &= lanes;
-  }
+  if (!test_watch_condition(breakpoint, thread, hit)) return pass();
   const bool is_read = breakpoint.kind == Kind::ReadWatch || (!has_changed && !touch.writes);
   hit.watch =
       std::make_shared<WatchReport>(WatchReport{std::move(before), watch.sample(), is_read});
   return hit;
+}
+
+bool BreakpointTable::test_watch_condition(Breakpoint& breakpoint, const Thread* thread,
+                                           BreakpointHit& hit) {
+  if (breakpoint.condition.empty()) return true;
+  Watchpoint& watch = *breakpoint.watch;
+  const auto holds_for = [&](unsigned lane) {
+    try {
+      if (thread == nullptr) return watch.condition_holds(nullptr);
+      KnownThread accessor{*thread};
+      accessor.lane = lane;
+      return watch.condition_holds(&View(surroundings_, accessor).context());
+    } catch (const Error& error) {
+      hit.error = error.what();
+      return true;
+    }
+  };
+  LaneMask lanes = 0;
+  for_each_lane(std::max<LaneMask>(hit.lanes, 1),
+                [&](unsigned lane) { lanes |= holds_for(lane) ? lane_bit(lane) : 0; });
+  hit.lanes &= lanes;
+  return lanes != 0;
 }
 
 std::optional<BreakpointHit> BreakpointTable::test_watch_on_arrival(Breakpoint& breakpoint,

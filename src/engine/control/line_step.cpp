@@ -10,10 +10,6 @@ namespace {
 using symbols::Function;
 using target::Motion;
 
-bool is_worth_entering(const Function* function) {
-  return function != nullptr && !function->is_launch_stub && !is_from_hip_headers(*function);
-}
-
 /// Where to stop in the function that a call has just reached, looking through a PLT stub.
 std::optional<uint64_t> first_statement(const Frame& callee) {
   const Program& program = callee.activation->process().program();
@@ -104,13 +100,7 @@ class LineStep final : public Controller {
     return calls_ == Calls::Enter && is_worth_entering(inlined);
   }
 
-  /// Whether the step began in `function`, or in a call inlined into it.
-  bool is_home(const Function* function) const {
-    for (const Function* own = function_; own != nullptr; own = own->caller) {
-      if (own == function) return true;
-    }
-    return false;
-  }
+  bool is_home(const Function* function) const { return is_within(function_, function); }
 
   Verdict on_line(Stack& stack) {
     const Frame& frame = stack.innermost();
@@ -151,6 +141,15 @@ class LineStep final : public Controller {
 };
 
 }  // namespace
+
+bool is_worth_entering(const Function* function) {
+  return function != nullptr && !function->is_launch_stub && !is_from_hip_headers(*function);
+}
+
+bool is_within(const Function* inner, const Function* outer) {
+  while (inner != nullptr && inner != outer) inner = inner->caller;
+  return inner != nullptr;
+}
 
 std::unique_ptr<Controller> step_line(Calls calls) {
   return std::make_unique<LineStep>(calls, false);

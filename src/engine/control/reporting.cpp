@@ -17,6 +17,7 @@ using target::Motion;
 using Reason = Stop::Reason;
 
 std::optional<Stop> RunControl::poll() {
+  if (journey_) return go_on_with_journey();
   // The hold ends only once nothing is left to report, so that queued stops cost no resume.
   for (bool has_news = is_resumed_; has_news;) {
     if (end_) return end_;
@@ -275,10 +276,7 @@ std::optional<Stop> RunControl::report(PendingStop stop) {
   }
 
   is_resumed_ = is_non_stop();
-  for (const BreakpointHit& hit : stop.hits) {
-    if (stop.lanes == 0 || !hit.is_event()) stop.lanes |= hit.lanes;
-    if (stop.entered == nullptr) stop.entered = hit.function;
-  }
+  summarise_hits(stop);
   return stop;
 }
 

@@ -22,6 +22,7 @@ RunControl::RunControl(const Parts& parts) : process_(parts.process), parts_(par
   set_held(true);
   if (parts_.settings.reports) parts_.settings.reports->clear();
   apply_check_settings();
+  apply_record_settings();
   for (const pid_t id : process_.host().threads()) parked_[Thread::of_host(id)] = {};
 }
 
@@ -109,6 +110,7 @@ void RunControl::unpark_all() {
 }
 
 void RunControl::set_signal(const Thread& thread, int signal) {
+  process_.require_present();
   const auto parked = parked_.find(thread);
   const bool is_parked = parked != parked_.end();
   if (thread.is_wave() && signal != 0 && !(is_parked && parked->second.exception == signal)) {
@@ -122,6 +124,8 @@ void RunControl::set_signal(const Thread& thread, int signal) {
 }
 
 void RunControl::prepare_to_detach() {
+  journey_.reset();
+  if (target::Recording* const history = process_.gpu().recording()) history->set_recording(false);
   set_held(true);
   take_events();
   while (const std::optional<PendingStop> stop = waiting_.take_host_signal()) park(*stop);
@@ -147,6 +151,7 @@ void RunControl::resume(const Thread& thread, std::optional<Plan> plan) {
     fail("Cannot execute this command while the {} is running.",
          is_non_stop() ? "selected thread" : "target");
   }
+  if (process_.is_in_past()) return resume_in_past(thread, std::move(plan));
   const Locking locking = is_non_stop() ? Locking::Off : parts_.settings.locking;
   const bool locks =
       locking == Locking::On || (locking == Locking::Step && plan && plan->is_step());
@@ -211,11 +216,12 @@ bool RunControl::sleep(int other_fd) {
                                  {parts_.interrupt_fd, POLLIN}}};
   // No event says that a wave has come to a barrier or ended, so look often while that matters.
   const bool awaits_wave = !waiting_.empty() || (lock_ && lock_->is_wave()) || awaited_;
-  ::poll(sources.data(), sources.size(), awaits_wave ? 1 : -1);
+  ::poll(sources.data(), sources.size(), journey_ ? 0 : awaits_wave ? 1 : -1);
   return sources[0].revents != 0;
 }
 
 void RunControl::run_until_return(const Thread& thread, uint64_t address, uint64_t stack_pointer) {
+  process_.require_present();
   const bool was_held = is_held_;
   const std::optional<Thread> earlier_lock = lock_;
   call_ = {thread, address, stack_pointer};

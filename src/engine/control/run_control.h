@@ -11,10 +11,16 @@
 #include "engine/control/signals.h"
 #include "engine/control/stop_queue.h"
 #include "engine/process/loader_watch.h"
+#include "target/recording.h"
 
 namespace wavestep::engine {
 
+class Journey;
 class Reports;
+class Retreat;
+
+constexpr std::string_view kRecordingNeedsVirtualGpu =
+    "Recording needs the virtual GPU. Start Wavestep with --gpu=virtual --backend=direct.";
 
 struct ControlSettings {
   /// When the selected thread runs alone. It has no effect in non-stop mode.
@@ -25,6 +31,8 @@ struct ControlSettings {
   SignalPolicy signals;
   /// Null until the user first speaks of checks.
   std::shared_ptr<Reports> reports;
+  bool records = false;
+  uint64_t record_limit = uint64_t{1} << 30;  ///< In bytes.
 };
 
 /// Runs one process: the one event loop for host threads and waves.
@@ -36,6 +44,8 @@ struct ControlSettings {
 ///
 /// While a wave is being stepped in all-stop mode, the stops of all other threads keep waiting, so
 /// that the step ends in the wave where it began.
+///
+/// In the GPU's past, all that stays as it is, and a `Journey` takes its place (travelling.cpp).
 class RunControl final : public CallRunner {
  public:
   struct Parts {
@@ -64,6 +74,19 @@ class RunControl final : public CallRunner {
   void apply_check_settings();
   /// Hands each stopped host thread the signal that it is due, for a process that is to be let go.
   void prepare_to_detach();
+
+  /// Starts or ends the recording as the settings say, if the back end has any.
+  void apply_record_settings();
+  /// Throws, with what to do, unless there is a history that can be visited just now.
+  target::Recording& recording();
+  /// Like `resume`, but back through the history.
+  void reverse(const Thread& thread, std::unique_ptr<Retreat> retreat);
+  /// Goes there at once, past all breakpoints. `traveller` is the thread in focus.
+  void travel_to(const Thread& traveller, target::Moment moment);
+  /// Whether what runs is only a replay.
+  bool is_travelling() const { return journey_ != nullptr; }
+  /// The thread that was in focus when the present was last left.
+  const Thread& home() const { return home_; }
 
   /// As the user sees it. A thread runs until its stop has been reported.
   bool is_running(const Thread& thread) const;
@@ -162,6 +185,14 @@ class RunControl final : public CallRunner {
   std::optional<Stop> report(PendingStop stop);
   void park(const PendingStop& stop);
 
+  // Travelling.
+  void resume_in_past(const Thread& thread, std::optional<Plan> plan);
+  template <class Way>
+  void begin_journey(const Thread& traveller, Way way);
+  void prepare_to_travel(const Thread& traveller);
+  std::optional<Stop> go_on_with_journey();
+  void settle_after_travel();
+
   Process& process_;
   Parts parts_;
   bool is_held_ = false;
@@ -179,6 +210,8 @@ class RunControl final : public CallRunner {
   bool may_gather_ = false;
   std::optional<Gathering> gathering_;
   std::optional<Stop> end_;
+  std::shared_ptr<Journey> journey_;
+  Thread home_;
 };
 
 }  // namespace wavestep::engine

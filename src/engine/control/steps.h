@@ -12,6 +12,11 @@ namespace wavestep::engine {
 
 enum class Calls { Enter, PassOver };
 
+/// Whether `step` shows the function's lines.
+bool is_worth_entering(const symbols::Function* function);
+/// Whether `inner` is `outer`, or a call inlined into it.
+bool is_within(const symbols::Function* inner, const symbols::Function* outer);
+
 /// `stepi` and `nexti`.
 std::unique_ptr<Controller> step_instruction(Calls calls);
 

@@ -16,6 +16,7 @@ struct Stop {
     Interrupted,   ///< By the user. `code` is SIGINT, or zero in non-stop mode.
     Finding,       ///< Of a check. `detail` is its report.
     StepEnded,     ///< Early, if there is a `detail`.
+    HistoryEnded,  ///< At the start of the recording, or back in the present. `detail` says so.
     ThreadExited,  ///< The one that was being stepped, or that alone was running.
     Exited,        ///< `code` is the exit status.
     Killed,        ///< `code` is the signal.
@@ -32,5 +33,13 @@ struct Stop {
 
   bool ends_process() const { return reason == Reason::Exited || reason == Reason::Killed; }
 };
+
+/// Fills in what follows from a stop's hits.
+inline void summarise_hits(Stop& stop) {
+  for (const BreakpointHit& hit : stop.hits) {
+    if (stop.lanes == 0 || !hit.is_event()) stop.lanes |= hit.lanes;
+    if (stop.entered == nullptr) stop.entered = hit.function;
+  }
+}
 
 }  // namespace wavestep::engine

@@ -91,6 +91,7 @@ void RunControl::on_new_image(const HostEvent& event) {
   } else {
     process_.threads().clear();
     process_.gpu().attach(host.pid(), parts_.loaders);
+    apply_record_settings();
     process_.refresh_threads();
     parts_.observer.notice(strfmt("[Following process {}: {}]", host.pid(), host.executable()));
   }

@@ -141,6 +141,19 @@ std::optional<wire::Call> HipLog::mover_of(uint64_t to, uint64_t from, uint64_t&
   return std::nullopt;
 }
 
+std::vector<wire::Call> HipLog::movers_of(uint64_t to, std::optional<uint64_t> from) const {
+  const Ring<wire::Step> ring = steps();
+  std::array<std::vector<wire::Call>, 2> by_sides;
+  for (const wire::Step& step : ring.entries(ring.first(), ring.size())) {
+    const wire::Step::Transfer& transfer = step.transfer;
+    const int sides = (to - transfer.to < transfer.to_size ? 1 : 0) +
+                      (from && *from - transfer.from < transfer.from_size ? 1 : 0);
+    const std::optional<wire::Call> mover = sides != 0 ? call(step.call) : std::nullopt;
+    if (mover) by_sides[sides - 1].push_back(*mover);
+  }
+  return by_sides[by_sides[1].empty() ? 0 : 1];
+}
+
 std::optional<std::vector<wire::Step>> HipLog::steps_of(const wire::Call& call,
                                                         uint64_t after) const {
   const Ring<wire::Step> ring = steps();

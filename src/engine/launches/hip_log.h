@@ -44,6 +44,10 @@ class HipLog {
   /// it moves on as far as all transfers are.
   std::optional<wire::Call> mover_of(uint64_t to, uint64_t from, uint64_t& finished) const;
 
+  /// The calls of all the transfers that have written `to` or read `from`, finished or not. Where
+  /// some did both, only those.
+  std::vector<wire::Call> movers_of(uint64_t to, std::optional<uint64_t> from) const;
+
   /// Those of a call's steps that come after the step `after`. Nothing if some are overwritten.
   std::optional<std::vector<wire::Step>> steps_of(const wire::Call& call, uint64_t after = 0) const;
   /// Those that are left of the entries after the one with this number.

@@ -33,6 +33,15 @@ std::optional<HipCall> call_behind(Process& process, const target::TransferStop&
   return with_site(log, writer ? writer : log.mover_of(for_host(transfer.address), for_host));
 }
 
+std::optional<HipCall> call_behind(Process& process, const target::PastTransfer& transfer) {
+  const HipLog& log = process.origins().log();
+  const std::vector<wire::Call> calls = log.movers_of(transfer.to, transfer.from);
+  const bool is_clear =
+      !calls.empty() &&
+      std::ranges::count(calls, calls[0].site, &wire::Call::site) == std::ssize(calls);
+  return is_clear ? with_site(log, calls.back()) : std::nullopt;
+}
+
 std::string describe_call(Process& process, const HipCall& call) {
   return describe_site(process.origins().log(), call.site);
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/process/process.h"
+#include "target/recording.h"
 #include "wire/hip_log.h"
 
 // What the log of HIP calls says about a debugged process.
@@ -21,6 +22,9 @@ struct HipCall : wire::Call {
 std::optional<HipCall> call_in_progress(Process& process, pid_t thread);
 /// The call that asked for a copy or fill. It may have returned long ago.
 std::optional<HipCall> call_behind(Process& process, const target::TransferStop& transfer);
+/// The same for one that is over. Nothing unless the log has only one place in the program that
+/// fits.
+std::optional<HipCall> call_behind(Process& process, const target::PastTransfer& transfer);
 /// "hipMemcpy at file.hip:27"
 std::string describe_call(Process& process, const HipCall& call);
 

@@ -6,6 +6,7 @@
 
 #include "engine/launches/origins.h"
 #include "support/error.h"
+#include "target/recording.h"
 
 namespace wavestep::engine {
 namespace {
@@ -48,12 +49,25 @@ bool Process::is_halted(const Thread& thread) {
   return thread.is_wave() ? gpu_->is_halted(thread.wave.id) : host_->is_halted(thread.host_id);
 }
 
+bool Process::is_in_past() {
+  const target::Recording* const recording = gpu_->recording();
+  return recording != nullptr && recording->is_in_past();
+}
+
+void Process::require_present() {
+  if (!is_in_past()) return;
+  fail(
+      "The program cannot be changed from the past, which is only a view of the recording.\n"
+      "Use \"record goto end\" to return to the present.");
+}
+
 std::optional<Bytes> Process::read_register(const Thread& thread, RegisterId id) {
   return thread.is_wave() ? gpu_->read_register(thread.wave.id, id)
                           : host_->read_register(thread.host_id, id);
 }
 
 void Process::write_register(const Thread& thread, RegisterId id, ByteView value) {
+  require_present();
   ++writes_;
   if (thread.is_wave()) {
     gpu_->write_register(thread.wave.id, id, value);
@@ -110,6 +124,7 @@ size_t Process::read_memory(const Thread& thread, unsigned lane, Address address
 }
 
 size_t Process::write_memory(const Thread& thread, unsigned lane, Address address, ByteView data) {
+  require_present();
   ++writes_;
   address = resolve(thread, address);
   if (address.space == AddressSpace::Global) return write_global(address.offset, data);
@@ -123,6 +138,7 @@ size_t Process::read_global(uint64_t address, ByteSpan out) {
 }
 
 size_t Process::write_global(uint64_t address, ByteView data) {
+  require_present();
   ++writes_;
   const size_t count = gpu_->write_global(address, data);
   if (count == data.size()) return count;

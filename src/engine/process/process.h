@@ -35,6 +35,11 @@ class Process {
   /// Whether its registers can be read just now.
   bool is_halted(const Thread& thread);
 
+  /// Whether the GPU is shown as it was. The host never is.
+  bool is_in_past();
+  /// Throws in the past.
+  void require_present();
+
   std::optional<Bytes> read_register(const Thread& thread, RegisterId id);
   void write_register(const Thread& thread, RegisterId id, ByteView value);
   uint64_t pc(const Thread& thread);

@@ -15,6 +15,10 @@ uint64_t key_of(const Thread& thread) {
 KnownThread& ThreadTable::add(const Thread& thread) {
   const auto [entry, is_new] = numbers_.try_emplace(key_of(thread), next_number_);
   if (!is_new) return threads_.at(entry->second);
+  if (const auto returning = departed_.extract(key_of(thread))) {
+    entry->second = returning.mapped().number;
+    return threads_.emplace(entry->second, returning.mapped()).first->second;
+  }
   const int number = next_number_++;
   return threads_.emplace_hint(threads_.end(), number, KnownThread{thread, number})->second;
 }
@@ -26,6 +30,7 @@ void ThreadTable::remove(const Thread& thread) {
 void ThreadTable::clear() {
   threads_.clear();
   numbers_.clear();
+  departed_.clear();
 }
 
 void ThreadTable::set_waves(std::span<const target::Wave> waves) {
@@ -34,9 +39,15 @@ void ThreadTable::set_waves(std::span<const target::Wave> waves) {
     const bool is_gone = thread.is_wave() &&
                          !std::ranges::binary_search(waves, thread.wave.id, {}, &target::Wave::id);
     if (is_gone) numbers_.erase(key_of(thread));
+    if (is_gone && keeps_numbers_) departed_.emplace(key_of(thread), thread);
     return is_gone;
   });
   for (const target::Wave& wave : waves) add(Thread::of_wave(wave));
+}
+
+void ThreadTable::set_keeps_numbers(bool keeps) {
+  keeps_numbers_ = keeps;
+  if (!keeps) departed_.clear();
 }
 
 KnownThread* ThreadTable::find(const Thread& thread) {

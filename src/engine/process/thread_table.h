@@ -19,6 +19,8 @@ class ThreadTable {
   void clear();
   /// Makes these the only waves.
   void set_waves(std::span<const target::Wave> waves);
+  /// With this, a wave that comes back, as in a recording, has its number and lane again.
+  void set_keeps_numbers(bool keeps);
 
   KnownThread* find(const Thread& thread);
   KnownThread* find(int number);
@@ -29,6 +31,8 @@ class ThreadTable {
  private:
   std::map<int, KnownThread> threads_;
   std::unordered_map<uint64_t, int> numbers_;
+  bool keeps_numbers_ = false;
+  std::unordered_map<uint64_t, KnownThread> departed_;
   int next_number_ = 1;
 };
 

@@ -182,6 +182,13 @@ bool Watchpoint::has_left_frame() const {
   return Stack(*surroundings_->process, owner_, lane_).innermost().activation->depth() < depth_;
 }
 
+bool Watchpoint::is_in_scope() const {
+  if (!bindings_.uses_frame || !owner_.is_wave()) return true;
+  if (!surroundings_->process->is_alive(owner_)) return false;
+  Stack stack(*surroundings_->process, owner_, lane_, function_);
+  return find_home(stack) != nullptr;
+}
+
 void Watchpoint::pin() {
   is_pinned_ = true;
   bindings_.names.clear();

@@ -34,6 +34,8 @@ class Watchpoint {
   /// Whose private and local memory the inputs are.
   const Thread& owner() const { return owner_; }
   unsigned lane() const { return lane_; }
+  /// Whether it is about one place, whatever its expression has come to since.
+  bool is_pinned() const { return is_pinned_; }
   /// What is not covered, in a sentence.
   std::optional<std::string> caveat() const;
 
@@ -46,6 +48,8 @@ class Watchpoint {
   std::optional<uint64_t> return_address() const;
   /// Whether the owner, which is halted, has left that frame.
   bool has_left_frame() const;
+  /// Whether that frame is on the owner's stack. In the past it may be yet to come.
+  bool is_in_scope() const;
   /// Each gives whether there is still something to watch.
   bool survive_frame();
   bool survive_owner();

@@ -13,10 +13,12 @@
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
 #include "target/virtual/snapshot.h"
+#include "target/virtual/virtual_recording.h"
 #include "target/virtual/watch_translation.h"
 #include "target/virtual/wave_memory.h"
 #include "vgpu/device/forecast.h"
 #include "vgpu/driver/driver.h"
+#include "vgpu/record/replay.h"
 
 namespace wavestep::target {
 namespace {
@@ -26,12 +28,30 @@ using Standing = vgpu::ResidentWave::Standing;
 
 uint64_t number_of(WaveId wave) { return static_cast<uint64_t>(wave); }
 
+bool is_global(Address address) {
+  return address.space == AddressSpace::Global ||
+         (address.space == AddressSpace::Generic &&
+          !vgpu::kLocalAperture.contains(address.offset) &&
+          !vgpu::kPrivateAperture.contains(address.offset));
+}
+
 /// Finds a wave, having waited for its workgroup's turn to end if it has one.
 std::optional<vgpu::WaveHandle> find_between_turns(Access& device, WaveId wave) {
   const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
   if (!handle || !handle->workgroup->has_turn) return handle;
   device.pause();
   return device->find_wave(number_of(wave));
+}
+
+std::vector<const vgpu::Workgroup*> live_workgroups(Access& device) {
+  // A workgroup is listed only once its first turn is over.
+  const auto has_unlisted = [](const auto* dispatch) { return !dispatch->starting.empty(); };
+  if (std::ranges::any_of(device->dispatches(), has_unlisted)) device.pause();
+  std::vector<const vgpu::Workgroup*> list;
+  for (const vgpu::RunningDispatch* dispatch : device->dispatches()) {
+    for (const auto& workgroup : dispatch->resident) list.push_back(workgroup.get());
+  }
+  return list;
 }
 
 /// The debugged process has a device from its first use of the GPU until it ends or execs. What
@@ -136,22 +156,20 @@ class VirtualGpu final : public Gpu,
   }
 
   std::vector<Dispatch> dispatches() override {
-    return collect<Dispatch>([](Access& device, auto& list) {
-      for (const auto* dispatch : device->dispatches()) list.push_back(describe(*dispatch));
+    return collect<Dispatch>([&](Access& device, auto& list) {
+      for (const auto* dispatch : past() != nullptr ? past()->dispatches() : device->dispatches()) {
+        list.push_back(describe(*dispatch));
+      }
     });
   }
 
   std::vector<Wave> waves() override {
-    return collect<Wave>([](Access& device, auto& list) {
-      // A workgroup is listed only once its first turn is over.
-      const auto has_unlisted = [](const auto* dispatch) { return !dispatch->starting.empty(); };
-      if (std::ranges::any_of(device->dispatches(), has_unlisted)) device.pause();
-      for (const vgpu::RunningDispatch* dispatch : device->dispatches()) {
-        for (const auto& workgroup : dispatch->resident) {
-          for (unsigned i = 0; i < workgroup->waves.size(); ++i) {
-            if (workgroup->waves[i].standing != Standing::Gone)
-              list.push_back(describe(*workgroup, i));
-          }
+    return collect<Wave>([&](Access& device, auto& list) {
+      for (const vgpu::Workgroup* workgroup :
+           past() != nullptr ? past()->workgroups() : live_workgroups(device)) {
+        for (unsigned i = 0; i < workgroup->waves.size(); ++i) {
+          if (workgroup->waves[i].standing != Standing::Gone)
+            list.push_back(describe(*workgroup, i));
         }
       }
     });
@@ -160,7 +178,7 @@ class VirtualGpu final : public Gpu,
   std::optional<Wave> find_wave(WaveId wave) override {
     if (!process_) return std::nullopt;
     const Access device = access();
-    const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
+    const std::optional<vgpu::WaveHandle> handle = find_shown(device, wave);
     return handle ? std::optional(describe(*handle->workgroup, handle->index)) : std::nullopt;
   }
 
@@ -209,7 +227,7 @@ class VirtualGpu final : public Gpu,
   bool is_halted(WaveId wave) override {
     if (!process_) return false;
     const Access device = access();
-    const std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
+    const std::optional<vgpu::WaveHandle> handle = find_shown(device, wave);
     return handle && stands_still(*handle);
   }
 
@@ -223,7 +241,7 @@ class VirtualGpu final : public Gpu,
   }
 
   bool waits_at_barrier(WaveId wave) override {
-    if (!process_) return false;
+    if (!process_ || recording_.is_in_past()) return false;
     Access device = access();
     const std::optional<vgpu::WaveHandle> handle = find_between_turns(device, wave);
     return handle && handle->wave().phase == vgpu::ResidentWave::Phase::AtBarrier;
@@ -231,11 +249,13 @@ class VirtualGpu final : public Gpu,
 
   void insert_breakpoint(uint64_t address) override {
     wishes_.breakpoints.insert(address);
+    recording_.breakpoints_changed();
     paused([&](Access&) { machine().code.insert_breakpoint(address); });
   }
 
   void remove_breakpoint(uint64_t address) override {
     wishes_.breakpoints.erase(address);
+    recording_.breakpoints_changed();
     if (process_) machine().code.remove_breakpoint(address);
   }
 
@@ -260,7 +280,7 @@ class VirtualGpu final : public Gpu,
   }
 
   uint64_t host_address_of(uint64_t address) override {
-    return process_ ? host_address_in(machine().memory, address) : address;
+    return process_ ? machine().memory.host_address_of(address) : address;
   }
 
   bool is_precise() const override { return true; }
@@ -271,30 +291,37 @@ class VirtualGpu final : public Gpu,
   }
 
   void write_register(WaveId wave, RegisterId id, ByteView value) override {
-    with_halted(wave, [&](auto handle) { write_wave_register(machine(), handle, id, value); });
+    with_halted(wave, [&](auto handle) {
+      recording_.before_edit(*handle.workgroup);
+      write_wave_register(machine(), handle, id, value);
+    });
   }
 
   size_t read_memory(WaveId wave, unsigned lane, Address address, ByteSpan out) override {
     if (address.space == AddressSpace::Global) return read_global(address.offset, out);
-    return with_halted(
-        wave, [&](auto handle) { return WaveMemory(machine(), handle, lane).read(address, out); });
+    return with_halted(wave, [&](auto handle) {
+      return WaveMemory(shown_machine(), handle, lane).read(address, out);
+    });
   }
 
   size_t write_memory(WaveId wave, unsigned lane, Address address, ByteView data) override {
-    if (address.space == AddressSpace::Global) return write_global(address.offset, data);
+    if (is_global(address)) return write_global(address.offset, data);
     return with_halted(wave, [&](auto handle) {
+      recording_.before_edit(*handle.workgroup);
       return WaveMemory(machine(), handle, lane).write(address, data);
     });
   }
 
   size_t read_global(uint64_t address, ByteSpan out) override {
-    return process_ ? machine().memory.read(address, out) : 0;
+    if (!recording_.is_in_past()) return process_ ? machine().memory.read(address, out) : 0;
+    const Access keeps_history_still = access();
+    return shown_machine().memory.read(address, out);
   }
 
   size_t write_global(uint64_t address, ByteView data) override {
     if (!process_) return 0;
     const Access keeps_memory_mapped = access();
-    return write_global_memory(machine(), address, data);
+    return recording_.write_global(address, data);
   }
 
   CallHistory* call_history() override { return this; }
@@ -302,6 +329,7 @@ class VirtualGpu final : public Gpu,
   HitFilters* hit_filters() override { return this; }
   Checks* checks() override { return this; }
   Snapshots* snapshots() override { return this; }
+  Recording* recording() override { return &recording_; }
 
  private:
   struct Wishes {
@@ -326,7 +354,7 @@ class VirtualGpu final : public Gpu,
 
   std::map<unsigned, std::vector<uint64_t>> rejoin_paths(WaveId wave, LaneMask lanes) override {
     return with_halted(wave, [&](auto handle) {
-      vgpu::Forecast forecast(machine(), handle.wave().state, handle.workgroup->lds);
+      vgpu::Forecast forecast(shown_machine(), handle.wave().state, handle.workgroup->lds);
       std::map<unsigned, std::vector<uint64_t>> paths;
       for_each_lane(lanes, [&](unsigned lane) { paths[lane] = forecast.path_of(lane); });
       return paths;
@@ -338,6 +366,7 @@ class VirtualGpu final : public Gpu,
   void set_filters(HitFilters::BySite filters) override {
     if (filters == wishes_.filters) return;
     wishes_.filters = std::move(filters);
+    recording_.breakpoints_changed();
     paused([&](Access& device) { install_filters(device); });
   }
 
@@ -360,6 +389,14 @@ class VirtualGpu final : public Gpu,
   Access access() { return process_->device->access(); }
   vgpu::Machine& machine() { return process_->device->machine(); }
 
+  // Under the device's lock.
+  vgpu::record::Replay* past() { return recording_.past_device(); }
+  vgpu::Machine& shown_machine() { return past() != nullptr ? past()->machine() : machine(); }
+  std::optional<vgpu::WaveHandle> find_shown(const Access& device, WaveId wave) {
+    return past() != nullptr ? past()->find_wave(number_of(wave))
+                             : device->find_wave(number_of(wave));
+  }
+
   /// A list that `fill` makes under the device's lock, or an empty one if there is no device.
   template <class Element, class Fill>
   std::vector<Element> collect(Fill fill) {
@@ -381,7 +418,7 @@ class VirtualGpu final : public Gpu,
   }
 
   bool stands_still(vgpu::WaveHandle handle) const {
-    return handle.wave().standing != Standing::Live || wishes_.holds != 0 ||
+    return wishes_.holds != 0 || handle.wave().standing != Standing::Live ||
            handle.workgroup->is_barred(handle.index);
   }
 
@@ -389,8 +426,9 @@ class VirtualGpu final : public Gpu,
   std::invoke_result_t<Use, vgpu::WaveHandle> with_halted(WaveId wave, Use use) {
     if (!process_) fail("The wave has ended.");
     Access device = access();
-    std::optional<vgpu::WaveHandle> handle = device->find_wave(number_of(wave));
-    if (handle && handle->wave().standing == Standing::Live && stands_still(*handle)) {
+    std::optional<vgpu::WaveHandle> handle = find_shown(device, wave);
+    if (handle && past() == nullptr && handle->wave().standing == Standing::Live &&
+        stands_still(*handle)) {
       handle = find_between_turns(device, wave);
       if (handle) handle->workgroup->prepare();
     }
@@ -415,6 +453,7 @@ class VirtualGpu final : public Gpu,
     const std::shared_ptr<vgpu::Process> current = link_.debugged();
     if (current == process_) return;
     if (process_) loader_->forget();
+    recording_.set_device(current ? &*current->device : nullptr);
     process_ = current;
     paused([&](Access& device) {
       device->begin_debugging([this] { link_.wake(); });
@@ -430,6 +469,8 @@ class VirtualGpu final : public Gpu,
 
   void forget_process() {
     if (wishes_.make_check_client) set_checks({});
+    recording_.set_recording(false);
+    recording_.set_device(nullptr);
     paused([&](Access& device) {
       for (const uint64_t address : wishes_.breakpoints) machine().code.remove_breakpoint(address);
       for (unsigned i = 0; i < wishes_.holds; ++i) device.release();
@@ -447,6 +488,7 @@ class VirtualGpu final : public Gpu,
   std::optional<LoaderHook> loader_;
   std::shared_ptr<vgpu::Process> process_;
   Wishes wishes_;
+  VirtualRecording recording_{{wishes_.breakpoints, wishes_.filters, wishes_.watches}};
 };
 
 }  // namespace

@@ -11,8 +11,9 @@
 
 namespace wavestep::target {
 
-std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
-                                        std::span<const Watch> watches) {
+std::vector<vgpu::Watch> device_watches(
+    std::span<const Watch> watches,
+    const std::function<const vgpu::RunningDispatch*(uint64_t wave)>& dispatch_of) {
   std::vector<vgpu::Watch> list;
   for (const Watch& watch : watches) {
     const uint64_t begin = watch.address.offset;
@@ -25,10 +26,12 @@ std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
                        .reads = watch.reads,
                        .writes = watch.writes};
     invariant(placed.space != AddressSpace::Generic, "a watch's address has been resolved");
-    const vgpu::Workgroup* const workgroup = device->find_workgroup(placed.owner);
-    if (workgroup != nullptr && placed.space == AddressSpace::Local) placed.owner = workgroup->id();
-    if (workgroup != nullptr && placed.space == AddressSpace::PrivateWave) {
-      vgpu::add_lane_watches(list, placed, workgroup->place.lane_count);
+    const vgpu::RunningDispatch* const dispatch = dispatch_of(placed.owner);
+    if (dispatch != nullptr && placed.space == AddressSpace::Local) {
+      placed.owner = dispatch->workgroup_of(placed.owner);
+    }
+    if (dispatch != nullptr && placed.space == AddressSpace::PrivateWave) {
+      vgpu::add_lane_watches(list, placed, dispatch->launch.lane_count());
     } else {
       list.push_back(placed);
     }
@@ -36,10 +39,12 @@ std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
   return list;
 }
 
-uint64_t host_address_in(vgpu::MemoryMap& memory, uint64_t address) {
-  const std::optional<vgpu::Mapping> mapping = memory.mapping_at(address);
-  if (!mapping || mapping->client_address == 0) return address;
-  return address - mapping->window.range.begin + mapping->client_address;
+std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
+                                        std::span<const Watch> watches) {
+  return device_watches(watches, [&](uint64_t wave) {
+    const vgpu::Workgroup* const workgroup = device->find_workgroup(wave);
+    return workgroup != nullptr ? workgroup->dispatch : nullptr;
+  });
 }
 
 TransferStop describe(const vgpu::WatchEvents::Transfer& transfer, vgpu::MemoryMap& memory) {
@@ -47,7 +52,7 @@ TransferStop describe(const vgpu::WatchEvents::Transfer& transfer, vgpu::MemoryM
       .queue = QueueId{transfer.queue}, .accesses = describe(transfer.hits), .address = UINT64_MAX};
   if (transfer.dispatch != nullptr) stop.dispatch = describe(*transfer.dispatch);
   for (const vgpu::WatchHit& hit : transfer.hits) {
-    stop.address = std::min(stop.address, host_address_in(memory, hit.address));
+    stop.address = std::min(stop.address, memory.host_address_of(hit.address));
   }
   return stop;
 }

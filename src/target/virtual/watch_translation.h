@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,10 +11,12 @@
 
 namespace wavestep::target {
 
+/// `dispatch_of` finds a wave's, or gives null.
+std::vector<vgpu::Watch> device_watches(
+    std::span<const Watch> watches,
+    const std::function<const vgpu::RunningDispatch*(uint64_t wave)>& dispatch_of);
 std::vector<vgpu::Watch> device_watches(vgpu::Device::Access& device,
                                         std::span<const Watch> watches);
-
-uint64_t host_address_in(vgpu::MemoryMap& memory, uint64_t address);
 
 TransferStop describe(const vgpu::WatchEvents::Transfer& transfer, vgpu::MemoryMap& memory);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "vgpu/device/recorder.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -91,8 +92,9 @@ void Device::expect_work() {
 
 bool Device::map(const Mapping& mapping) {
   if (!machine_.memory.map(mapping)) return false;
-  const Lock lock(mutex_);
+  const Access state = access();
   if (machine_.observer) machine_.observer->mapped(mapping);
+  if (machine_.recorder) machine_.recorder->mapped(mapping);
   return true;
 }
 
@@ -100,6 +102,7 @@ void Device::unmap(uint64_t address) {
   const std::optional<Mapping> mapping = machine_.memory.mapping_at(address);
   Access state = access();
   state.pause();
+  if (mapping && machine_.recorder) machine_.recorder->before_unmapping(*mapping);
   machine_.memory.unmap(address);
   if (mapping && mapping->is_executable) machine_.code.invalidate();
   if (mapping && machine_.observer) machine_.observer->unmapped(*mapping);
@@ -113,12 +116,12 @@ void Device::work() {
     const uint32_t rings = doorbell_.rings();
     if (is_shut_down_) return;
     bool has_worked = false;
-    if (holds_ == 0 && (rings != rings_served_ || executed_since_serving_ >= kInstructionsPerPoll ||
-                        !dispatcher_.has_turns())) {
+    if (may_work() && (rings != rings_served_ || executed_since_serving_ >= kInstructionsPerPoll ||
+                       !dispatcher_.has_turns())) {
       rings_served_ = rings;
       has_worked = serve_queues(lock);
     }
-    if (holds_ == 0) has_worked |= run_turn(lock, runner);
+    if (may_work()) has_worked |= run_turn(lock, runner);
     has_worked_ |= has_worked;
 
     const bool waves_only_wait =
@@ -129,7 +132,8 @@ void Device::work() {
 
 template <class Work>
 void Device::run_unlocked(Lock& lock, Work work) {
-  const bool needs_help = sleeping_threads_ != 0 && waiting_turns_ == 0 && dispatcher_.has_turns();
+  const bool needs_help = sleeping_threads_ != 0 && !machine_.recorder && waiting_turns_ == 0 &&
+                          dispatcher_.has_turns();
   ++busy_threads_;
   lock.unlock();
   if (needs_help) doorbell_.ring(1);
@@ -171,6 +175,7 @@ void Device::sleep(Lock& lock, uint32_t rings_seen) {
 
   wire::Clock::time_point deadline =
       time + std::clamp((time - idle_since_) / 8, kShortestPoll, kLongestPoll);
+  if (machine_.recorder && busy_threads_ != 0) deadline = wire::kNever;  // That one does it all.
   if (next_poll_ <= deadline) deadline = wire::kNever;  // Another thread will look in time.
   next_poll_ = std::min(next_poll_, deadline);
 

@@ -31,12 +31,15 @@ struct DeviceOptions {
 /// Everyone else reaches the dispatcher through an `Access`.
 class Device {
  public:
-  /// Holds the device's lock. Turns that were under way go on, unless it is paused.
+  /// Holds the device's lock. Turns that were under way go on, unless it is paused or the
+  /// device has a recorder.
   class [[nodiscard]] Access {
    public:
     struct Paused {};
 
-    explicit Access(Device& device) : device_(device), lock_(device.mutex_) {}
+    explicit Access(Device& device) : device_(device), lock_(device.mutex_) {
+      if (device.machine_.recorder) pause();
+    }
     Access(Device& device, Paused) : Access(device) { pause(); }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
@@ -80,6 +83,7 @@ class Device {
   using Lock = std::unique_lock<std::mutex>;
 
   bool is_held_for_good() const { return holds_ > pauses_; }
+  bool may_work() const { return holds_ == 0 && (!machine_.recorder || busy_threads_ == 0); }
   void work();
   bool serve_queues(Lock& lock);
   bool run_turn(Lock& lock, TurnRunner& runner);

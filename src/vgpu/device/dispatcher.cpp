@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vgpu/device/recorder.h"
+
 namespace wavestep::vgpu {
 namespace {
 
@@ -130,6 +132,7 @@ bool Dispatcher::begin_dispatch(Queue& queue, const DispatchPacket& packet) {
   queue.dispatch = std::move(dispatch);
   scheduler_->begin(*queue.dispatch);
   if (machine_.observer) machine_.observer->dispatch_began(*queue.dispatch);
+  if (machine_.recorder) machine_.recorder->dispatch_began(*queue.dispatch);
   return true;
 }
 
@@ -190,6 +193,7 @@ void Dispatcher::drop_dispatch(Queue& queue) {
   }
   scheduler_->end(*queue.dispatch);
   if (machine_.observer) machine_.observer->dispatch_ended(*queue.dispatch);
+  if (machine_.recorder) machine_.recorder->dispatch_ended(*queue.dispatch);
   private_memory_.release(queue.dispatch->private_memory);
   queue.dispatch.reset();
   if (spare_workgroups_.size() > kMaxSpareWorkgroups) spare_workgroups_.resize(kMaxSpareWorkgroups);

@@ -111,6 +111,7 @@ class Dispatcher {
 
   /// Null takes it away.
   void set_observer(std::shared_ptr<DeviceObserver> observer);
+  void set_recorder(std::shared_ptr<Recorder> recorder);
   /// Sets `WaveListener::on_events`.
   void begin_debugging(std::function<void()> on_events);
   /// Forgets all that the debugger asked for, and lets every wave and queue go on.

@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "vgpu/device/dispatcher.h"
+#include "vgpu/device/recorder.h"
 
 namespace wavestep::vgpu {
 
@@ -57,6 +58,9 @@ void Dispatcher::publish_event(WaveHandle handle) {
   if (trap_handler_ != nullptr) return enter_trap_handler(handle);
   ResidentWave& wave = handle.wave();
   Queue& queue = queue_of(*handle.workgroup);
+  if (machine_.recorder && wave.event->kind == WaveEventKind::Finding) {
+    machine_.recorder->wave_was_adjusted();
+  }
   const bool was_asked_for =
       wave.event->kind == WaveEventKind::Arrived || wave.event->kind == WaveEventKind::Exited;
   if (!listener_.on_events || (queue.dispatch->belongs_to_runtime && !was_asked_for)) {

@@ -22,14 +22,7 @@ void Dispatcher::place_watches() {
   const std::vector<Mapping> registered = machine_.memory.registered();
   for (const Watch& watch : global_watches_) {
     watches.push_back(watch);
-    for (const Mapping& mapping : registered) {
-      const AddressRange on_host =
-          AddressRange{0, mapping.window.range.size()} + mapping.client_address;
-      const AddressRange shared{std::max(on_host.begin, watch.range.begin),
-                                std::min(on_host.end, watch.range.end)};
-      if (shared.empty()) continue;
-      watches.emplace_back(watch).range = shared + (mapping.window.range.begin - on_host.begin);
-    }
+    add_registered_watches(watches, watch, registered);
   }
   supervision_.watches.reset();
   if (!watches.empty()) supervision_.watches.emplace(watches);

@@ -12,6 +12,7 @@
 namespace wavestep::vgpu {
 
 class DeviceObserver;
+class Recorder;
 
 // The shape that the GPU reports. Only the number of resident waves affects how it runs.
 constexpr unsigned kShaderEngines = 4, kComputeUnits = 128, kSimdsPerUnit = 4, kWavesPerSimd = 8;
@@ -27,6 +28,7 @@ struct Machine {
   MemoryMap memory{gate};
   CodeCache code{arch, memory};
   std::shared_ptr<DeviceObserver> observer;  ///< Changes only while no turn or copy is under way.
+  std::shared_ptr<Recorder> recorder;        ///< Likewise.
 };
 
 /// A field of a register or a packet.

@@ -49,6 +49,12 @@ std::vector<Mapping> MemoryMap::registered() {
   return found;
 }
 
+uint64_t MemoryMap::host_address_of(uint64_t address) {
+  const std::optional<Mapping> mapping = mapping_at(address);
+  if (!mapping || mapping->client_address == 0) return address;
+  return address - mapping->window.range.begin + mapping->client_address;
+}
+
 void MemoryMap::set_xnack(bool enabled) {
   has_xnack_ = enabled;
   revoke_windows();

@@ -35,6 +35,8 @@ class MemoryMap final : public GlobalMemory {
   std::vector<Mapping> mappings();
   /// The mappings of the process's own pages.
   std::vector<Mapping> registered();
+  /// The process's address for a byte of those. Any other address is given back.
+  uint64_t host_address_of(uint64_t address);
 
   /// With XNACK, the GPU reaches the process's own pages wherever nothing else is mapped.
   void set_xnack(bool enabled);

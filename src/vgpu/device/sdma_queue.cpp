@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "vgpu/device/observer.h"
+#include "vgpu/device/recorder.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -131,11 +132,18 @@ bool SdmaQueue::store(uint64_t address, ByteView data) {
 }
 
 bool SdmaQueue::copy(uint64_t to, uint64_t from, uint64_t size, bool continues) {
-  if (machine_->observer) machine_->observer->before_copy({to, from, size, continues});
-  if (const auto fault = machine_->memory.copy(to, from, size)) return fail_at(*fault);
+  announce({to, from, size, continues});
+  const std::optional<uint64_t> fault = machine_->memory.copy(to, from, size);
+  if (machine_->recorder) machine_->recorder->after_copy();
+  if (fault) return fail_at(*fault);
   note_access(from, size, false);
   note_access(to, size, true);
   return true;
+}
+
+void SdmaQueue::announce(const Copy& copy) {
+  if (machine_->observer) machine_->observer->before_copy(copy);
+  if (machine_->recorder) machine_->recorder->before_copy(copy);
 }
 
 void SdmaQueue::note_access(uint64_t address, uint64_t size, bool written) {
@@ -219,9 +227,11 @@ bool SdmaQueue::fill(const Packet& packet) {
   const size_t size = by_words ? (count & ~3U) + 4 : count + 1;
   const uint32_t pattern = by_words ? packet[3] : field_of(packet[3], 0, 8) * 0x0101'0101;
   const std::vector<uint32_t> words(size / 4 + 1, pattern);
-  if (machine_->observer) machine_->observer->before_copy({.to = pair_at(packet, 1), .size = size});
+  announce({.to = pair_at(packet, 1), .size = size});
   note_access(pair_at(packet, 1), size, true);
-  return store(pair_at(packet, 1), std::as_bytes(std::span(words)).first(size));
+  const bool is_done = store(pair_at(packet, 1), std::as_bytes(std::span(words)).first(size));
+  if (machine_->recorder) machine_->recorder->after_copy();
+  return is_done;
 }
 
 bool SdmaQueue::timestamp(const Packet& packet) {

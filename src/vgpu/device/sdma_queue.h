@@ -11,6 +11,8 @@
 
 namespace wavestep::vgpu {
 
+struct Copy;
+
 /// A copy engine's queue. Its read and write pointers count bytes and never wrap.
 ///
 /// Such a queue has no error signal, so a packet that is not understood is reported as a memory
@@ -40,6 +42,7 @@ class SdmaQueue {
   bool reject_packet();
   bool store(uint64_t address, ByteView data);
   bool copy(uint64_t to, uint64_t from, uint64_t size, bool continues = false);
+  void announce(const Copy& copy);
   void note_access(uint64_t address, uint64_t size, bool written);
 
   // Each is true when the packet is done.

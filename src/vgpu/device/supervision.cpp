@@ -3,7 +3,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "vgpu/device/memory_map.h"
+
 namespace wavestep::vgpu {
+
+void add_registered_watches(std::vector<Watch>& list, const Watch& watch,
+                            std::span<const Mapping> registered) {
+  for (const Mapping& mapping : registered) {
+    const AddressRange on_host =
+        AddressRange{0, mapping.window.range.size()} + mapping.client_address;
+    const AddressRange shared{std::max(on_host.begin, watch.range.begin),
+                              std::min(on_host.end, watch.range.end)};
+    if (shared.empty()) continue;
+    list.emplace_back(watch).range = shared + (mapping.window.range.begin - on_host.begin);
+  }
+}
 
 void TransferHits::add(const WatchHit& hit) {
   auto known = std::ranges::lower_bound(hits_, hit.id, {}, &WatchHit::id);

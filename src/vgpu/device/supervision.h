@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "vgpu/isa/watches.h"
 
 namespace wavestep::vgpu {
 
+struct Mapping;
 struct Workgroup;
 
 /// Asked by any thread whether a wave that has come to a breakpoint may go on unreported.
@@ -24,6 +26,11 @@ struct Supervision {
   bool holds_launches = false;
   BreakpointFilter passes_breakpoint;
 };
+
+/// Adds a watch of the process's own pages at the address that the GPU has for them, where one of
+/// the `registered` mappings gives it another.
+void add_registered_watches(std::vector<Watch>& list, const Watch& watch,
+                            std::span<const Mapping> registered);
 
 /// All that a copy or fill has done to watched memory, with each watch named once.
 class TransferHits {

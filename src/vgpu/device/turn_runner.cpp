@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vgpu/device/recorder.h"
+
 namespace wavestep::vgpu {
 namespace {
 
@@ -53,12 +55,28 @@ TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds
 }
 
 void TurnRunner::enter(Workgroup& workgroup) {
+  if (!interpreter_ || recorder_ != machine_.recorder.get() ||
+      (recorder_ != nullptr && interpreters_recorder_.expired())) [[unlikely]]
+    adopt_recorder();
   if (device_observer_ != machine_.observer) [[unlikely]]
     adopt_observer();
+  if (recorder_ != nullptr) recorder_->enter(workgroup);
   workgroup.prepare();
   if (observer_ && !std::exchange(workgroup.is_observed, true)) {
     observer_->workgroup_began(workgroup);
   }
+}
+
+void TurnRunner::adopt_recorder() {
+  interpreters_recorder_ = machine_.recorder;
+  recorder_ = machine_.recorder.get();
+  if (recorder_ != nullptr) {
+    interpreter_.emplace(recorder_->memory(), recorder_->code(), recorder_->gate());
+  } else {
+    interpreter_.emplace(machine_.memory, machine_.code, machine_.gate);
+  }
+  device_observer_.reset();
+  observer_.reset();
 }
 
 void TurnRunner::adopt_observer() {
@@ -66,7 +84,7 @@ void TurnRunner::adopt_observer() {
   device_observer_ = machine_.observer;
   std::vector<InstructionObserver*> watchers;
   if (observer_) observer_->add_instruction_observers(watchers);
-  interpreter_.observe(watchers);
+  interpreter_->observe(watchers);
 }
 
 bool TurnRunner::open_barrier(Workgroup& workgroup) {
@@ -106,7 +124,7 @@ JointResult TurnRunner::run_together(const Turn& turn) {
   Workgroup& workgroup = *turn.workgroup;
   const std::span<ResidentWave> waves = workgroup.waves;
   const RunningDispatch& dispatch = *workgroup.dispatch;
-  if (dispatch.supervision->confinement || observer_) return {};
+  if (dispatch.supervision->confinement || observer_ || recorder_ != nullptr) return {};
   states_.resize(waves.size());
   for (size_t i = 0; i < waves.size(); ++i) {
     ResidentWave& wave = waves[i];
@@ -117,8 +135,8 @@ JointResult TurnRunner::run_together(const Turn& turn) {
     states_[i] = is_plain ? &wave.state : nullptr;
   }
   const Watching watching = watching_for(workgroup, 0);
-  const JointResult result = interpreter_.run_together(states_, workgroup.lds, turn.quantum,
-                                                       turn.quantum * waves.size(), watching);
+  const JointResult result = interpreter_->run_together(states_, workgroup.lds, turn.quantum,
+                                                        turn.quantum * waves.size(), watching);
   workgroup.has_run = true;
   collect_hits(workgroup, watching);
   for (size_t i = 0; i < waves.size(); ++i) {
@@ -188,8 +206,10 @@ void TurnRunner::complete_access(Workgroup& workgroup, unsigned index) {
 RunResult TurnRunner::advance(Workgroup& workgroup, unsigned index, uint64_t budget,
                               FirstBreakpoint first, const Watching& watching) {
   if (observer_) observer_->wave_runs(workgroup, index);
+  if (recorder_ != nullptr) recorder_->wave_runs(workgroup, index);
   const RunResult result =
-      interpreter_.run(workgroup.waves[index].state, workgroup.lds, budget, first, watching);
+      interpreter_->run(workgroup.waves[index].state, workgroup.lds, budget, first, watching);
+  if (recorder_ != nullptr) recorder_->wave_ran(workgroup, index, result);
   workgroup.has_run = true;
   collect_hits(workgroup, watching);
   account_for(result, workgroup, index);
@@ -231,7 +251,7 @@ TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t 
 
 void TurnRunner::collect_hits(Workgroup& workgroup, const Watching& watching) const {
   if (watching.stops) return;
-  for (const WatchHit& hit : interpreter_.watch_hits()) workgroup.hits.add(hit);
+  for (const WatchHit& hit : interpreter_->watch_hits()) workgroup.hits.add(hit);
 }
 
 void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsigned index) {
@@ -252,7 +272,7 @@ void TurnRunner::account_for(const RunResult& result, Workgroup& workgroup, unsi
       return;
     }
     case StopReason::Watchpoint: {
-      const std::span<const WatchHit> hits = interpreter_.watch_hits();
+      const std::span<const WatchHit> hits = interpreter_->watch_hits();
       workgroup.stop(index, WaveEventKind::Watch).hits.assign(hits.begin(), hits.end());
       return;
     }

@@ -22,8 +22,7 @@ struct TurnOutcome {
 /// Each thread has its own.
 class TurnRunner {
  public:
-  explicit TurnRunner(Machine& machine)
-      : machine_(machine), interpreter_(machine.memory, machine.code, machine.gate) {}
+  explicit TurnRunner(Machine& machine) : machine_(machine) {}
 
   /// Ends early when a wave has an event or `holds` is not zero.
   TurnOutcome run(const Turn& turn, const std::atomic<unsigned>& holds);
@@ -36,6 +35,7 @@ class TurnRunner {
  private:
   /// Comes before any of the workgroup's waves moves.
   void enter(Workgroup& workgroup);
+  void adopt_recorder();
   void adopt_observer();
   /// Lets the waves at the barrier go if no other can still come to it.
   bool open_barrier(Workgroup& workgroup);
@@ -56,7 +56,9 @@ class TurnRunner {
   Machine& machine_;
   std::shared_ptr<DeviceObserver> device_observer_;  ///< That made `observer_`.
   std::unique_ptr<TurnObserver> observer_;
-  Interpreter interpreter_;
+  std::weak_ptr<Recorder> interpreters_recorder_;  ///< Weak, so that a history can be let go.
+  Recorder* recorder_ = nullptr;
+  std::optional<Interpreter> interpreter_;
   std::vector<WaveState*> states_;
   std::vector<unsigned> candidates_;
 };

@@ -115,6 +115,11 @@ struct Workgroup {
 
 /// A dispatch that has begun and not finished.
 struct RunningDispatch {
+  /// The `Workgroup::id` for one of its waves.
+  uint64_t workgroup_of(uint64_t wave) const {
+    return wave - (wave - first_wave) % launch.waves_per_workgroup();
+  }
+
   uint64_t id = 0;
   uint64_t queue = 0;
   uint64_t ring = 0;  ///< The queue's.

@@ -39,10 +39,12 @@ class Interpreter::Loop {
     if (budget == 0) return result_of(budget);
     if (x_.observation != nullptr) [[unlikely]] {
       run_observed(first);
-    } else {
-      wave.shown_at = 0;
-      if (first == FirstBreakpoint::Stop || run_instruction(first)) run_rest<false>(budget);
+      RunResult result = result_of(budget);
+      result.spared = observation_.take_spared_lanes();
+      return result;
     }
+    wave.shown_at = 0;
+    if (first == FirstBreakpoint::Stop || run_instruction(first)) run_rest<false>(budget);
     return result_of(budget);
   }
 

@@ -21,6 +21,7 @@ struct RunResult {
   uint64_t executed = 0;  ///< Instructions completed, s_endpgm included.
   uint8_t trap_id = 0;    ///< For `Trap`.
   Fault fault;            ///< For `MemoryFault`, `ApertureViolation` and `ArithmeticException`.
+  LaneMask spared = 0;    ///< The lanes that an observer left out of the last instruction.
 };
 
 /// How far the waves of a workgroup have come together.
@@ -44,7 +45,8 @@ class Interpreter {
   ~Interpreter();
 
   /// Runs at most `budget` instructions: exactly so many if that is 128 or fewer, and otherwise,
-  /// many times faster, until fewer than 128 are left.
+  /// many times faster, until fewer than 128 are left. An instruction from which an observer
+  /// spares lanes is the last.
   ///
   /// `lds` is the workgroup's: reads past its end give zero and
   /// writes there are dropped, as on hardware. Its atomics are plain operations, so the waves of

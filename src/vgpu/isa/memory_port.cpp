@@ -165,6 +165,11 @@ bool MemoryPort::load_scalars(uint64_t address, std::span<uint32_t> out, LaneMas
     }
     return true;
   }
+  if (const Window* window = window_at(address);
+      window != nullptr && window->range.end - address >= out.size_bytes() &&
+      global_.read_indirect(address, std::as_writable_bytes(out))) {
+    return true;
+  }
   const LaneAccess access(Space::Global, Addresses(lanes, address), 0, out.size_bytes(), 0);
   fault_ = {};
   if (check(access, Direction::Load) && copy(access, std::as_writable_bytes(out), false))
@@ -187,19 +192,25 @@ bool MemoryPort::try_global(const Addresses& addresses, const Transfer& transfer
   std::byte* lowest =
       host_pointer(addresses.origin + addresses.least, extent_of(addresses, transfer.size),
                    transfer.direction != Direction::Load);
-  if (lowest == nullptr) return try_indirect_load(addresses, transfer);
+  if (lowest == nullptr) return try_indirect(addresses, transfer);
   move({.addresses = addresses, .origin = lowest - addresses.least, .contended = true}, transfer);
   return true;
 }
 
-/// One system call in place of one for each lane.
-bool MemoryPort::try_indirect_load(const Addresses& addresses, const Transfer& transfer) {
-  std::array<std::byte, kLanes * kMaxLaneBytes> buffer;
+bool MemoryPort::try_indirect(const Addresses& addresses, const Transfer& transfer) {
   const uint64_t lowest = addresses.origin + addresses.least,
                  size = extent_of(addresses, transfer.size);
   const Window* window = window_at(lowest);
-  if (transfer.direction != Direction::Load || size > buffer.size() || window == nullptr ||
-      window->range.end - lowest < size || !global_.read_indirect(lowest, {buffer.data(), size})) {
+  if (window == nullptr || window->host != nullptr || window->range.end - lowest < size ||
+      (transfer.direction != Direction::Load && !window->writable)) {
+    return false;
+  }
+  if (global_.move_indirect(addresses, transfer)) return true;
+
+  // One system call in place of one for each lane.
+  std::array<std::byte, kLanes * kMaxLaneBytes> buffer;
+  if (transfer.direction != Direction::Load || size > buffer.size() ||
+      !global_.read_indirect(lowest, {buffer.data(), size})) {
     return false;
   }
   move({.addresses = addresses, .origin = buffer.data() - addresses.least}, transfer);
@@ -341,6 +352,7 @@ bool MemoryPort::move_lane(const LaneAccess& access, const Transfer& transfer) {
       move({.addresses = one, .origin = host, .contended = true}, transfer);
       return true;
     }
+    if (try_indirect(one, transfer)) return true;
   }
   // Keeps atomics on indirect memory atomic among waves, though not towards the host.
   static std::mutex indirect_atomics;

@@ -143,7 +143,7 @@ class MemoryPort {
 
   // The fast paths give false, having done nothing, if they do not apply.
   bool try_global(const Addresses& addresses, const Transfer& transfer);
-  bool try_indirect_load(const Addresses& addresses, const Transfer& transfer);
+  bool try_indirect(const Addresses& addresses, const Transfer& transfer);
   bool try_local(const Addresses& addresses, const Transfer& transfer);
   bool try_private(const Addresses& addresses, const Transfer& transfer, uint64_t base);
   void move(const Block& block, const Transfer& transfer) const;

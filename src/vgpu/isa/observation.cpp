@@ -146,12 +146,15 @@ void Observation::carry_out(const Instruction& in, Verdict verdict) {
   if (verdict == Verdict::Stop) return x_.stop(StopReason::Finding);
   if (verdict != Verdict::Spare) {
     execute_carefully(x_, in);
-  } else if (const LaneMask spared = follower_->take_spared_lanes();
-             in.operation->movement.route != Route::Scalar) {
-    const LaneMask exec = x_.exec();
+  } else {
+    const LaneMask exec = x_.exec(), spared = follower_->take_spared_lanes();
     x_.wave->set_exec(exec & ~spared);
-    execute_carefully(x_, in);
+    if (in.operation->movement.route != Route::Scalar) execute_carefully(x_, in);
     x_.wave->set_exec(exec);
+    if (x_.flow != Flow::Stop) {
+      spared_ = spared;
+      x_.pause(StopReason::BudgetSpent);
+    }
   }
   if (verdict != Verdict::GoOn && x_.flow != Flow::Stop) follower_->after_instruction();
 }

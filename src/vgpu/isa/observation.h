@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "vgpu/isa/observer.h"
@@ -31,6 +32,8 @@ class Observation final : private AccessTap {
 
   /// Shows any instruction and runs it, unless an observer stops the wave.
   void execute(const Instruction& in);
+  /// Those that the instruction which ended the run went without.
+  LaneMask take_spared_lanes() { return std::exchange(spared_, 0); }
 
   /// The step that goes before an instruction's own in an observed trace, if it needs one. It may
   /// run the instruction itself, and then leaves the trace.
@@ -63,6 +66,7 @@ class Observation final : private AccessTap {
   std::vector<InstructionObserver*> observers_;
   InstructionObserver* follower_ = nullptr;
   const RegisterSet* followed_ = nullptr;
+  LaneMask spared_ = 0;
 
   // Of the instruction whose accesses are shown as the port makes them.
   const Instruction* tapped_ = nullptr;

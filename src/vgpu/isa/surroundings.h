@@ -13,6 +13,9 @@
 
 namespace wavestep::vgpu {
 
+struct Addresses;
+struct Transfer;
+
 /// The flat addresses that lead into the workgroup's LDS and into the lane's private memory.
 constexpr uint64_t kApertureSize = uint64_t{1} << 32;
 constexpr AddressRange kLocalAperture{uint64_t{1} << 48, (uint64_t{1} << 48) + kApertureSize};
@@ -38,6 +41,11 @@ class GlobalMemory {
   /// Slow, and not atomic. The bytes lie in one window that has no host pointer.
   virtual bool read_indirect(uint64_t address, ByteSpan out) = 0;
   virtual bool write_indirect(uint64_t address, ByteView data) = 0;
+  /// The chance to carry out a vector access to such a window for all its lanes at once. It has
+  /// been checked, and is never `Far`. False leaves it to the two above.
+  virtual bool move_indirect(const Addresses& /*addresses*/, const Transfer& /*transfer*/) {
+    return false;
+  }
 
   /// Call after unmapping. Each interpreter drops its windows when it next starts to run a wave,
   /// so a host pointer has to stay harmless until the runs now under way have returned.
@@ -59,7 +67,7 @@ class Gate {
   /// s_sendmsg with MSG_INTERRUPT. Device libraries put an event's id in M0.
   virtual void interrupt(uint32_t m0) = 0;
 
-  GlobalWaveSync& wave_sync() { return wave_sync_; }
+  virtual GlobalWaveSync& wave_sync() { return wave_sync_; }
 
  private:
   GlobalWaveSync wave_sync_;

@@ -80,9 +80,11 @@ TEST_F(Observer, StopsAWaveBeforeAnAccessThatThenCompletesUnseen) {
 
 TEST_F(Observer, SparesLanesThatWouldFault) {
   recorder.verdict = Verdict::Spare;
-  EXPECT_EQ(
-      bench.run("v_lshlrev_b32 v1, 2, v0 | global_store_dword v1, v0, s[4:5] offset:-4").reason,
-      StopReason::Ended);
+  const RunResult result =
+      bench.run("v_lshlrev_b32 v1, 2, v0 | global_store_dword v1, v0, s[4:5] offset:-4");
+  EXPECT_EQ(result.executed, 2);
+  EXPECT_NE(result.spared, 0);
+  EXPECT_EQ(bench.resume().reason, StopReason::Ended);
   EXPECT_EQ(bench.dword(Bench::kData + 8), 3);
   EXPECT_EQ(bench.wave.exec(), 0b1111);
 }
