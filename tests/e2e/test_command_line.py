@@ -66,7 +66,7 @@ def test_logging_and_the_stop_hook(tmp_path):
     ("brake main", 'Undefined command: "brake".  Try "help".'),
     ("info thraeds", 'Undefined info command: "thraeds".  Try "help info".'),
     ("jump 12", 'Wavestep does not have GDB\'s "jump" command.'),
-    ("reverse-c", 'Wavestep does not have GDB\'s "reverse-continue" command.'),
+    ("reverse-sea", 'Wavestep does not have GDB\'s "reverse-search" command.'),
     ("set disassembly-flavor intel", 'Wavestep has only "set disassembly-flavor att".'),
     ("set scheduler-locking maybe", "Expected one of: off, on, step, replay."),
     ("attach twelve", "Illegal process-id: twelve."),

@@ -212,6 +212,7 @@ class RunControl final : public CallRunner {
   std::optional<Stop> end_;
   std::shared_ptr<Journey> journey_;
   Thread home_;
+  bool was_in_past_ = false;
 };
 
 }  // namespace wavestep::engine

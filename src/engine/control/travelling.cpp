@@ -65,6 +65,9 @@ void RunControl::travel_to(const Thread& traveller, target::Moment moment) {
 }
 
 void RunControl::settle_after_travel() {
+  if (!std::exchange(was_in_past_, process_.is_in_past()) && was_in_past_) {
+    parts_.observer.notice("[In the past: the GPU is shown as it was. The host is not rewound.]");
+  }
   if (!process_.is_in_past()) {
     parts_.breakpoints.return_to_present();
     apply_record_settings();  // The limit may have changed meanwhile.

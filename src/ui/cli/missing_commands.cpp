@@ -18,28 +18,28 @@ constexpr Family kMissing[] = {
      "demangle disconnect dump edit exec-file explore faas find flushregs forward-search "
      "ftrace goto-bookmark guile hbreak inferior interpreter-exec "
      "jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
-     "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak rc record "
-     "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-continue "
-     "reverse-finish reverse-next reverse-nexti reverse-search reverse-step reverse-stepi rn rni "
-     "rs rsi save search section sharedlibrary skip strace symbol-file taas target task tdump "
+     "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak "
+     "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-search "
+     "save search section sharedlibrary skip strace symbol-file taas target task tdump "
      "tfaas tfind thbreak trace tsave tstart tstatus tstop tty tui tvariable winheight with"},
     {"info",
      "auto-load auxv bookmarks checkpoints classes common connections copying exceptions "
      "extensions files float frame-filter guile macro macros mem module modules os pretty-printer "
-     "probes proc program record scope selectors skip static-tracepoint-markers target tasks "
+     "probes proc program scope selectors skip static-tracepoint-markers target tasks "
      "terminal tracepoints tvariables type-printers unwinder vector vtbl warranty "
      "win xmethod"},
     {"catch", "assert exception handlers load signal syscall unload"},
     {"tcatch", "assert exception handlers load signal syscall unload"},
     {"enable", "count delete once"},
+    {"record", "btrace delete function-call-history instruction-history save"},
     {"thread", "name"},
     {"frame", "address apply view"},
     {"set",
      "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset "
      "debug debug-file-directory disassemble-next-line displaced-stepping dprintf-style editing "
-     "endian exec-direction exec-wrapper filename-display follow-exec-mode index-cache "
+     "endian exec-wrapper filename-display follow-exec-mode index-cache "
      "input-radix max-completions max-value-size osabi overload-resolution python "
-     "radix record remote schedule-multiple solib-search-path step-mode stop-on-solib-events "
+     "radix remote schedule-multiple solib-search-path step-mode stop-on-solib-events "
      "sysroot trace-commands tui version"},
     {"set print",
      "array characters entry-values finish frame-info nibbles raw-frame-arguments raw-values "

@@ -76,7 +76,9 @@ void announce(Shell& shell, const Stop& stop) {
 std::optional<Stop> wait_in_foreground(Shell& shell) {
   engine::Debugger& debugger = shell.debugger();
   flush_output();
-  if (!debugger.is_attached()) shell.foreground().lend_to(debugger.process().host().pid());
+  // In the past the program stands still, and would not hear of a Ctrl-C.
+  if (!debugger.is_attached() && !debugger.control().is_travelling())
+    shell.foreground().lend_to(debugger.process().host().pid());
   const ScopeExit take_back([&] { shell.foreground().take_back(); });
   return debugger.wait();
 }
@@ -103,10 +105,12 @@ bool proceed(Shell& shell, Errand errand) {
   departure.names_frame = errand.names_frame;
   departure.on_arrival = std::move(errand.on_arrival);
   const engine::Thread thread = departure.thread;
-  const bool is_step = errand.controller != nullptr;
+  const bool is_step = errand.controller != nullptr || errand.retreat != nullptr;
 
   if (errand.is_for_all) {
     debugger.control().resume_all();
+  } else if (errand.is_reverse) {
+    debugger.reverse(std::move(errand.retreat));
   } else {
     debugger.resume(std::move(errand.controller));
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/history/retreat.h"
 #include "ui/cli/shell.h"
 
 // Letting the program run and telling of its stops, in the foreground and in the background.
@@ -17,6 +18,8 @@ struct Errand {
   bool is_for_all = false;                         ///< `continue -a`.
   bool is_sequel = false;                          ///< A counted step other than the first.
   std::function<void(Shell&)> on_arrival;          ///< If the controller gets to its end.
+  bool is_reverse = false;
+  std::unique_ptr<engine::Retreat> retreat;  ///< Then this takes the controller's place.
 };
 
 /// Removes the `&` from the end of `arguments`, if it is there.

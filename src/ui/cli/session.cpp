@@ -131,7 +131,8 @@ class Session {
 
   void serve_prompt() {
     shell_.check_interrupt();
-    std::optional<std::string> line = read_line(shell_.settings().prompt);
+    std::optional<std::string> line =
+        read_line((shell_.debugger().is_in_past() ? "[past] " : "") + shell_.settings().prompt);
     shell_.check_interrupt();
     if (!line) {
       say("quit");

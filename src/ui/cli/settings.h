@@ -17,6 +17,7 @@ struct Settings {
   bool overwrites_log = false;
   uint64_t list_size = 10;
   bool precise_alu_exceptions = false;
+  bool goes_backward = false;  ///< `set exec-direction`.
   bool confirm = true;
   bool thread_events = true;
 };

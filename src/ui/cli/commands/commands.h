@@ -16,6 +16,9 @@ std::vector<Command> signal_commands();
 std::vector<Command> process_commands();
 std::vector<Command> core_commands();
 std::vector<Command> check_commands();
+std::vector<Command> history_commands();
+/// Among those.
+std::vector<Command> reverse_commands();
 std::vector<Command> stack_commands();
 std::vector<Command> thread_commands();
 std::vector<Command> wave_commands();

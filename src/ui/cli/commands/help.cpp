@@ -31,6 +31,7 @@ constexpr Topic kTopics[] = {
     {"watchpoints", "Stopping when memory is used", watchpoint_commands},
     {"catchpoints", "Stopping at events", catchpoint_commands},
     {"checks", "Stopping at bugs", check_commands},
+    {"history", "Recording, and running backwards", history_commands},
     {"signals", "What a signal does", signal_commands},
     {"processes", "Taking over and ending processes", process_commands},
     {"cores", "Saving a process, and examining it later", core_commands},

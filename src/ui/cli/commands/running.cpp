@@ -17,6 +17,19 @@ engine::View live_view(Shell& shell) {
   return shell.frame_view();
 }
 
+/// `continue`, `finish` and the steps go the way that `set exec-direction` says.
+enum class Way { AsSet, Backward };
+
+bool is_backward(Shell& shell, Way way) {
+  return way == Way::Backward || shell.settings().goes_backward;
+}
+
+void require_forward(Shell& shell) {
+  if (shell.settings().goes_backward) {
+    fail("This command only goes forward. Use \"set exec-direction forward\".");
+  }
+}
+
 void start_process(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   if (debugger.is_live()) {
@@ -30,6 +43,7 @@ void start_process(Shell& shell, std::string_view arguments) {
   }
   flush_output();
   shell.sources().forget();
+  shell.settings().goes_backward = false;
   debugger.start();
 }
 
@@ -52,10 +66,12 @@ void start_at_first_instruction(Shell& shell, std::string_view arguments) {
   say("\nProgram stopped.\n{}", describe_frame(shell, view.stack(), view.frame()));
 }
 
-void continue_program(Shell& shell, std::string_view arguments) {
+void continue_program(Shell& shell, std::string_view arguments, Way way) {
   engine::Debugger& debugger = shell.debugger();
   debugger.require_live_process();
   Errand errand{.is_background = take_ampersand(arguments)};
+  errand.is_reverse = is_backward(shell, way);
+  if (errand.is_reverse) debugger.recording();
   errand.is_for_all = take_flag(arguments, "-a");
   if (errand.is_for_all && !debugger.control_settings().is_non_stop) {
     fail("`-a' is meaningless in all-stop mode.");
@@ -98,13 +114,14 @@ void continue_with_signal(Shell& shell, std::string_view arguments) {
   proceed(shell, {.is_background = is_background});
 }
 
-using StepMaker = std::function<std::unique_ptr<engine::Controller>(Shell&)>;
+/// Gives an errand its controller or its retreat.
+using StepMaker = std::function<void(Shell&, Errand&)>;
 
 /// In the background, each step starts the next as it ends.
 void take_steps(Shell& shell, const StepMaker& make, int64_t count, Errand errand) {
   for (; count > 0; --count) {
     live_view(shell);
-    errand.controller = make(shell);
+    make(shell, errand);
     if (errand.is_background && count > 1) {
       errand.on_arrival = [=](Shell& shell) {
         take_steps(shell, make, count - 1, {.is_background = true, .is_sequel = true});
@@ -120,20 +137,32 @@ void take_steps(Shell& shell, std::string_view arguments, const StepMaker& make)
   take_steps(shell, make, count, {.is_background = is_background});
 }
 
-void step_lines(Shell& shell, std::string_view arguments, Calls calls) {
-  take_steps(shell, arguments, [calls](Shell& shell) {
+void step_lines(Shell& shell, std::string_view arguments, Calls calls, Way way) {
+  take_steps(shell, arguments, [calls, way](Shell& shell, Errand& errand) {
     const engine::View view = shell.frame_view();
+    errand.is_reverse = is_backward(shell, way);
+    if (errand.is_reverse) {
+      errand.retreat = engine::step_line_back(view.stack(), calls);
+      return;
+    }
     const engine::Frame& frame = view.stack().innermost();
     if (frame.function == nullptr && frame.source.file == nullptr && frame.name() != "??") {
       say("Single stepping until exit from function {},\nwhich has no line number information.",
           frame.name());
     }
-    return engine::step_line(calls);
+    errand.controller = engine::step_line(calls);
   });
 }
 
-void step_instructions(Shell& shell, std::string_view arguments, Calls calls) {
-  take_steps(shell, arguments, [calls](Shell&) { return engine::step_instruction(calls); });
+void step_instructions(Shell& shell, std::string_view arguments, Calls calls, Way way) {
+  take_steps(shell, arguments, [calls, way](Shell& shell, Errand& errand) {
+    errand.is_reverse = is_backward(shell, way);
+    if (errand.is_reverse) {
+      errand.retreat = engine::step_instruction_back(shell.frame_view().stack(), calls);
+    } else {
+      errand.controller = engine::step_instruction(calls);
+    }
+  });
 }
 
 void show_result(Shell& shell, const symbols::Type* type) {
@@ -149,10 +178,22 @@ void show_result(Shell& shell, const symbols::Type* type) {
   if (shell.listener() != nullptr) shell.listener()->returned(number, *value);
 }
 
-void finish(Shell& shell, std::string_view arguments) {
+void go_back_to_call(Shell& shell, const engine::View& view, Errand errand) {
+  shell.debugger().recording();
+  errand.is_reverse = true;
+  errand.retreat = engine::back_to_call(view.stack(), view.frame());
+  if (shell.is_interactive()) {
+    write_output("Run back to call of ");
+    show_numbered_frame(shell, view.stack(), view.frame());
+  }
+  proceed(shell, std::move(errand));
+}
+
+void finish(Shell& shell, std::string_view arguments, Way way) {
   Errand errand{.names_frame = true, .is_background = take_ampersand(arguments)};
   if (!arguments.empty()) fail("The \"finish\" command does not take any arguments.");
   const engine::View view = live_view(shell);
+  if (is_backward(shell, way)) return go_back_to_call(shell, view, std::move(errand));
   const engine::Frame& frame = view.frame();
   errand.controller = engine::leave_frame(view.stack(), frame);
   // An inlined call has no convention for its result. A lane that made no call gets none, and nor
@@ -174,6 +215,7 @@ void finish(Shell& shell, std::string_view arguments) {
 }
 
 void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
+  require_forward(shell);
   const engine::View view = live_view(shell);
   const bool is_background = take_ampersand(arguments);
   if (arguments.empty()) fail("Argument required (a location).");
@@ -195,13 +237,15 @@ void run_to_location(Shell& shell, std::string_view arguments, Calls calls) {
 void until(Shell& shell, std::string_view arguments) {
   if (!arguments.empty() && arguments != "&")
     return run_to_location(shell, arguments, Calls::PassOver);
+  require_forward(shell);
   live_view(shell);
   proceed(shell,
           {.controller = engine::step_line_forward(), .is_background = take_ampersand(arguments)});
 }
 
-Command::Handler with(void (*handler)(Shell&, std::string_view, Calls), Calls calls) {
-  return [=](Shell& shell, std::string_view arguments) { handler(shell, arguments, calls); };
+template <class... Choices>
+Command::Handler with(void (*handler)(Shell&, std::string_view, Choices...), Choices... choices) {
+  return [=](Shell& shell, std::string_view arguments) { handler(shell, arguments, choices...); };
 }
 
 }  // namespace
@@ -219,7 +263,7 @@ std::vector<Command> running_commands() {
       {"starti", start_at_first_instruction, "[ARGUMENTS]",
        "Start the program and stop at its first instruction.", "starti"},
       {"continue",
-       continue_program,
+       with(continue_program, Way::AsSet),
        "[-a] [N] [&]",
        "Let the program run, passing this breakpoint N - 1 times.\nIn non-stop mode only the "
        "selected thread runs, or with -a all.\nWith & the prompt comes back at once, as it does "
@@ -235,7 +279,7 @@ std::vector<Command> running_commands() {
       {"signal", continue_with_signal, "SIGNAL",
        "Continue with this signal, or with none if it is 0.", "signal 0"},
       {"step",
-       with(step_lines, Calls::Enter),
+       with(step_lines, Calls::Enter, Way::AsSet),
        "[N]",
        "Run to the next source line, entering calls.\nOn a wave it follows the focused lane, and "
        "passes over the HIP headers.",
@@ -244,7 +288,7 @@ std::vector<Command> running_commands() {
        Completes::Nothing,
        Repeat::Yes},
       {"next",
-       with(step_lines, Calls::PassOver),
+       with(step_lines, Calls::PassOver, Way::AsSet),
        "[N]",
        "Run to the next source line, passing over calls.",
        "next 3",
@@ -252,7 +296,7 @@ std::vector<Command> running_commands() {
        Completes::Nothing,
        Repeat::Yes},
       {"stepi",
-       with(step_instructions, Calls::Enter),
+       with(step_instructions, Calls::Enter, Way::AsSet),
        "[N]",
        "Execute one instruction.",
        "stepi 4",
@@ -260,7 +304,7 @@ std::vector<Command> running_commands() {
        Completes::Nothing,
        Repeat::Yes},
       {"nexti",
-       with(step_instructions, Calls::PassOver),
+       with(step_instructions, Calls::PassOver, Way::AsSet),
        "[N]",
        "Execute one instruction, or a whole call.",
        "nexti",
@@ -268,7 +312,7 @@ std::vector<Command> running_commands() {
        Completes::Nothing,
        Repeat::Yes},
       {"finish",
-       finish,
+       with(finish, Way::AsSet),
        "",
        "Run until the selected frame returns, and show its result.",
        "finish",
@@ -290,6 +334,33 @@ std::vector<Command> running_commands() {
        "advance saxpy.hip:20",
        {},
        Completes::Location},
+  };
+}
+
+std::vector<Command> reverse_commands() {
+  const auto row = [](const char* name, Command::Handler run, const char* usage,
+                      const char* summary, std::vector<std::string> aliases) {
+    return Command{
+        name,       std::move(run), usage, summary, name, std::move(aliases), Completes::Nothing,
+        Repeat::Yes};
+  };
+  return {
+      row("reverse-continue", with(continue_program, Way::Backward), "[N]",
+          "Run the GPU backwards, to the last breakpoint or watchpoint.\nIt stops before a watched "
+          "store, with the lane that makes it in focus.",
+          {"rc"}),
+      row("reverse-step", with(step_lines, Calls::Enter, Way::Backward), "[N]",
+          "Go back to the focused lane's last source line, entering calls.\nFrom a host thread, or "
+          "a wave's first instruction, it goes to the wave that ran last.",
+          {"rs"}),
+      row("reverse-next", with(step_lines, Calls::PassOver, Way::Backward), "[N]",
+          "Go back to the focused lane's last source line, passing over calls.", {"rn"}),
+      row("reverse-stepi", with(step_instructions, Calls::Enter, Way::Backward), "[N]",
+          "Go back one instruction.", {"rsi"}),
+      row("reverse-nexti", with(step_instructions, Calls::PassOver, Way::Backward), "[N]",
+          "Go back one instruction, or a whole call.", {"rni"}),
+      row("reverse-finish", with(finish, Way::Backward), "",
+          "Go back to where the selected frame is about to be called.", {}),
   };
 }
 

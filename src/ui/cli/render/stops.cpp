@@ -50,6 +50,11 @@ class StopReport {
   void show() {
     if (stop_.reason == Stop::Reason::StepEnded) return show_end_of_step();
     if (stop_.reason == Stop::Reason::Breakpoint) return show_hits();
+    if (stop_.reason == Stop::Reason::HistoryEnded) {
+      say("\n{}", stop_.detail);
+      show_switch();
+      return show_frame();
+    }
     const std::string who = has_several() ? thread_title(process_, thread_) : "Program";
     if (stop_.reason == Stop::Reason::Finding) {
       say("\n{} stopped at a finding.", who);
@@ -107,7 +112,10 @@ class StopReport {
   void show_end_of_step() const {
     if (!stop_.detail.empty()) fail("{}", stop_.detail);
     const engine::Frame& frame = view_.frame();
-    if (departure_.names_frame || frame.source.file == nullptr ||
+    // A step back from a wave's first instruction ends in another.
+    const bool has_switched = thread_ != departure_.thread;
+    if (has_switched) show_switch();
+    if (has_switched || departure_.names_frame || frame.source.file == nullptr ||
         frame.function != departure_.function || frame.activation->depth() > departure_.depth) {
       return show_frame();
     }
