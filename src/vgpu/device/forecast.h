@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "vgpu/device/machine.h"
-#include "vgpu/isa/interpreter.h"
+#include "vgpu/isa/sandbox.h"
 
 namespace wavestep::vgpu {
 
@@ -12,8 +12,7 @@ namespace wavestep::vgpu {
 ///
 /// Compilers keep such lanes in saved masks, which only scalar code touches. So the copy runs with
 /// every other lane off, which skips their branches and ends their loops, until its lane comes on.
-/// It has its own private memory and LDS, cannot write anything else, and is heard by nobody.
-class Forecast final : private GlobalMemory, private Gate {
+class Forecast {
  public:
   Forecast(Machine& machine, const WaveState& wave, ByteView lds);
 
@@ -23,22 +22,12 @@ class Forecast final : private GlobalMemory, private Gate {
 
  private:
   std::optional<uint64_t> run_until_on(WaveState& wave, unsigned lane);
-  bool step(WaveState& wave);
-
-  std::optional<Window> translate(uint64_t address) override;
-  bool read_indirect(uint64_t address, ByteSpan out) override;
-  bool write_indirect(uint64_t /*address*/, ByteView /*data*/) override { return false; }
-  uint64_t shader_clock() override { return 0; }
-  uint64_t real_time_clock() override { return 0; }
-  void interrupt(uint32_t /*m0*/) override {}
+  bool step() { return sandbox_.run(1).reason <= StopReason::Yield; }
 
   Machine& machine_;
   const WaveState& original_;
   ByteView original_lds_;
-  std::vector<Row> private_memory_;
-  Bytes lds_;
-  CodeCache code_;  ///< Its own, which has no breakpoints.
-  Interpreter interpreter_;
+  Sandbox sandbox_;
 };
 
 }  // namespace wavestep::vgpu

@@ -1,6 +1,7 @@
 #include "vgpu/isa/observation.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "vgpu/isa/mode.h"
 #include "vgpu/isa/operands.h"
@@ -69,13 +70,15 @@ Transfer Access::transfer() const {
 }
 
 void Observation::attach() {
-  followed_ = nullptr;
+  static const RegisterSet kAll = ~RegisterSet();
+  followers_.clear();
   for (InstructionObserver* observer : observers_) {
-    if (const RegisterSet* registers = observer->followed_registers()) {
-      follower_ = observer;
-      followed_ = registers;
-    }
+    if (const RegisterSet* registers = observer->followed_registers())
+      followers_.emplace_back(observer, registers);
   }
+  followed_ = nullptr;
+  if (!followers_.empty()) std::tie(follower_, followed_) = followers_.front();
+  if (followers_.size() > 1) followed_ = &kAll;
 }
 
 bool Observation::needs_own_step(const Instruction& in) {
@@ -163,7 +166,9 @@ Verdict Observation::show_values(const Instruction& in) {
   Verdict verdict = Verdict::GoOn;
   if (followed_ == nullptr || followed_->none()) return verdict;
   each_part(in, *x_.wave, [&](const Instruction& part) {
-    verdict = std::max(verdict, follower_->before_instruction(x_, part));
+    for (const auto& [follower, registers] : followers_) {
+      if (registers->any()) verdict = std::max(verdict, follower->before_instruction(x_, part));
+    }
   });
   return verdict;
 }

@@ -64,8 +64,9 @@ class Observation final : private AccessTap {
 
   Execution& x_;
   std::vector<InstructionObserver*> observers_;
-  InstructionObserver* follower_ = nullptr;
-  const RegisterSet* followed_ = nullptr;
+  std::vector<std::pair<InstructionObserver*, const RegisterSet*>> followers_;
+  const RegisterSet* followed_ = nullptr;    ///< Includes all of theirs.
+  InstructionObserver* follower_ = nullptr;  ///< The first of them.
   LaneMask spared_ = 0;
 
   // Of the instruction whose accesses are shown as the port makes them.

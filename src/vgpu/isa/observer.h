@@ -90,8 +90,8 @@ class InstructionObserver {
   virtual void before_return(const WaveState& /*wave*/) {}
 
   /// The registers of the wave that is about to run whose values it follows. It may change the set
-  /// during the run. While that is empty, instructions that touch no memory run at full speed. At
-  /// most one observer has such a set.
+  /// during the run. While that is empty, instructions that touch no memory run at full speed.
+  /// Only the first observer that has such a set may give `Follow` or `Spare`.
   virtual const RegisterSet* followed_registers() { return nullptr; }
   /// At least for each instruction that touches a followed register, before its accesses. Dual
   /// issue and relative register numbers are resolved: see `each_part` in operands.h.

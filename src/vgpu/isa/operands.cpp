@@ -119,6 +119,12 @@ void each_part(const Instruction& in, const WaveState& wave,
   if (plain) visit(*plain);
 }
 
+uint64_t stack_pointer_of(const WaveState& wave) {
+  constexpr unsigned kStackPointer = 32;
+  const bool counts_all_lanes = wave.arch->scratch == ScratchScheme::BufferDescriptor;
+  return wave.scalars[kStackPointer] / (counts_all_lanes ? wave.lane_count : 1);
+}
+
 Row source_lanes(Execution& x, const Instruction& in, unsigned moved) {
   // The instruction itself moves the lanes' numbers, in rows that its modifiers leave alone.
   constexpr uint8_t kFrom = 8, kTo = 9;

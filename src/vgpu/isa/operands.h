@@ -26,6 +26,9 @@ RegisterSet registers_of(const Instruction& in, const WaveState& wave);
 void each_part(const Instruction& in, const WaveState& wave,
                const std::function<void(const Instruction&)>& visit);
 
+/// In bytes of one lane's private memory.
+uint64_t stack_pointer_of(const WaveState& wave);
+
 /// In `source_lanes`, for a lane that gets zero and for one that is not written.
 constexpr uint32_t kNoSourceLane = kLanes, kLaneKept = kLanes + 1;
 

@@ -4,6 +4,7 @@
 
 #include "support/format.h"
 #include "vgpu/check/memory/wording.h"
+#include "vgpu/isa/operands.h"
 
 namespace wavestep::vgpu {
 namespace {
@@ -65,12 +66,6 @@ bool is_recursing(const WaveState& wave) {
 }
 
 }  // namespace
-
-uint64_t stack_pointer_of(const WaveState& wave) {
-  constexpr unsigned kStackPointer = 32;
-  const bool counts_all_lanes = wave.arch->scratch == ScratchScheme::BufferDescriptor;
-  return wave.scalars[kStackPointer] / (counts_all_lanes ? wave.lane_count : 1);
-}
 
 void Bounds::enter(Suspect& wave, const std::shared_ptr<KernelMemory>& kernel) {
   wave_ = &wave;

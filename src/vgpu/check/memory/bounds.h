@@ -9,9 +9,6 @@
 
 namespace wavestep::vgpu {
 
-/// As an offset in one lane's private memory.
-uint64_t stack_pointer_of(const WaveState& wave);
-
 /// How the lanes of an access lie in the memory that they are meant for.
 struct Ruling {
   Verdict verdict = Verdict::GoOn;
