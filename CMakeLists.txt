@@ -17,6 +17,7 @@ foreach(layer IN ITEMS
     vgpu/device
     vgpu/check
     vgpu/record
+    vgpu/provenance
     vgpu/debug_trap
     vgpu/driver
     symbols

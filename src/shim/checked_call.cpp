@@ -23,7 +23,7 @@ bool moves_data(CallKind kind) { return kind == CallKind::Copy || kind == CallKi
 
 }  // namespace
 
-CheckedCall::CheckedCall(CallKind kind, const Arguments& arguments)
+CheckedCall::CheckedCall(CallKind kind, const Operands& arguments)
     : kind_(kind), arguments_(arguments), is_checked_(current_call() == nullptr) {
   if (kind == CallKind::Free && checks_memory()) allocated_by_ = call_that_made(arguments.subject);
 }
@@ -36,8 +36,8 @@ void CheckedCall::send(MemoryNote note) const {
   send_note(note);
 }
 
-void CheckedCall::send_copy(Verb verb, uint64_t address, Arguments::Side side) const {
-  const Arguments& copy = arguments_;
+void CheckedCall::send_copy(Verb verb, uint64_t address, Operands::Side side) const {
+  const Operands& copy = arguments_;
   if (address == 0 || copy.size == 0) return;
   const uint64_t width = copy.size / copy.rows / copy.slices;
   const uint64_t last_row = (copy.slices - 1) * side.rows_in_slice + copy.rows - 1;

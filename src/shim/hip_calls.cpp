@@ -37,7 +37,7 @@ struct Variable {
   uint64_t value;
 };
 
-template <Arguments::Side Arguments::* Side>
+template <Operands::Side Operands::* Side>
 struct PitchOf {
   uint64_t value;
 };
@@ -49,8 +49,8 @@ struct Offset {
   uint64_t value;
 };
 
-using ToPitch = PitchOf<&Arguments::to>;
-using FromPitch = PitchOf<&Arguments::from>;
+using ToPitch = PitchOf<&Operands::to>;
+using FromPitch = PitchOf<&Operands::from>;
 using Subject = In<&Operands::subject>;
 using Source = In<&Operands::source>;
 using Stream = In<&Operands::stream>;
@@ -97,43 +97,43 @@ struct Pitch {
 /// The shape of an allocation whose width HIP rounds up.
 struct Slices : Extent {};
 
-void multiply(Arguments& call, uint64_t factor) {
+void multiply(Operands& call, uint64_t factor) {
   call.size = std::exchange(call.has_size, true) ? factor * call.size : factor;
 }
 
 template <auto Field>
-void note(Arguments& call, In<Field> operand) {
+void note(Operands& call, In<Field> operand) {
   call.*Field = operand.value;
   call.has_stream |= Field == &Operands::stream;
 }
 template <auto Field>
-void note(Arguments& call, Variable<Field> operand) {
+void note(Operands& call, Variable<Field> operand) {
   call.*Field = operand.value;
   call.has_variable = true;
   (Field == &Operands::subject ? call.to_variable : call.from_variable) = operand.value;
 }
 template <auto Side>
-void note(Arguments& call, PitchOf<Side> pitch) {
+void note(Operands& call, PitchOf<Side> pitch) {
   (call.*Side).pitch = pitch.value;
 }
 template <uint64_t Unit>
-void note(Arguments& call, Count<Unit> count) {
+void note(Operands& call, Count<Unit> count) {
   multiply(call, Unit * count.value);
 }
-void note(Arguments& call, Enabled flag) { call.is_enabled = flag != Enabled{}; }
-void note(Arguments& call, Rows rows) { multiply(call, call.rows = rows.count); }
-void note(Arguments& call, Offset offset) { call.offset = offset.value; }
-void note(Arguments& call, PitchedPointer subject) {
+void note(Operands& call, Enabled flag) { call.is_enabled = flag != Enabled{}; }
+void note(Operands& call, Rows rows) { multiply(call, call.rows = rows.count); }
+void note(Operands& call, Offset offset) { call.offset = offset.value; }
+void note(Operands& call, PitchedPointer subject) {
   call.subject = subject.pointer;
   call.to = {subject.pitch, subject.height};
 }
-void note(Arguments& call, Extent box) {
+void note(Operands& call, Extent box) {
   call.rows = box.height;
   call.slices = box.depth;
   multiply(call, box.width * box.height * box.depth);
 }
 /// HIP follows this pointer too, unless it is null.
-void note(Arguments& call, const Copy3D* copy) {
+void note(Operands& call, const Copy3D* copy) {
   if (copy == nullptr) return;
   call.subject = copy->to.start();
   call.source = copy->from.start();
@@ -141,22 +141,22 @@ void note(Arguments& call, const Copy3D* copy) {
   call.from = {copy->from.memory.pitch, copy->from.memory.height};
   note(call, copy->extent);
 }
-void note(Arguments& call, Slices box) { multiply(call, box.height * box.depth); }
-void note(Arguments&, auto) {}
+void note(Operands& call, Slices box) { multiply(call, box.height * box.depth); }
+void note(Operands&, auto) {}
 
 // Results are looked at only if HIP has given them.
 template <auto Field>
-void note_result(Arguments& call, Out<Field> result) {
+void note_result(Operands& call, Out<Field> result) {
   if (result.pointer != nullptr) call.*Field = *result.pointer;
 }
-void note_result(Arguments& call, Pitch pitch) {
+void note_result(Operands& call, Pitch pitch) {
   if (pitch.pointer != nullptr) multiply(call, *pitch.pointer);
 }
-void note_result(Arguments& call, PitchedPointer* result) {
+void note_result(Operands& call, PitchedPointer* result) {
   call.subject = result->pointer;
   multiply(call, result->pitch);
 }
-void note_result(Arguments&, auto) {}
+void note_result(Operands&, auto) {}
 
 /// A string that can be a template argument.
 template <size_t Length>
@@ -171,7 +171,7 @@ int log_hip_call(Types... arguments) {
   if (original.get() == nullptr) return kHipSymbolNotFound;
   static_assert(sizeof Function.text <= sizeof wire::CallSite::function);
 
-  Arguments operands;
+  Operands operands;
   (note(operands, arguments), ...);
   if constexpr (std::string_view(Symbol.text).ends_with("_spt")) {
     constexpr uint64_t kStreamPerThread = 2;

@@ -10,6 +10,7 @@
 #include "shim/containers.h"
 #include "shim/graph_instances.h"
 #include "shim/graph_nodes.h"
+#include "shim/movements.h"
 #include "shim/orderings.h"
 #include "shim/submissions.h"
 
@@ -101,6 +102,9 @@ void LoggedCall::commit() {
     case CallKind::AllocateDevice:
     case CallKind::AllocateShared: return note_allocation(call_, operands_);
     case CallKind::Free: return finish_free(allocation_, call_.site);
+    case CallKind::Copy:
+    case CallKind::Fill: return note_movement(call_, operands_);
+    case CallKind::GraphLaunch: return note_movements_of_graph(*current_call());
     case CallKind::BeginCapture: return expect_captures();
     case CallKind::AddNode:
       return note_node(operands_.destination_graph, operands_.node, call_, operands_);

@@ -29,6 +29,17 @@ struct Operands {
   uint64_t node = 0;
   uint64_t parameters = 0;  ///< Points to the structure that HIP has for the node's kind.
   bool is_enabled = false;
+  bool has_stream = false;
+
+  /// One end of a copy or fill that has rows.
+  struct Side {
+    uint64_t pitch = 0;
+    uint64_t rows_in_slice = 0;
+  };
+  Side to, from;
+  uint64_t rows = 1, slices = 1;  ///< Both are factors of the size.
+  uint64_t to_variable = 0, from_variable = 0;
+  uint64_t offset = 0;  ///< In the variable.
 };
 
 /// Puts a HIP call in the log, with what it does to allocations and graphs, and ties to it the

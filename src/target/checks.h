@@ -2,8 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "findings/client.h"
+#include "findings/value_facts.h"
+#include "target/gpu_objects.h"
 #include "target/untraced_process.h"
 
 namespace wavestep::target {
@@ -20,6 +23,11 @@ class Checks {
   /// Replaces earlier checks, and with an empty function ends them. A client is made whenever the
   /// process gets a device.
   virtual void set_checks(ClientMaker make_client) = 0;
+
+  /// Has a wave stop with `WaveStopReason::Finding` where it is about to make a NaN.
+  virtual void catch_nans(bool is_on) = 0;
+  /// Gives it once, if that is why the wave has stopped.
+  virtual std::optional<findings::MadeNan> take_nan(WaveId wave) = 0;
 };
 
 }  // namespace wavestep::target

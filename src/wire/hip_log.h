@@ -161,6 +161,24 @@ struct Step {
   Transfer transfer;
 };
 
+/// A copy or fill that a call has asked for, or that a graph has among its nodes as it is launched.
+struct Movement {
+  /// Rows that are `pitch` bytes apart, in slices that are `rows_in_slice` rows apart.
+  struct Side {
+    uint64_t address = 0;
+    uint64_t pitch = 0;
+    uint64_t rows_in_slice = 0;
+  };
+
+  uint64_t number = 0;
+  uint64_t call = 0;
+  uint64_t site = 0;  ///< Of the call, or of the one that made the node.
+  bool is_fill = false;
+  Side to, from;       ///< An address that is not known is zero.
+  uint64_t width = 0;  ///< Of a row, in bytes.
+  uint64_t rows = 1, slices = 1;
+};
+
 struct Queue {
   uint64_t address;  ///< Points to its amd_queue_t. Zero if the slot is free.
   uint64_t id;
@@ -291,7 +309,7 @@ struct Instance {
   bool is_destroyed = false;
 };
 
-/// All zeros is an empty log.
+/// All zeros is an empty log. Core files hold it, so it may only grow at its end.
 struct HipLog {
   static constexpr uint64_t kQueues = 128, kAllocations = 1 << 20;
   /// Twice HIP's largest ring, because an index is taken before there is room for its packet.
@@ -306,6 +324,7 @@ struct HipLog {
   /// Those that live, and those freed last. In no order.
   uint64_t allocation_count;
   std::array<Allocation, kAllocations> allocations;
+  Ring<Movement, 1 << 16> movements;
 };
 
 }  // namespace wavestep::wire

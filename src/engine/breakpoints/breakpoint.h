@@ -23,6 +23,7 @@ struct BreakpointOptions {
     CatchRethrow,
     CatchLaunch,
     CatchHipError,
+    CatchNan,
     CatchFork,
     CatchVfork,
     CatchExec,
@@ -97,7 +98,7 @@ struct BreakpointHit {
   const symbols::Function* function = nullptr;
   std::shared_ptr<WatchReport> watch;
   std::optional<HipFailure> failure;
-  std::string process_event;  ///< "forked process 4711"
+  std::string process_event;  ///< "forked process 4711", or "NaN from 0 / 0"
 
   // Filled in when the hit is reported, since a temporary breakpoint is gone after that.
   BreakpointOptions options;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/inspect/expression_context.h"
+#include "engine/provenance/made_nan.h"
 #include "support/error.h"
 #include "values/print.h"
 
@@ -175,11 +176,12 @@ void BreakpointTable::test_condition(Breakpoint& breakpoint, const Thread& threa
                                      BreakpointHit& hit,
                                      std::optional<values::Expression>& parsed) {
   hit.condition = breakpoint.condition;
+  const bool is_nan = breakpoint.kind == Breakpoint::Kind::CatchNan;
   for_each_lane(hit.condition.empty() ? 0 : hit.lanes, [&](unsigned lane) {
     try {
       Stack stack(*surroundings_.process, thread, lane, hit.function);
       ExpressionContext context(surroundings_, stack,
-                                hit.failure ? users_frame(stack) : stack.innermost());
+                                hit.failure || is_nan ? users_frame(stack) : stack.innermost());
       if (hit.failure) set_hiperr(*hit.failure, context);
       if (!parsed) parsed = values::Expression::parse(hit.condition, context);
       if (!parsed->holds(context)) hit.lanes &= ~lane_bit(lane);
@@ -197,7 +199,7 @@ std::vector<BreakpointHit> BreakpointTable::test_catchpoints(const Thread& threa
     if (breakpoint.kind != kind || !is_for(breakpoint, &thread)) continue;
     BreakpointHit hit = event;
     hit.number = number;
-    hit.lanes = lane_bit(0);
+    if (hit.lanes == 0) hit.lanes = lane_bit(0);
     std::optional<values::Expression> parsed;
     test_condition(breakpoint, thread, hit, parsed);
     if (hit.lanes != 0) hits.push_back(std::move(hit));
@@ -209,6 +211,23 @@ std::vector<BreakpointHit> BreakpointTable::test_process_event(const Thread& thr
                                                                Breakpoint::Kind kind,
                                                                std::string description) {
   return test_catchpoints(thread, kind, {.process_event = std::move(description)});
+}
+
+std::vector<BreakpointHit> BreakpointTable::test_nan(const Thread& wave,
+                                                     const findings::MadeNan& nan) {
+  const LaneMask lanes = lanes_that_matter(surroundings_.program, nan);
+  if (lanes == 0) return {};
+  std::vector<BreakpointHit> hits =
+      test_catchpoints(wave, Breakpoint::Kind::CatchNan, {.lanes = lanes});
+  for (BreakpointHit& hit : hits)
+    hit.process_event = describe_nan(surroundings_.program, nan, std::countr_zero(hit.lanes));
+  return hits;
+}
+
+bool BreakpointTable::catches_nans() const {
+  return std::ranges::any_of(breakpoints_, [](const auto& entry) {
+    return entry.second.kind == Breakpoint::Kind::CatchNan && entry.second.is_enabled;
+  });
 }
 
 void BreakpointTable::test_hip_return(const Thread& thread, std::vector<BreakpointHit>& hits) {

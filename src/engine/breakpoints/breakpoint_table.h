@@ -10,6 +10,10 @@
 #include "engine/process/sites.h"
 #include "engine/watch/watch_sites.h"
 
+namespace wavestep::findings {
+struct MadeNan;
+}
+
 namespace wavestep::engine {
 
 /// The user's breakpoints, catchpoints and watchpoints. They outlive processes; after every change,
@@ -46,6 +50,9 @@ class BreakpointTable {
   /// The catchpoints of one kind that want the thread to stop for a fork or an exec.
   std::vector<BreakpointHit> test_process_event(const Thread& thread, Breakpoint::Kind kind,
                                                 std::string description);
+  /// The catchpoints that want a wave to stop where it is about to make a NaN.
+  std::vector<BreakpointHit> test_nan(const Thread& wave, const findings::MadeNan& nan);
+  bool catches_nans() const;
   /// Drops the hits that the user has since lost interest in, and counts the rest.
   std::vector<BreakpointHit> confirm(const Thread& thread, std::vector<BreakpointHit> hits);
   /// Whether any of the hits has an enabled breakpoint that applies to the thread.

@@ -8,6 +8,7 @@
 #include "engine/inspect/expression_context.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "target/checks.h"
 
 namespace wavestep::engine {
 
@@ -23,6 +24,8 @@ std::vector<Sites::Site> BreakpointTable::plant() {
         filters[location.address()].push_back(filter_for(breakpoint, location));
     }
   }
+  if (target::Checks* checks = surroundings_.process->gpu().checks())
+    checks->catch_nans(catches_nans());
   for (const uint64_t address : hip_calls_.return_addresses()) wanted.insert({address});
   for (const auto& [thread, access] : deferred_) wanted.insert({access.return_address});
   return sites_->set_user_sites(wanted, std::move(filters));

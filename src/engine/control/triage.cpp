@@ -8,6 +8,7 @@
 #include "engine/launches/launches.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/checks.h"
 #include "target/private_stop.h"
 
 namespace wavestep::engine {
@@ -217,13 +218,18 @@ void RunControl::on_wave_stop(const target::WaveStop& stop) {
 }
 
 void RunControl::on_wave_finding(const Thread& wave) {
-  Reports& reports = *parts_.settings.reports;
+  const std::optional<findings::MadeNan> nan = process_.gpu().checks()->take_nan(wave.wave.id);
+  const std::shared_ptr<Reports>& reports = parts_.settings.reports;
   const auto id = static_cast<uint64_t>(wave.wave.id);
-  const std::optional<Reports::News> first = reports.take_news(id);
-  if (!first) return carry_on(wave);
+  const std::optional<Reports::News> first = reports ? reports->take_news(id) : std::nullopt;
+  if (!first) {
+    PendingStop stop{{Reason::Breakpoint, wave}};
+    if (nan) stop.hits = parts_.breakpoints.test_nan(wave, *nan);
+    return stop.hits.empty() ? carry_on(wave) : enqueue(std::move(stop));
+  }
   PendingStop stop = stop_for(*first, wave);
   // One instruction can have several bugs.
-  while (const auto next = reports.take_news(id))
+  while (const auto next = reports->take_news(id))
     stop.detail += "\n" + stop_for(*next, wave).detail;
   enqueue(std::move(stop));
 }

@@ -64,6 +64,12 @@ HipLog::Ring<wire::Step> HipLog::steps() const {
   return {*this, member_at(offsetof(Layout, steps)), decltype(Layout::steps)::kCapacity};
 }
 
+std::vector<wire::Movement> HipLog::movements() const {
+  const Ring<wire::Movement> ring(*this, member_at(offsetof(Layout, movements)),
+                                  decltype(Layout::movements)::kCapacity);
+  return ring.entries(1, ring.size());
+}
+
 std::optional<wire::Call> HipLog::call(uint64_t number) const {
   const std::vector<wire::Call> found = calls().entries(number, number);
   return found.empty() ? std::nullopt : std::optional(found.front());

@@ -52,6 +52,8 @@ class HipLog {
   std::optional<std::vector<wire::Step>> steps_of(const wire::Call& call, uint64_t after = 0) const;
   /// Those that are left of the entries after the one with this number.
   std::vector<wire::Ordering> orderings_after(uint64_t number) const;
+  /// Those that are left, the oldest first.
+  std::vector<wire::Movement> movements() const;
   /// Whether the program has made any call into HIP that the shim has seen.
   bool exists() const { return member_at(0) != 0; }
   std::vector<wire::Queue> queues() const;

@@ -27,6 +27,9 @@ constexpr Event kEvents[] = {
     {Kind::CatchExec, "exec", "exec", "Stop when the process executes another program."},
     {Kind::CatchHipError, "hiperr", "HIP error",
      "Stop when a HIP call returns an error.\n$_hiperr is the error, also in the condition."},
+    {Kind::CatchNan, "nan", "NaN",
+     "Stop where a kernel is about to make a NaN from numbers.\nOne that a maths routine makes and "
+     "discards does not count. It needs the virtual GPU."},
     {Kind::CatchLaunch, "launch", "launch",
      "Stop as each dispatch begins, of one kernel or of any.\nIt stops in the first wave, before "
      "any wave has got further."},

@@ -1,0 +1,39 @@
+#include "engine/provenance/made_nan.h"
+
+#include "engine/provenance/users_place.h"
+
+namespace wavestep::engine {
+namespace {
+
+using Use = findings::MadeNan::Use;
+
+bool matters(const Program& program, const UsersPlace& maker, const Use& use) {
+  if (use.kind == Use::Kind::Published) return true;
+  const UsersPlace user(program, use.place);
+  if (use.kind == Use::Kind::Kept) return user.is_statement();
+  return maker.has_line() && user.has_line() && !user.shares_routine_with(maker);
+}
+
+}  // namespace
+
+LaneMask lanes_that_matter(const Program& program, const findings::MadeNan& nan) {
+  const UsersPlace maker(program, nan.place);
+  // The user has written NAN, and knows it.
+  if (nan.is_constant && maker.routine().empty()) return 0;
+  LaneMask lanes = 0;
+  for (const Use& use : nan.uses) {
+    if ((use.lanes & ~lanes) != 0 && matters(program, maker, use)) lanes |= use.lanes;
+  }
+  return lanes;
+}
+
+std::string describe_nan(const Program& program, const findings::MadeNan& nan, unsigned lane) {
+  std::string text = "NaN";
+  if (const UsersPlace maker(program, nan.place); !maker.routine().empty()) {
+    text += " in " + maker.routine();
+  }
+  const auto arithmetic = nan.arithmetic.find(lane);
+  return arithmetic != nan.arithmetic.end() ? text + " from " + arithmetic->second : text;
+}
+
+}  // namespace wavestep::engine

@@ -1,0 +1,1 @@
+wavestep_layer(vgpu_provenance DEPENDS support findings vgpu_isa vgpu_device)
