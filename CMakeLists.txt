@@ -29,6 +29,7 @@ foreach(layer IN ITEMS
     target/core
     engine
     ui/cli
+    ui/mi
     ui/sarif
     main)
   add_subdirectory(src/${layer})

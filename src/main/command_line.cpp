@@ -1,6 +1,7 @@
 #include "main/command_line.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,12 +9,11 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/core/core.h"
+#include "ui/cli/version.h"
 #include "wire/protocol.h"
 
 namespace wavestep {
 namespace {
-
-constexpr const char* kVersion = "Wavestep " WAVESTEP_VERSION;
 
 constexpr const char* kHelp =
     R"(Wavestep debugs HIP programs, host and GPU together, on a real or a virtual AMD GPU.
@@ -32,6 +32,10 @@ Debugging:
   -batch                exit after those commands, with status 1 if they failed
   -q                    print no banner
   -nx                   do not read ~/.wavestepinit
+  -cd FOLDER            change to a folder first
+  -d FOLDER             look for source files in a folder
+  -tty TERMINAL         give the program another terminal
+  -i=mi                 speak GDB/MI to an editor; also mi2, mi3 and mi4
   --gpu=auto|virtual|hardware
                         by default hardware if there is a supported GPU
   --backend=direct|dbgapi
@@ -64,6 +68,7 @@ enum Flag : int {
   Batch,
   Command,
   Core,
+  Directory,
   EarlyCommand,
   EarlyFile,
   File,
@@ -72,14 +77,18 @@ enum Flag : int {
   GpuThreads,
   Gpus,
   Help,
+  Interpreter,
   NoInitFile,
+  NoWindows,
   Only,
   Output,
   Pid,
   Quiet,
   Seed,
   SmallBar,
+  SourceDirectory,
   Suppressions,
+  Terminal,
   Unsupported,
   Version,
 };
@@ -119,8 +128,15 @@ constexpr option kFlags[] = {
     {"small-bar", no_argument, nullptr, SmallBar},
     {"suppressions", required_argument, nullptr, Suppressions},
     {"version", no_argument, nullptr, Version},
-    {"i", optional_argument, nullptr, Unsupported},
-    {"interpreter", optional_argument, nullptr, Unsupported},
+    {"i", required_argument, nullptr, Interpreter},
+    {"interpreter", required_argument, nullptr, Interpreter},
+    {"cd", required_argument, nullptr, Directory},
+    {"d", required_argument, nullptr, SourceDirectory},
+    {"directory", required_argument, nullptr, SourceDirectory},
+    {"nw", no_argument, nullptr, NoWindows},
+    {"nowindows", no_argument, nullptr, NoWindows},
+    {"t", required_argument, nullptr, Terminal},
+    {"tty", required_argument, nullptr, Terminal},
     {"p", required_argument, nullptr, Pid},
     {"pid", required_argument, nullptr, Pid},
     {"tui", no_argument, nullptr, Unsupported},
@@ -197,6 +213,15 @@ bool apply_session_option(int flag, std::string_view value, cli::SessionOptions&
       session.early_scripts.push_back({flag == EarlyFile, std::string(value)});
       return true;
     case Pid: session.process = value; return true;
+    case Interpreter: session.interpreter = value == "console" ? "" : value; return true;
+    case Terminal: session.terminal = value; return true;
+    case Directory:
+      if (chdir(std::string(value).c_str()) != 0) fail_with_errno(value);
+      return true;
+    case SourceDirectory:
+      session.early_scripts.push_back({false, strfmt("directory {}", value)});
+      return true;
+    case NoWindows: return true;
     case NoInitFile: session.reads_init_file = false; return true;
     case Batch: session.is_batch = true; [[fallthrough]];
     case Quiet: session.banner.clear(); return true;
@@ -286,7 +311,7 @@ Request to_request(Words words) {
 
 Request parse_command_line(std::span<char*> line) {
   Words words;
-  words.session.banner = strfmt("{}. Type \"help\" for the commands.", kVersion);
+  words.session.banner = strfmt("{}. Type \"help\" for the commands.", cli::name_and_version());
   opterr = 0;
   while (!words.takes_arguments || words.command.empty()) {
     const std::string_view word = std::cmp_less(optind, line.size()) ? line[optind] : "";
@@ -295,7 +320,7 @@ Request parse_command_line(std::span<char*> line) {
     const std::string_view value = optarg != nullptr ? optarg : "";
     if (flag == -1) break;
     if (flag == Help) return TextRequest{kHelp};
-    if (flag == Version) return TextRequest{kVersion};
+    if (flag == Version) return TextRequest{cli::version_report()};
     if (flag == ':') fail("{} needs an argument.", word);
     if (flag == Unsupported) fail("Wavestep does not have GDB's {} option.", word);
 

@@ -2,6 +2,7 @@
 
 #include "main/backends.h"
 #include "main/command_line.h"
+#include "ui/mi/connection.h"
 
 namespace wavestep {
 namespace {
@@ -13,6 +14,7 @@ int perform(const DebugOptions& options) {
   if (!session.banner.empty() && !session.process && session.cores.empty()) {
     session.banner += "\n" + chosen.announcement;
   }
+  session.open_channel = mi::connect;
   return cli::run_session(session, std::move(chosen.backends));
 }
 

@@ -1,5 +1,9 @@
 #include "engine/breakpoints/location_spec.h"
 
+#include <algorithm>
+#include <cctype>
+#include <map>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -28,6 +32,32 @@ std::optional<unsigned> line_number(std::string_view text) {
   return *number;
 }
 
+/// "-source FILE -line N" and its kin, as the linespec that says the same. Front ends leave a file
+/// name with blanks unquoted, so a value runs to the next option.
+std::string explicit_as_linespec(std::string_view text) {
+  std::map<std::string_view, std::string_view> values;
+  while (!text.empty()) {
+    const std::string_view option = take_word(text);
+    if (option != "-source" && option != "-line" && option != "-function" &&
+        option != "-qualified") {
+      fail("Wavestep has no explicit location \"{}\". Use -source, -line or -function.", option);
+    }
+    const size_t end = option == "-qualified"
+                           ? 0
+                           : std::min({text.find(" -source "), text.find(" -line "),
+                                       text.find(" -function "), text.size()});
+    values[option] = unquote(trim(text.substr(0, end)));
+    text = trim(text.substr(end));
+  }
+  const std::string_view line = values["-line"];
+  const std::string_view function = values["-function"];
+  if (line.empty() == function.empty())
+    fail("An explicit location needs either -line or -function.");
+  const std::string place =
+      strfmt("{}{}{}", values.contains("-qualified") && line.empty() ? "::" : "", function, line);
+  return values.contains("-source") ? strfmt("'{}':{}", values["-source"], place) : place;
+}
+
 }  // namespace
 
 AddressSpec address_spec(const Program& program, uint64_t address) {
@@ -40,6 +70,12 @@ LocationSpec parse_location(std::string_view text, const Program& program,
                             const std::function<symbols::SourceLine()>& current,
                             const std::function<uint64_t(std::string_view)>& evaluate_address) {
   text = trim(text);
+  if (text.size() > 1 && text[0] == '-' && std::isalpha(static_cast<unsigned char>(text[1])) != 0) {
+    const std::string linespec = explicit_as_linespec(text);
+    if (linespec.starts_with('-'))
+      fail("malformed linespec error: unexpected string, \"{}\"", linespec);
+    return parse_location(linespec, program, current, evaluate_address);
+  }
   if (text.starts_with('*')) return address_spec(program, evaluate_address(text.substr(1)));
 
   if (const std::optional<unsigned> line = line_number(text)) {

@@ -38,7 +38,8 @@ using LocationSpec =
     std::variant<LineSpec, FunctionSpec, AddressSpec, KernelSpec, HipFunctionsSpec>;
 
 /// Takes GDB's LINE, +OFFSET, -OFFSET, FILE:LINE, FUNCTION, FILE:FUNCTION and *ADDRESS, with
-/// quotes around parts that need them. `current` is asked for only by the forms that depend on it.
+/// quotes around parts that need them, or its -source, -line and -function. `current` is asked for
+/// only by the forms that depend on it.
 LocationSpec parse_location(std::string_view text, const Program& program,
                             const std::function<symbols::SourceLine()>& current,
                             const std::function<uint64_t(std::string_view)>& evaluate_address);

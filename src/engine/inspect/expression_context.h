@@ -39,6 +39,8 @@ class ExpressionContext : public values::Context {
                      std::span<const values::Value> arguments) override;
   uint64_t allocate(uint64_t size) override;
 
+  /// Hides the variables of the blocks inside `scope`.
+  void look_from(const symbols::Scope* scope) { vantage_.scope = scope; }
   const Vantage& vantage() const { return vantage_; }
   /// A variable that is in no frame: a global, or a function's static one.
   values::Value read_static(const Image& image, const symbols::Variable& variable, uint64_t pc = 0);

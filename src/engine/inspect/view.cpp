@@ -26,6 +26,16 @@ View::View(const Surroundings& surroundings, const KnownThread& thread, size_t l
   context_ = std::make_unique<ExpressionContext>(surroundings, *stack_, *frame_);
 }
 
+View::View(const Surroundings& surroundings, const Image* image, const symbols::CodeSite& site)
+    : context_(std::make_unique<ExpressionContext>(surroundings, image, site)) {}
+
+void View::move_to(const Frame& frame, const symbols::Scope* scope,
+                   const Surroundings& surroundings) {
+  frame_ = &frame;
+  context_ = std::make_unique<ExpressionContext>(surroundings, *stack_, frame);
+  context_->look_from(scope);
+}
+
 const Frame& users_frame(Stack& stack) {
   for (size_t level = 0; const Frame* frame = stack.at(level); ++level) {
     if (!belongs_to_hip(*frame)) return *frame;

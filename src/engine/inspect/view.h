@@ -11,8 +11,14 @@ class View {
  public:
   /// Without a frame.
   explicit View(const Surroundings& surroundings);
+  /// Without a frame, but with the names of a place in the code.
+  View(const Surroundings& surroundings, const Image* image, const symbols::CodeSite& site);
   /// Throws if the stack has no such level.
   View(const Surroundings& surroundings, const KnownThread& thread, size_t level = 0);
+
+  /// Goes to another frame of the stack, and looks names up from `scope`, which is its own or one
+  /// around that.
+  void move_to(const Frame& frame, const symbols::Scope* scope, const Surroundings& surroundings);
 
   bool has_frame() const { return frame_ != nullptr; }
   Stack& stack() const { return *stack_; }

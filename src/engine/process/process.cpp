@@ -127,8 +127,11 @@ size_t Process::write_memory(const Thread& thread, unsigned lane, Address addres
   require_present();
   ++writes_;
   address = resolve(thread, address);
-  if (address.space == AddressSpace::Global) return write_global(address.offset, data);
-  return thread.is_wave() ? gpu_->write_memory(thread.wave.id, lane, address, data) : 0;
+  const size_t count = address.space == AddressSpace::Global ? write_global(address.offset, data)
+                       : thread.is_wave() ? gpu_->write_memory(thread.wave.id, lane, address, data)
+                                          : 0;
+  if (write_observer_ && count > 0) write_observer_(thread, lane, address, count);
+  return count;
 }
 
 // The GPU is asked first: the host has no access to device memory without a large BAR.

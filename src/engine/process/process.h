@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -61,6 +62,9 @@ class Process {
   size_t write_global(uint64_t address, ByteView data);
   /// How often the debugger has changed memory or a register.
   uint64_t writes() const { return writes_; }
+  /// Is told of each `write_memory`, with the address resolved.
+  using WriteObserver = std::function<void(const Thread&, unsigned lane, Address, size_t size)>;
+  void set_write_observer(WriteObserver observer) { write_observer_ = std::move(observer); }
 
   template <class T>
   std::optional<T> read_global(uint64_t address) {
@@ -83,6 +87,7 @@ class Process {
   std::vector<target::Agent> agents_;
   std::shared_ptr<Origins> origins_;
   uint64_t writes_ = 0;
+  WriteObserver write_observer_;
   bool uses_history_ = true;
 };
 

@@ -15,6 +15,8 @@ class Listener {
  public:
   virtual ~Listener() = default;
 
+  /// Whether the editor is not there yet, so that commands may wait as they do at the prompt.
+  virtual bool has_time() const { return false; }
   /// `thread` is the one that the command was about. Others may run too.
   virtual void resumed(const engine::Thread& thread) = 0;
   /// Whether a stop is to be printed, as at the prompt.

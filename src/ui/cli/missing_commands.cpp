@@ -17,7 +17,7 @@ constexpr Family kMissing[] = {
      "bookmark break-range checkpoint clone-inferior collect compare-sections compile "
      "demangle disconnect dump edit exec-file explore faas find flushregs forward-search "
      "ftrace goto-bookmark guile hbreak inferior interpreter-exec "
-     "jit-reader-load jump layout load macro maintenance make mem monitor new-ui "
+     "jit-reader-load jump layout load macro maintenance make mem monitor "
      "nosharedlibrary overlay path pipe py python python-interactive queue-signal rbreak "
      "refresh remote remove-inferiors remove-symbol-file restart restore return reverse-search "
      "save search section sharedlibrary skip strace symbol-file taas target task tdump "
@@ -35,15 +35,15 @@ constexpr Family kMissing[] = {
     {"thread", "name"},
     {"frame", "address apply view"},
     {"set",
-     "architecture auto-solib-add backtrace can-use-hw-watchpoints case-sensitive charset "
-     "debug debug-file-directory disassemble-next-line displaced-stepping dprintf-style editing "
-     "endian exec-wrapper filename-display follow-exec-mode index-cache "
-     "input-radix max-completions max-value-size osabi overload-resolution python "
-     "radix remote schedule-multiple solib-search-path step-mode stop-on-solib-events "
-     "sysroot trace-commands tui version"},
+     "backtrace can-use-hw-watchpoints case-sensitive "
+     "debug debug-file-directory disassemble-next-line displaced-stepping editing "
+     "exec-wrapper filename-display follow-exec-mode index-cache "
+     "input-radix max-completions max-value-size osabi overload-resolution "
+     "radix remote schedule-multiple step-mode "
+     "sysroot trace-commands tui"},
     {"set print",
      "array characters entry-values finish frame-info nibbles raw-frame-arguments raw-values "
-     "sevenbit-strings symbol-filename symbol-loading type vtbl"},
+     "symbol-filename symbol-loading type vtbl"},
 };
 
 }  // namespace

@@ -1,59 +1,34 @@
 #include "ui/cli/session.h"
 
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
 
-#include "support/scope_exit.h"
 #include "support/text.h"
+#include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/completion.h"
+#include "ui/cli/interrupts.h"
 #include "ui/cli/proceeding.h"
 #include "ui/cli/shell.h"
 
 namespace wavestep::cli {
 namespace {
 
-std::atomic<Shell*> interruptible = nullptr;
-
-void catch_interrupts() {
-  struct sigaction action{};
-  // Not restarted, so that it also ends a read at the prompt.
-  action.sa_handler = [](int) {
-    if (Shell* shell = interruptible) shell->interrupt();
-  };
-  sigaction(SIGINT, &action, nullptr);
-
-  // A process that was attached to would die of the breakpoints that were left in it.
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  action.sa_handler = [](int signal) {
-    Shell* const shell = interruptible;
-    if (shell != nullptr && shell->debugger().is_attached()) return shell->terminate(signal);
-    std::raise(signal);
-  };
-  for (const int signal : {SIGTERM, SIGHUP}) {
-    struct sigaction inherited{};
-    sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // As under nohup.
-  }
-}
-
 class Session {
  public:
   Session(const SessionOptions& options, engine::Backends backends)
       : options_(options),
         shell_(std::move(backends), [this](std::string_view prompt) { return read_line(prompt); }) {
-    if (!options.is_batch && input_is_terminal()) {
-      editor_.emplace(
-          [this](std::string_view line) { return complete(shell_, line); },
-          [this](const auto& redraw) { serve_until_readable(shell_, STDIN_FILENO, redraw); });
+    shell_.commands().add("general", {new_ui_row()});
+    if (!options.interpreter.empty()) {
+      channel_ = options.open_channel(shell_, options.interpreter, "");
+    } else if (!options.is_batch && input_is_terminal()) {
+      editor_.emplace([this](std::string_view line) { return complete(shell_, line); },
+                      [this](const auto& redraw) { await_input(redraw); });
     }
   }
 
   int run() {
-    interruptible = &shell_;
-    const ScopeExit forget([] { interruptible = nullptr; });
-    catch_interrupts();
+    const InterruptHandlers handlers(shell_);
     const int status = serve();
     attempt([this] { leave_processes(shell_); });
     return status;
@@ -66,6 +41,7 @@ class Session {
       run_scripts(options_.scripts);
       if (options_.is_batch) return last_failed_ || has_broken_script_ ? 1 : 0;
       shell_.set_interactive(true);
+      if (!options_.interpreter.empty()) channel_->serve_until_readable(-1, {});
       for (;;) attempt([this] { serve_prompt(); });
     } catch (const QuitRequest& quit) {
       return quit.status;
@@ -92,6 +68,7 @@ class Session {
 
   bool start() {
     if (!options_.banner.empty()) say("{}", options_.banner);
+    shell_.debugger().launch_settings().terminal = options_.terminal;
     if (const char* home = std::getenv("HOME"); home != nullptr && options_.reads_init_file) {
       const std::string path = strfmt("{}/.wavestepinit", home);
       if (access(path.c_str(), F_OK) == 0) attempt([&] { shell_.execute_file(path); });
@@ -122,10 +99,31 @@ class Session {
     }
   }
 
+  Command new_ui_row() {
+    const auto open = [this](Shell&, std::string_view arguments) {
+      const std::string_view interpreter = take_word(arguments);
+      if (arguments.empty()) fail("Usage: new-ui INTERPRETER TERMINAL");
+      if (channel_) fail("An editor is connected already.");
+      channel_ = options_.open_channel(shell_, interpreter, path_argument(arguments));
+      say("New UI allocated");
+    };
+    return {
+        "new-ui", open, "INTERPRETER TERMINAL",
+        "Let an editor give GDB/MI commands on another terminal.\nThe prompt then comes back as "
+        "soon as the program runs.",
+        "new-ui mi /dev/pts/3"};
+  }
+
+  void await_input(const std::function<void()>& redraw = {}) {
+    if (!channel_) return serve_until_readable(shell_, STDIN_FILENO, redraw);
+    flush_output();
+    channel_->serve_until_readable(STDIN_FILENO, redraw);
+  }
+
   std::optional<std::string> read_line(std::string_view prompt) {
     if (editor_) return editor_->read(prompt);
     if (!options_.is_batch) write_output(prompt);
-    serve_until_readable(shell_, STDIN_FILENO);
+    await_input();
     return read_plain_line("");
   }
 
@@ -149,6 +147,7 @@ class Session {
 
   const SessionOptions& options_;
   Shell shell_;
+  std::unique_ptr<Channel> channel_;
   std::optional<LineEditor> editor_;
   std::string repeatable_;  ///< What an empty line runs.
   // As in GDB, the last command decides a batch's status. But a mistyped command or a file that was

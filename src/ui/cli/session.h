@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/debugger.h"
+#include "ui/cli/channel.h"
 
 namespace wavestep::cli {
 
@@ -21,7 +22,10 @@ struct SessionOptions {
   std::vector<std::string> cores;      ///< One, or the host's and the GPU's.
   std::vector<Script> early_scripts;   ///< Run before the program is read.
   std::vector<Script> scripts;
-  std::string banner;  ///< Empty for none.
+  std::string banner;       ///< Empty for none.
+  std::string terminal;     ///< For the program. Empty for the debugger's own.
+  std::string interpreter;  ///< The protocol that takes the place of the prompt, if one does.
+  ChannelOpener open_channel;
   bool is_batch = false;
   bool reads_init_file = true;
 };

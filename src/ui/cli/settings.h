@@ -18,6 +18,7 @@ struct Settings {
   uint64_t list_size = 10;
   bool precise_alu_exceptions = false;
   bool goes_backward = false;  ///< `set exec-direction`.
+  bool is_mi_async = false;
   bool confirm = true;
   bool thread_events = true;
 };

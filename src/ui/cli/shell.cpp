@@ -117,6 +117,12 @@ void Shell::execute_all(Input input) {
   }
 }
 
+void Shell::execute(std::string_view line, Input body) {
+  std::swap(input_, body);
+  const ScopeExit restore([&] { std::swap(input_, body); });
+  execute(line);
+}
+
 void Shell::execute(const Lines& lines) {
   execute_all([&lines, next = size_t{0}](std::string_view) mutable {
     return next < lines.size() ? std::optional(lines[next++]) : std::nullopt;

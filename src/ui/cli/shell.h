@@ -65,11 +65,15 @@ class Shell {
   Listener* listener() const { return listener_; }
   void set_listener(Listener* listener) { listener_ = listener; }
   /// Whether the current command may wait for the program to stop. See `Listener`.
-  bool may_wait() const { return listener_ == nullptr || (nesting_ > 1 && !is_serving_stops_); }
+  bool may_wait() const {
+    return listener_ == nullptr || listener_->has_time() || (nesting_ > 1 && !is_serving_stops_);
+  }
 
   /// Runs a line, tells of what has stopped in the background meanwhile, and then runs the commands
   /// of the breakpoints that have been hit.
   void execute(std::string_view line);
+  /// The same, but a command that has a body takes that from `body`.
+  void execute(std::string_view line, Input body);
   void execute(const Lines& lines);
   void execute_file(const std::string& path);
 

@@ -144,6 +144,17 @@ std::vector<engine::CodeLocation> resolve_location(Shell& shell, std::string_vie
   return locations;
 }
 
+std::vector<engine::KnownThread> live_threads(engine::Debugger& debugger) {
+  std::vector<engine::KnownThread> threads;
+  if (!debugger.is_running()) return threads;
+  engine::Process& process = debugger.process();
+  process.refresh_threads();
+  for (const auto& [number, thread] : process.threads().by_number()) {
+    if (thread.is_wave() || process.is_alive(thread)) threads.push_back(thread);
+  }
+  return threads;
+}
+
 AppliedCommand AppliedCommand::parse(std::string_view arguments, std::string_view expected_after) {
   AppliedCommand command;
   for (;;) {

@@ -46,6 +46,9 @@ engine::LocationSpec location_argument(Shell& shell, std::string_view text);
 /// Throws if there are none.
 std::vector<engine::CodeLocation> resolve_location(Shell& shell, std::string_view text);
 
+/// By number. A copy, since commands applied to them may change the table.
+std::vector<engine::KnownThread> live_threads(engine::Debugger& debugger);
+
 /// The command of `thread apply` or `lane apply`, and the flags before it.
 struct AppliedCommand {
   std::string_view line;

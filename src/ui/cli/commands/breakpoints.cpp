@@ -24,9 +24,6 @@ void set_breakpoint(Shell& shell, BreakpointOptions options) {
 Command::Handler break_command(bool is_temporary) {
   return [=](Shell& shell, std::string_view arguments) {
     const bool is_once_per_dispatch = take_flag(arguments, "-once-per-dispatch");
-    if (arguments.size() > 1 && arguments[0] == '-' && std::isalpha(arguments[1]) != 0) {
-      fail("Wavestep does not have GDB's explicit locations. Use FUNCTION or FILE:LINE.");
-    }
     BreakpointOptions options = parse_options(shell, arguments);
     options.is_temporary = is_temporary;
     options.is_once_per_dispatch = is_once_per_dispatch;
@@ -200,7 +197,7 @@ std::vector<Command> breakpoint_commands() {
        enable_command(false),
        "[NUMBER...]",
        "Disable some breakpoints, or all.",
-       "disable 2.1",
+       "disable 2 3",
        {"dis", "disa"}},
       {"condition",
        condition,

@@ -1,6 +1,7 @@
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/render/gpu_objects.h"
 #include "ui/cli/render/table.h"
 #include "ui/cli/render/target_ids.h"
 
@@ -9,7 +10,6 @@ namespace {
 
 using target::Dispatch;
 using target::Gpu;
-using Cells = std::vector<std::string>;
 
 template <class Object>
 std::vector<Object> objects(Shell& shell, std::vector<Object> (Gpu::*list)()) {
@@ -48,15 +48,8 @@ void info_agents(Shell& shell, std::string_view arguments) {
                {"Threads"},
                {"Location"}});
   show_listing(shell, arguments, "agents", std::move(table), objects(shell, &Gpu::agents),
-               focused_wave(shell).agent, [](const target::Agent& agent) {
-                 return Cells{"A",
-                              target_id(agent),
-                              agent.architecture,
-                              agent.name,
-                              std::to_string(agent.execution_units),
-                              std::to_string(agent.max_waves),
-                              agent.pci_location};
-               });
+               focused_wave(shell).agent,
+               [](const target::Agent& agent) { return cells_of(agent); });
 }
 
 void info_queues(Shell& shell, std::string_view arguments) {
@@ -69,32 +62,8 @@ void info_queues(Shell& shell, std::string_view arguments) {
                {"Size", 8},
                {"Address"}});
   show_listing(shell, arguments, "queues", std::move(table), objects(shell, &Gpu::queues),
-               focused_wave(shell).queue, [](const target::Queue& queue) {
-                 const bool is_hsa = queue.type == target::Queue::Type::Hsa;
-                 return Cells{target_id(queue),
-                              is_hsa ? "HSA" : "DMA",
-                              is_hsa ? std::to_string(queue.read_index) : "",
-                              is_hsa ? std::to_string(queue.write_index) : "",
-                              std::to_string(queue.ring_size),
-                              strfmt("{:#018x}", queue.ring_address)};
-               });
-}
-
-std::string sizes(const Dispatch& dispatch, const target::Dim3& size) {
-  Cells parts;
-  for (unsigned axis = 0; axis < dispatch.dimensions; ++axis)
-    parts.push_back(std::to_string(size.at(axis)));
-  return strfmt("[{}]", join(parts, ","));
-}
-
-std::string fence_of(const Dispatch& dispatch) {
-  Cells parts;
-  if (dispatch.barrier) parts.emplace_back("B");
-  for (const auto& [letter, scope] : {std::pair{'A', dispatch.acquire}, {'R', dispatch.release}}) {
-    if (scope != Dispatch::Scope::None)
-      parts.push_back({letter, scope == Dispatch::Scope::Agent ? 'a' : 's'});
-  }
-  return join(parts, "|");
+               focused_wave(shell).queue,
+               [](const target::Queue& queue) { return cells_of(queue); });
 }
 
 std::string kernel_of(Shell& shell, const Dispatch& dispatch) {
@@ -114,17 +83,7 @@ void info_dispatches(Shell& shell, std::string_view arguments) {
   columns.push_back({"Kernel Function"});
 
   const auto describe = [&](const Dispatch& dispatch) {
-    Cells cells{target_id(dispatch), sizes(dispatch, dispatch.grid),
-                sizes(dispatch, dispatch.workgroup), fence_of(dispatch)};
-    if (is_full) {
-      cells.insert(
-          cells.end(),
-          {strfmt("Shared({}), Private({})", dispatch.local_size, dispatch.private_size),
-           strfmt("{:#018x}", dispatch.descriptor_address),
-           strfmt("{:#018x}", dispatch.arguments_address),
-           dispatch.completion_signal == 0 ? "(nil)"
-                                           : strfmt("{:#018x}", dispatch.completion_signal)});
-    }
+    Cells cells = cells_of(dispatch, is_full);
     cells.push_back(kernel_of(shell, dispatch));
     return cells;
   };

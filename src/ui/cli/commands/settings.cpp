@@ -3,6 +3,8 @@
 #include "support/text.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
+#include "ui/cli/render/target_ids.h"
+#include "ui/cli/version.h"
 
 namespace wavestep::cli {
 namespace {
@@ -314,6 +316,38 @@ void add_gdb_settings(SettingRows& table) {
   table.add_only("unwindonsignal", "Unwinding of a call that gets a signal", "on");
 }
 
+/// What editors set and ask as they start GDB.
+void add_front_end_settings(SettingRows& table) {
+  for (const char* name : {"mi-async", "target-async"}) {
+    table.add_switch(name, "Whether GDB/MI takes commands while the program runs",
+                     at(&Settings::is_mi_async));
+  }
+  for (const char* name : {"charset", "host-charset", "target-charset"}) {
+    table.add_fixed(name, "The character set", "UTF-8");
+  }
+  table.add_fixed("target-wide-charset", "The wide character set", "UTF-32");
+  table.add_fixed("print sevenbit-strings", "Escaping of characters outside ASCII", "off");
+  table.add_fixed("auto-solib-add", "Reading of libraries' symbols", "on");
+  table.add_fixed("solib-search-path", "The search path for libraries", "the program's own");
+  table.add_fixed("stop-on-solib-events", "Stopping when a library is loaded", "0");
+  table.add_fixed("dprintf-style", "The style of dprintf", "gdb");
+  table.add_fixed("python", "Python", "absent");
+  table.add_only("endian", "The target endianness", "auto");
+  table.rows.back().run = [](Shell&, std::string_view) {
+    say("The target endianness is set automatically (currently little endian).");
+  };
+  table.add_only("architecture", "The target architecture", "auto");
+  table.rows.back().run = [](Shell& shell, std::string_view) {
+    engine::Debugger& debugger = shell.debugger();
+    say("The target architecture is set to \"auto\" (currently \"{}\").",
+        debugger.is_running() ? architecture_of(debugger.process(), debugger.focus().thread())
+                              : kHostArchitecture);
+  };
+  table.rows.push_back({"show version",
+                        [](Shell&, std::string_view) { say("{}", version_report()); }, "",
+                        "Show the version of Wavestep.", "show version"});
+}
+
 }  // namespace
 
 std::vector<Command> setting_commands() {
@@ -359,6 +393,7 @@ std::vector<Command> setting_commands() {
   add_logging_settings(table);
   add_control_settings(table);
   add_gdb_settings(table);
+  add_front_end_settings(table);
   return std::move(table.rows);
 }
 

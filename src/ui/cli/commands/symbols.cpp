@@ -1,5 +1,4 @@
-#include <set>
-
+#include "engine/inspect/declarations.h"
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/render/instructions.h"
@@ -10,6 +9,7 @@ namespace {
 using engine::Image;
 using symbols::ElfSymbol;
 using symbols::NameFilter;
+using symbols::NameKind;
 using symbols::SourceLine;
 
 std::string labelled(const Image& image, uint64_t address) {
@@ -81,91 +81,33 @@ void info_address(Shell& shell, std::string_view arguments) {
   say("Symbol \"{}\" is {} at address {}.", arguments, what, to_string(*value.address()));
 }
 
-/// Declarations by file and then by name. The host's and the GPU's copies of one fall together.
-class Declarations {
- public:
-  void add(const SourceLine& where, const std::string& name, const std::string& text) {
-    by_file_[where.file != nullptr ? where.file->name : ""].emplace(name, where.line, text);
-  }
-
-  void print() const {
-    for (const auto& [file, declarations] : by_file_) {
+void show_declarations(const std::vector<engine::Declaration>& declarations) {
+  std::optional<std::string> shown;
+  for (const auto& [name, where, type, text] : declarations) {
+    const std::string file = where.file != nullptr ? where.file->name : "";
+    if (std::exchange(shown, file) != file) {
       say("{}", file.empty() ? "" : strfmt("\nFile {}:", printable(file)));
-      for (const auto& [name, line, text] : declarations)
-        say("{}\t{}", line == 0 ? "" : strfmt("{}:", line), printable(text));
     }
-  }
-
- private:
-  std::map<std::string, std::set<std::tuple<std::string, unsigned, std::string>>> by_file_;
-};
-
-void add_functions(const symbols::Module& module, const NameFilter& wanted, Declarations& all) {
-  for (const symbols::Function* function : module.list_functions(wanted)) {
-    if (function->is_launch_stub || function->is_inlined()) continue;
-    const bool has_parameters = function->signature != function->name;
-    const std::string text = has_parameters
-                                 ? values::type_name(function->type->target, function->signature)
-                                 : values::type_name(function->type, function->name);
-    all.add(function->declared, function->name,
-            strfmt("{}{};", function->is_external ? "" : "static ", text));
+    say("{}\t{}", where.line == 0 ? "" : strfmt("{}:", where.line), printable(text));
   }
 }
 
-void add_variables(const symbols::Module& module, const NameFilter& wanted, Declarations& all) {
-  for (const symbols::Variable* variable : module.list_variables(wanted)) {
-    all.add(variable->declared, variable->qualified_name,
-            strfmt("{}{};", variable->is_external ? "" : "static ",
-                   values::type_name(variable->type, variable->qualified_name)));
-  }
-}
-
-void add_types(const symbols::Module& module, const NameFilter& wanted, Declarations& all) {
-  for (const auto& [type, where] : module.list_types(wanted)) {
-    const bool is_typedef = type->kind == symbols::TypeKind::Typedef;
-    all.add(where, type->name,
-            is_typedef ? strfmt("typedef {};", values::type_name(type->target, type->name))
-                       : type->name + (where.file != nullptr ? ";" : ""));
-  }
-}
-
-struct Listing {
-  const char* noun;
-  void (*add)(const symbols::Module&, const NameFilter&, Declarations&);
-  std::optional<ElfSymbol::Kind> plain_symbols;
-};
-
-void show_plain_symbols(Shell& shell, ElfSymbol::Kind kind, const NameFilter& wanted) {
-  const OutputHeading heading("\nNon-debugging symbols:\n");
-  for (const engine::ImagePtr& image : shell.debugger().program().images()) {
-    if (image->is_system_library() || image->belongs_to_runtime()) continue;
-    for (const ElfSymbol& symbol : image->module->symbols()) {
-      shell.check_interrupt();
-      if (symbol.kind != kind || symbol.is_launch_stub() || !wanted(symbol.name())) continue;
-      const bool is_described = symbol.is_code()
-                                    ? image->module->function_at(symbol.address) != nullptr
-                                    : image->module->find_variable(symbol.name()) != nullptr;
-      if (!is_described)
-        say("{:#018x}  {}", symbol.address + image->bias, printable(symbol.name()));
-    }
-  }
-}
-
-Command::Handler listing_command(const Listing& listing) {
+Command::Handler listing_command(const char* noun, NameKind kind) {
   return [=](Shell& shell, std::string_view arguments) {
     const bool is_quiet = take_flag(arguments, "-q");
     const bool needs_debug_info = take_flag(arguments, "-n");
     const NameFilter wanted = regex_argument(arguments);
-    Declarations all;
-    for (const engine::ImagePtr& image : shell.debugger().program().images()) {
-      if (!image->is_system_library()) listing.add(*image->module, wanted, all);
-    }
-    if (!is_quiet && arguments.empty()) say("All defined {}:", listing.noun);
+    const engine::Program& program = shell.debugger().program();
+    if (!is_quiet && arguments.empty()) say("All defined {}:", noun);
     if (!is_quiet && !arguments.empty())
-      say("All {} matching regular expression \"{}\":", listing.noun, arguments);
-    all.print();
-    if (listing.plain_symbols && !needs_debug_info)
-      show_plain_symbols(shell, *listing.plain_symbols, wanted);
+      say("All {} matching regular expression \"{}\":", noun, arguments);
+    show_declarations(engine::list_declarations(program, kind, wanted));
+    if (needs_debug_info) return;
+    const OutputHeading heading("\nNon-debugging symbols:\n");
+    for (const auto& [address, name] : engine::list_plain_symbols(program, kind, wanted)) {
+      shell.check_interrupt();
+      say("{:#018x}  {}", address, printable(name));
+    }
   };
 }
 
@@ -195,11 +137,11 @@ std::vector<Command> symbol_commands() {
        "info address scale",
        {},
        Completes::Expression},
-      {"info functions", listing_command({"functions", add_functions, ElfSymbol::Kind::Function}),
-       usage, "List functions and kernels, outside system libraries.", "info functions ^reduce"},
-      {"info variables", listing_command({"variables", add_variables, ElfSymbol::Kind::Object}),
-       usage, "List global variables, outside system libraries.", "info variables count"},
-      {"info types", listing_command({"types", add_types}), usage,
+      {"info functions", listing_command("functions", NameKind::Function), usage,
+       "List functions and kernels, outside system libraries.", "info functions ^reduce"},
+      {"info variables", listing_command("variables", NameKind::Variable), usage,
+       "List global variables, outside system libraries.", "info variables count"},
+      {"info types", listing_command("types", NameKind::Type), usage,
        "List types, outside system libraries.", "info types Particle"},
   };
 }

@@ -10,18 +10,6 @@ namespace {
 
 using engine::KnownThread;
 
-/// A copy, since commands applied to them may change the table.
-std::vector<KnownThread> live_threads(engine::Debugger& debugger) {
-  std::vector<KnownThread> threads;
-  if (!debugger.is_running()) return threads;
-  engine::Process& process = debugger.process();
-  process.refresh_threads();
-  for (const auto& [number, thread] : process.threads().by_number()) {
-    if (thread.is_wave() || process.is_alive(thread)) threads.push_back(thread);
-  }
-  return threads;
-}
-
 std::string named_id(const KnownThread& thread, const std::string& name) {
   return name.empty() ? target_id(thread) : strfmt("{} \"{}\"", target_id(thread), name);
 }
@@ -37,17 +25,13 @@ void info_threads(Shell& shell, std::string_view arguments) {
   const IdList wanted = IdList::parse(shell, arguments);
   Table table({{" "}, {"Id", 4}, {"Target Id"}, {"Frame"}});
   const engine::GpuHold snapshot(debugger.is_running() ? &debugger.process() : nullptr);
-  target::DispatchId named{};  // Its thousands of waves have one name.
-  std::string name;
+  std::optional<ThreadNames> names;
+  if (debugger.is_running()) names.emplace(debugger.process());
   for (const KnownThread& thread : live_threads(debugger)) {
     if (!wanted.has(thread.number)) continue;
     shell.check_interrupt();
-    if (std::exchange(named, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave() ||
-        thread.wave.is_stray()) {
-      name = thread_name(debugger.process(), thread);
-    }
     table.add({thread == debugger.focus().thread() ? "*" : " ", std::to_string(thread.number),
-               named_id(thread, name), where_is(shell, thread)});
+               named_id(thread, names->of(thread)), where_is(shell, thread)});
   }
   if (table.empty())
     return say("No threads{}.", wanted.empty() ? "" : strfmt(" match '{}'", arguments));

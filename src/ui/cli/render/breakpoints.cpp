@@ -64,6 +64,10 @@ std::string_view kind_title(const engine::BreakpointOptions& options) {
   return names_of(options).title;
 }
 
+std::string_view kind_type(const engine::BreakpointOptions& options) {
+  return names_of(options).type;
+}
+
 void mention(const Breakpoint& breakpoint) {
   const std::string title = strfmt("{} {}", kind_title(breakpoint), breakpoint.number);
   if (breakpoint.locations.empty()) return say("{} ({}) pending.", title, breakpoint.text);

@@ -10,6 +10,9 @@ namespace wavestep::cli {
 /// "Temporary breakpoint", "Hardware watchpoint" and so on.
 std::string_view kind_title(const engine::BreakpointOptions& options);
 
+/// "breakpoint", "hw watchpoint" and so on.
+std::string_view kind_type(const engine::BreakpointOptions& options);
+
 /// Says that a breakpoint has been set, and where.
 void mention(const engine::Breakpoint& breakpoint);
 

@@ -7,8 +7,20 @@
 namespace wavestep::cli {
 namespace {
 
-std::string value_text(Shell& shell, engine::ExpressionContext& context, const engine::Frame& frame,
-                       const symbols::Variable& variable, values::Style style) {
+std::string argument_list(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
+  std::vector<std::string> arguments;
+  for (const auto& [name, text] : arguments_of(shell, stack, frame)) {
+    if (shell.settings().frame_arguments == "presence") return "...";
+    arguments.push_back(strfmt("{}={}", name, text));
+  }
+  return join(arguments, ", ");
+}
+
+}  // namespace
+
+std::string variable_text(Shell& shell, engine::ExpressionContext& context,
+                          const engine::Frame& frame, const symbols::Variable& variable,
+                          values::Style style) {
   try {
     return values::format_value(engine::read_local(variable, frame), context,
                                 shell.settings().print, style);
@@ -17,22 +29,20 @@ std::string value_text(Shell& shell, engine::ExpressionContext& context, const e
   }
 }
 
-std::string argument_list(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
+std::vector<Argument> arguments_of(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
   const std::string& shown = shell.settings().frame_arguments;
   const values::Style style = shown == "all" ? values::Style::Listing : values::Style::Argument;
+  const bool has_values = shown != "none" && shown != "presence";
   engine::ExpressionContext context(shell.debugger().surroundings(), stack, frame);
-  std::vector<std::string> arguments;
+  std::vector<Argument> arguments;
   for (const symbols::Variable* parameter : engine::parameters_of(frame)) {
     if (parameter->name.empty()) continue;
-    if (shown == "presence") return "...";
     arguments.push_back(
-        strfmt("{}={}", parameter->name,
-               shown == "none" ? "..." : value_text(shell, context, frame, *parameter, style)));
+        {parameter->name,
+         has_values ? variable_text(shell, context, frame, *parameter, style) : "..."});
   }
-  return join(arguments, ", ");
+  return arguments;
 }
-
-}  // namespace
 
 std::string describe_frame(Shell& shell, engine::Stack& stack, const engine::Frame& frame) {
   if (frame.activation->is_signal_trampoline()) return "<signal handler called>";
@@ -84,7 +94,7 @@ void show_variables(Shell& shell, engine::Stack& stack, const engine::Frame& fra
   for (const symbols::Variable* variable : variables) {
     if (variable->name.empty()) continue;
     say("{}{} = {}", indent, variable->name,
-        value_text(shell, context, frame, *variable, values::Style::Listing));
+        variable_text(shell, context, frame, *variable, values::Style::Listing));
   }
 }
 

@@ -39,32 +39,42 @@ std::string InstructionPrinter::label(uint64_t address, bool names_function) con
   return ' ' + symbol_label(*symbol, address - image->bias);
 }
 
-uint64_t InstructionPrinter::show(uint64_t address) {
-  const Bytes code = read(address);
+std::string InstructionPrinter::Row::spaced_bytes() const {
+  std::string spaced;
+  for (const std::byte byte : bytes) spaced += strfmt("{:02x} ", static_cast<unsigned>(byte));
+  return std::string(trim(spaced));
+}
+
+InstructionPrinter::Row InstructionPrinter::decode(uint64_t address) const {
+  Row row{.bytes = read(address)};
   const bool is_gpu = processor_ != "x86-64";
   const engine::Program& program = debugger_.program();
   const engine::Image* image = image_ != nullptr ? image_ : program.image_at(address);
-  const auto instruction = program.disassembler(processor_, image).decode(code, address);
-  const size_t size =
-      instruction ? instruction->size : std::min<size_t>(is_gpu ? 4 : 1, code.size());
-
-  std::string row = pc_ == address ? "=> " : "   ";
-  row += options_.pads_address ? strfmt("{:#018x}", address) : strfmt("{:#x}", address);
-  row += label(address, options_.names_function) + ":\t";
-  if (options_.shows_bytes) {
-    for (size_t at = 0; at < size; ++at)
-      row += strfmt("{:02x}{}", static_cast<unsigned>(code[at]), at + 1 < size ? ' ' : '\t');
+  if (const symbols::ElfSymbol* symbol = image != nullptr ? image->symbol_at(address) : nullptr) {
+    row.symbol = printable(symbol->name());
+    row.offset = address - image->bias - symbol->address;
   }
+  const auto instruction = program.disassembler(processor_, image).decode(row.bytes, address);
   if (!instruction) {
-    row += is_gpu ? "<illegal instruction>" : "(bad)";
-  } else {
-    row += instruction->text;
-    if (instruction->target) row += label(*instruction->target, true);
-    if (const auto operand = instruction->operand_address)
-      row += strfmt("        # {:#x}{}", *operand, label(*operand, true));
+    row.bytes.resize(std::min<size_t>(is_gpu ? 4 : 1, row.bytes.size()));
+    row.text = is_gpu ? "<illegal instruction>" : "(bad)";
+    return row;
   }
-  say("{}", row);
-  return address + size;
+  row.bytes.resize(instruction->size);
+  row.text = instruction->text;
+  if (instruction->target) row.text += label(*instruction->target, true);
+  if (const auto operand = instruction->operand_address)
+    row.text += strfmt("        # {:#x}{}", *operand, label(*operand, true));
+  return row;
+}
+
+uint64_t InstructionPrinter::show(uint64_t address) {
+  const Row row = decode(address);
+  say("{}{}{}:\t{}{}", pc_ == address ? "=> " : "   ",
+      options_.pads_address ? strfmt("{:#018x}", address) : strfmt("{:#x}", address),
+      label(address, options_.names_function),
+      options_.shows_bytes ? row.spaced_bytes() + '\t' : "", row.text);
+  return address + row.bytes.size();
 }
 
 }  // namespace wavestep::cli

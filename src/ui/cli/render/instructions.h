@@ -18,8 +18,20 @@ class InstructionPrinter {
     bool pads_address = false;
   };
 
+  struct Row {
+    Bytes bytes;
+    std::string text;    ///< With the names of the addresses in it.
+    std::string symbol;  ///< The one that it is in, if any.
+    uint64_t offset = 0;
+
+    /// "48 89 e5"
+    std::string spaced_bytes() const;
+  };
+
   InstructionPrinter(Shell& shell, const engine::Image* image, Options options);
 
+  /// Throws if the address cannot be read.
+  Row decode(uint64_t address) const;
   /// Prints one row, and gives the address of the next instruction.
   uint64_t show(uint64_t address);
 

@@ -39,20 +39,25 @@ std::vector<std::string> SourceViewer::candidates(const symbols::SourceFile& fil
   return paths;
 }
 
-const SourceViewer::Text* SourceViewer::text_of(const symbols::SourceFile& file) {
-  if (const auto known = texts_.find(file.path); known != texts_.end()) return &known->second;
+std::optional<std::string> SourceViewer::path_of(const symbols::SourceFile& file) const {
   for (const std::string& path : candidates(file)) {
     std::error_code missing;
-    if (!fs::is_regular_file(path, missing)) continue;
-    Text& text = texts_[file.path] = {.path = path};
-    std::ifstream stream(path);
-    for (std::string line; std::getline(stream, line);) {
-      if (line.ends_with('\r')) line.pop_back();
-      text.lines.push_back(printable(line));
-    }
-    return &text;
+    if (fs::is_regular_file(path, missing)) return fs::absolute(path, missing).lexically_normal();
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+const SourceViewer::Text* SourceViewer::text_of(const symbols::SourceFile& file) {
+  if (const auto known = texts_.find(file.path); known != texts_.end()) return &known->second;
+  const std::optional<std::string> path = path_of(file);
+  if (!path) return nullptr;
+  Text& text = texts_[file.path] = {.path = *path};
+  std::ifstream stream(*path);
+  for (std::string line; std::getline(stream, line);) {
+    if (line.ends_with('\r')) line.pop_back();
+    text.lines.push_back(printable(line));
+  }
+  return &text;
 }
 
 void SourceViewer::show_line(const symbols::SourceLine& source) {

@@ -17,6 +17,8 @@ class SourceViewer {
     std::vector<std::string> lines;
   };
 
+  /// Where the file is now, as an absolute path. Nothing if it cannot be found.
+  std::optional<std::string> path_of(const symbols::SourceFile& file) const;
   /// Null if the file cannot be found.
   const Text* text_of(const symbols::SourceFile& file);
 

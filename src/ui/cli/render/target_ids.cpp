@@ -1,5 +1,7 @@
 #include "ui/cli/render/target_ids.h"
 
+#include <utility>
+
 #include "engine/inspect/wave_variables.h"
 #include "support/text.h"
 #include "ui/cli/terminal/console.h"
@@ -76,10 +78,22 @@ std::string thread_name(engine::Process& process, const engine::Thread& thread) 
   return shortened_kernel_name(symbols::demangle_without_parameters(symbol->linkage_name));
 }
 
+const std::string& ThreadNames::of(const engine::Thread& thread) {
+  if (std::exchange(dispatch_, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave()) {
+    name_ = thread_name(process_, thread);
+  }
+  return name_;
+}
+
 std::string thread_title(engine::Process& process, const engine::KnownThread& thread) {
   const std::string name = thread_name(process, thread);
   return name.empty() ? strfmt("Thread {}", thread.number)
                       : strfmt("Thread {} \"{}\"", thread.number, name);
+}
+
+std::string architecture_of(engine::Process& process, const engine::Thread& thread) {
+  return thread.is_wave() ? "amdgcn:" + process.agent_of(thread.wave).architecture
+                          : kHostArchitecture;
 }
 
 std::string focus_description(engine::Process& process, const engine::KnownThread& thread) {

@@ -18,15 +18,15 @@ namespace {
 constexpr int kHistorySize = 1000;
 constexpr size_t kMostListed = 200;
 
-std::string common_prefix(const std::vector<std::string>& words) {
+}  // namespace
+
+std::string Completion::common_prefix() const {
   std::string prefix = words.front();
   for (const std::string& word : words) {
     prefix.erase(std::ranges::mismatch(prefix, word).in1, prefix.end());
   }
   return prefix;
 }
-
-}  // namespace
 
 LineEditor::LineEditor(Completer complete, Idler idle)
     : complete_(std::move(complete)), idle_(std::move(idle)), history_(history_init()) {
@@ -91,10 +91,11 @@ int LineEditor::on_read(editline* editor, wchar_t* key) {
 unsigned char LineEditor::on_tab(editline* editor, int /*key*/) {
   const LineInfo* info = el_line(editor);
   const std::string line(info->buffer, info->cursor);
-  const auto [start, words] = owner_of(editor).complete_(line);
+  const Completion completion = owner_of(editor).complete_(line);
+  const auto& [start, words] = completion;
   if (words.empty()) return CC_ERROR;
 
-  std::string addition = common_prefix(words).substr(line.size() - start);
+  std::string addition = completion.common_prefix().substr(line.size() - start);
   if (words.size() == 1 && !words[0].ends_with('/') && !words[0].ends_with(':')) addition += ' ';
   if (!addition.empty()) {
     el_insertstr(editor, addition.c_str());

@@ -15,6 +15,9 @@ namespace wavestep::cli {
 struct Completion {
   size_t start = 0;  ///< Where in the line the word that is being completed begins.
   std::vector<std::string> words;
+
+  /// There is at least one word.
+  std::string common_prefix() const;
 };
 
 /// Reads lines from the terminal, with editing, history and completion.

@@ -29,6 +29,16 @@ UniqueFd replace_with_terminal(int fd) {
 
 }  // namespace
 
+void write_all(int fd, std::string_view text) {
+  pollfd output{.fd = fd, .events = POLLOUT};
+  while (!text.empty()) {
+    const ssize_t count = write(fd, text.data(), text.size());
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return;
+    if (count < 0) poll(&output, 1, -1);
+    text.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+}
+
 ProtocolStreams::ProtocolStreams(Relay relay)
     : relay_(std::move(relay)), closing_(eventfd(0, EFD_CLOEXEC)) {
   flush_output();
@@ -48,13 +58,7 @@ ProtocolStreams::~ProtocolStreams() {
 
 void ProtocolStreams::write(std::string_view message) {
   const std::scoped_lock lock(writing_);
-  pollfd output{.fd = originals_[1].get(), .events = POLLOUT};
-  while (!message.empty()) {
-    const ssize_t count = ::write(output.fd, message.data(), message.size());
-    if (count < 0 && errno != EINTR && errno != EAGAIN) return;
-    if (count < 0) poll(&output, 1, -1);
-    message.remove_prefix(std::max<ssize_t>(count, 0));
-  }
+  write_all(output_fd(), message);
 }
 
 void ProtocolStreams::drain() {

@@ -11,6 +11,9 @@
 
 namespace wavestep::cli {
 
+/// Gives up if the other side has gone.
+void write_all(int fd, std::string_view text);
+
 /// Keeps standard input and output for a protocol, so that no child can read or forge a message.
 ///
 /// While this lives, the standard streams that children inherit are /dev/null and two
@@ -26,6 +29,7 @@ class ProtocolStreams {
   ~ProtocolStreams();
 
   int input_fd() const { return originals_[0].get(); }
+  int output_fd() const { return originals_[1].get(); }
   /// Sends all of `message`, in one piece. Does nothing if the other side has gone.
   void write(std::string_view message);
   /// Relays all that children have written so far, so that it comes before the next message.
