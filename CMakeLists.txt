@@ -30,6 +30,7 @@ foreach(layer IN ITEMS
     engine
     ui/cli
     ui/mi
+    ui/dap
     ui/sarif
     main)
   add_subdirectory(src/${layer})

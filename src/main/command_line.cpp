@@ -22,6 +22,7 @@ Usage: wavestep [OPTION...] [PROGRAM [CORE]]                debug a program, or 
        wavestep [OPTION...] --args PROGRAM [ARGUMENT...]
        wavestep run [OPTION...] PROGRAM [ARGUMENT...]       run it on the virtual GPU
        wavestep check [OPTION...] PROGRAM [ARGUMENT...]     run it there and report its bugs
+       wavestep dap [OPTION...]                             serve an editor's Debug Adapter Protocol
        wavestep doctor [PROGRAM]                            say what is missing, and what to do
 
 Debugging:
@@ -231,7 +232,7 @@ bool apply_session_option(int flag, std::string_view value, cli::SessionOptions&
 
 /// The words of a command line, sorted.
 struct Words {
-  std::string_view mode;  ///< "run", "check", "doctor", or empty for the debugger.
+  std::string_view mode;  ///< "run", "check", "doctor", "dap", or empty for the debugger.
   std::vector<std::string> command;
   bool takes_arguments = false;
   GpuOptions gpu;
@@ -244,9 +245,9 @@ struct Words {
 
   void add_positional(std::string_view word) {
     const bool is_first = mode.empty() && command.empty() && !takes_arguments;
-    if (is_first && (word == "run" || word == "check" || word == "doctor")) {
+    if (is_first && (word == "run" || word == "check" || word == "doctor" || word == "dap")) {
       mode = word;
-      takes_arguments = word != "doctor";
+      takes_arguments = word == "run" || word == "check";
     } else {
       command.emplace_back(word);
     }
@@ -294,6 +295,11 @@ Request to_request(Words words) {
     fail("\"wavestep {}\" does not take the debugger's option {}. Try --help.", words.mode,
          words.session_option);
   }
+  if (words.mode == "dap") {
+    if (!words.command.empty() || words.core)
+      fail("\"wavestep dap\" takes no program: the editor names it.");
+    return AdapterOptions{words.gpu};
+  }
   if (words.mode == "doctor") {
     if (words.command.size() > 1 || words.core) fail("\"wavestep doctor\" takes only a program.");
     DoctorOptions options{.gpu = words.gpu};
@@ -308,6 +314,12 @@ Request to_request(Words words) {
 }
 
 }  // namespace
+
+void set_gpu_option(std::string_view name, std::string_view value, GpuOptions& gpu) {
+  const option* const flag = std::ranges::find_if(
+      kFlags, [&](const option& known) { return known.name == nullptr || known.name == name; });
+  invariant(apply_gpu_option(flag->val, value, gpu), "the option is one of the GPU's");
+}
 
 Request parse_command_line(std::span<char*> line) {
   Words words;

@@ -3,6 +3,7 @@
 #include "main/backends.h"
 #include "main/command_line.h"
 #include "ui/mi/connection.h"
+#include "ui/dap/server.h"
 
 namespace wavestep {
 namespace {
@@ -16,6 +17,15 @@ int perform(const DebugOptions& options) {
   }
   session.open_channel = mi::connect;
   return cli::run_session(session, std::move(chosen.backends));
+}
+
+int perform(const AdapterOptions& options) {
+  return dap::serve([&](const dap::GpuFlags& flags, const std::optional<std::string>& program) {
+    GpuOptions gpu = options.gpu;
+    for (const auto& [name, value] : flags) set_gpu_option(name, value, gpu);
+    ChosenBackends chosen = choose_backends(gpu, program);
+    return dap::GpuChoice{std::move(chosen.backends), std::move(chosen.announcement)};
+  });
 }
 
 int perform(const RunOptions& options) { return run_command(options); }

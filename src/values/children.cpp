@@ -45,18 +45,17 @@ std::string around(std::string_view before, std::string_view operand, std::strin
                                 : strfmt("{}({}){}", before, operand, after);
 }
 
-/// For the parts of containers that no operator leads to.
-std::string path_by_address(const Value& value) {
-  if (!value.address() || value.address()->space != AddressSpace::Global) return {};
-  return strfmt("*({}) {:#x}", type_name(value.type(), "*"), value.address()->offset);
-}
-
 bool is_empty_base(const symbols::BaseClass& base) {
   const symbols::TypeBody& body = base.type->stripped()->body();
   return body.is_complete && body.members.empty() && body.bases.empty();
 }
 
 }  // namespace
+
+std::string path_by_address(const Value& value) {
+  if (!value.address() || value.address()->space != AddressSpace::Global) return {};
+  return strfmt("*({}) {:#x}", type_name(value.type(), "*"), value.address()->offset);
+}
 
 Children::Children(const Value& value, std::string path, Context& context,
                    const PrintOptions& options)

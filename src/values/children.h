@@ -23,6 +23,9 @@ struct Child {
   symbols::Access access = symbols::Access::Public;
 };
 
+/// "*(int *) 0x7f00", for what no name or operator leads to. Empty outside global memory.
+std::string path_by_address(const Value& value);
+
 /// The parts of one value: a record's bases and members, the elements of an array or container, or
 /// what a pointer leads to. A pointer to a record has that record's parts, and the members of an
 /// anonymous union are among those of the record around it. Strings of the library have none.

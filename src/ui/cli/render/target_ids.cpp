@@ -79,7 +79,8 @@ std::string thread_name(engine::Process& process, const engine::Thread& thread) 
 }
 
 const std::string& ThreadNames::of(const engine::Thread& thread) {
-  if (std::exchange(dispatch_, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave()) {
+  if (std::exchange(dispatch_, thread.wave.dispatch) != thread.wave.dispatch || !thread.is_wave() ||
+      thread.wave.is_stray()) {
     name_ = thread_name(process_, thread);
   }
   return name_;
