@@ -28,6 +28,7 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(libpng REQUIRED IMPORTED_TARGET libpng)
 
 find_program(LLVM_CONFIG llvm-config-22 REQUIRED)
 execute_process(COMMAND ${LLVM_CONFIG} --includedir

@@ -4,6 +4,7 @@
 #include "ui/cli/commands/arguments.h"
 #include "ui/cli/commands/commands.h"
 #include "ui/cli/render/target_ids.h"
+#include "ui/cli/terminal/style.h"
 #include "ui/cli/version.h"
 
 namespace wavestep::cli {
@@ -306,7 +307,10 @@ void add_gdb_settings(SettingRows& table) {
   table.add_fixed("width", "Number of characters in a line", "unlimited");
   table.add_fixed("language", "The source language", "C++ with HIP's built-ins");
   table.add_fixed("debuginfod", "Downloading of debug information", "off");
-  table.add_fixed("style", "Styling of output", "off");
+  // GDB's choices of colours pass, and change nothing.
+  table.add_fixed("style", "The choice of colours", "Wavestep's");
+  table.add_switch("style enabled", "Colour on a terminal",
+                   [](Shell&) -> bool& { return wants_colour(); });
   table.add_fixed("history", "Saving of the command history", "off");
   table.add_fixed("auto-load", "Loading of scripts that come with a program", "off");
   table.add_fixed("verbose", "Verbosity", "off");

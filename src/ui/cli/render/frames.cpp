@@ -3,6 +3,7 @@
 #include "engine/inspect/variables.h"
 #include "support/text.h"
 #include "ui/cli/render/target_ids.h"
+#include "ui/cli/terminal/style.h"
 
 namespace wavestep::cli {
 namespace {
@@ -11,7 +12,7 @@ std::string argument_list(Shell& shell, engine::Stack& stack, const engine::Fram
   std::vector<std::string> arguments;
   for (const auto& [name, text] : arguments_of(shell, stack, frame)) {
     if (shell.settings().frame_arguments == "presence") return "...";
-    arguments.push_back(strfmt("{}={}", name, text));
+    arguments.push_back(strfmt("{}={}", styled(Style::Variable, name), text));
   }
   return join(arguments, ", ");
 }
@@ -48,15 +49,17 @@ std::string describe_frame(Shell& shell, engine::Stack& stack, const engine::Fra
   if (frame.activation->is_signal_trampoline()) return "<signal handler called>";
   std::string text;
   if (frame.is_mid_line && shell.settings().print.address)
-    text = strfmt("{:#018x} in ", frame.pc());
-  text += strfmt("{} ({})", printable(frame.name()), argument_list(shell, stack, frame));
+    text = styled(Style::Address, strfmt("{:#018x}", frame.pc())) + " in ";
+  text += strfmt("{} ({})", styled(Style::Function, printable(frame.name())),
+                 argument_list(shell, stack, frame));
 
   const engine::Image* image = frame.image();
   if (frame.source.file != nullptr) {
-    text += strfmt(" at {}:{}", printable(frame.source.file->name), frame.source.line);
+    text += strfmt(" at {}:{}", styled(Style::File, printable(frame.source.file->name)),
+                   frame.source.line);
   } else if (image != nullptr && frame.function == nullptr &&
              (image->role == engine::Image::Role::Library || image->is_gpu())) {
-    text += strfmt(" from {}", printable(image->name));
+    text += strfmt(" from {}", styled(Style::File, printable(image->name)));
   }
   return text;
 }
@@ -93,7 +96,7 @@ void show_variables(Shell& shell, engine::Stack& stack, const engine::Frame& fra
   engine::ExpressionContext context(shell.debugger().surroundings(), stack, frame);
   for (const symbols::Variable* variable : variables) {
     if (variable->name.empty()) continue;
-    say("{}{} = {}", indent, variable->name,
+    say("{}{} = {}", indent, styled(Style::Variable, variable->name),
         variable_text(shell, context, frame, *variable, values::Style::Listing));
   }
 }

@@ -4,7 +4,9 @@
 #include <fstream>
 
 #include "support/error.h"
+#include "ui/cli/render/highlighting.h"
 #include "ui/cli/terminal/console.h"
+#include "ui/cli/terminal/style.h"
 
 namespace wavestep::cli {
 
@@ -60,6 +62,11 @@ const SourceViewer::Text* SourceViewer::text_of(const symbols::SourceFile& file)
   return &text;
 }
 
+void SourceViewer::print(const Text& text, unsigned line) {
+  if (uses_colour() && !highlighted_.contains(&text)) highlighted_[&text] = highlight(text.lines);
+  say("{}\t{}", line, (uses_colour() ? highlighted_[&text] : text.lines)[line - 1]);
+}
+
 void SourceViewer::show_line(const symbols::SourceLine& source) {
   current_ = source;
   listed_from_.reset();
@@ -67,7 +74,7 @@ void SourceViewer::show_line(const symbols::SourceLine& source) {
   if (text == nullptr) {
     say("{}\t{}: No such file or directory.", source.line, printable(source.file->name));
   } else if (source.line - 1 < text->lines.size()) {
-    say("{}\t{}", source.line, text->lines[source.line - 1]);
+    print(*text, source.line);
   } else {
     say("Line number {} out of range; \"{}\" has {} lines.", source.line,
         printable(source.file->name), text->lines.size());
@@ -83,7 +90,7 @@ void SourceViewer::list(const symbols::SourceFile& file, unsigned first, unsigne
          text->lines.size());
   }
   last = std::min<size_t>(last, text->lines.size());
-  for (unsigned line = first; line <= last; ++line) say("{}\t{}", line, text->lines[line - 1]);
+  for (unsigned line = first; line <= last; ++line) print(*text, line);
   current_ = {&file, last};
   listed_from_ = first;
 }

@@ -35,14 +35,19 @@ class SourceViewer {
   std::vector<std::string>& directories();
   std::vector<std::pair<std::string, std::string>>& substitutions();
   /// Forgets the files that have been read, since the program may have been edited and rebuilt.
-  void forget() { texts_.clear(); }
+  void forget() {
+    texts_.clear();
+    highlighted_.clear();
+  }
 
  private:
   std::vector<std::string> candidates(const symbols::SourceFile& file) const;
+  void print(const Text& text, unsigned line);
 
   std::vector<std::string> directories_;
   std::vector<std::pair<std::string, std::string>> substitutions_;
   std::map<std::string, Text> texts_;
+  std::map<const Text*, std::vector<std::string>> highlighted_;
   symbols::SourceLine current_;
   std::optional<unsigned> listed_from_;
 };

@@ -8,6 +8,7 @@
 #include "ui/cli/render/breakpoints.h"
 #include "ui/cli/render/frames.h"
 #include "ui/cli/render/target_ids.h"
+#include "ui/cli/terminal/style.h"
 
 namespace wavestep::cli {
 namespace {
@@ -22,6 +23,13 @@ std::string signal_text(int signal) {
 
 bool is_silent(const BreakpointHit& hit) {
   return !hit.commands.empty() && hit.commands.front() == "silent";
+}
+
+std::string with_error_marked(std::string line) {
+  constexpr std::string_view kMark = ": error:";
+  const size_t at = line.find(kMark);
+  if (at == std::string::npos) return line;
+  return line.replace(at + 2, kMark.size() - 2, styled(Style::Error, kMark.substr(2)));
 }
 
 std::string event_of(const BreakpointHit& hit) {
@@ -64,7 +72,7 @@ class StopReport {
       say("\n{} received signal {}.", who, signal_text(stop_.code));
     }
     for (const auto line : std::views::split(stop_.detail, '\n')) {
-      say("{}", printable({line.begin(), line.end()}));
+      say("{}", with_error_marked(printable({line.begin(), line.end()})));
     }
     warn_of_imprecision();
     show_switch();
@@ -119,7 +127,8 @@ class StopReport {
         frame.function != departure_.function || frame.activation->depth() > departure_.depth) {
       return show_frame();
     }
-    if (frame.is_mid_line) write_output(strfmt("{:#018x}\t", frame.pc()));
+    if (frame.is_mid_line)
+      write_output(styled(Style::Address, strfmt("{:#018x}", frame.pc())) + '\t');
     show_source(shell_, frame);
   }
 

@@ -1,11 +1,13 @@
 #include "ui/cli/terminal/console.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <utility>
 
 #include "support/error.h"
+#include "ui/cli/terminal/style.h"
 
 namespace wavestep::cli {
 namespace {
@@ -23,7 +25,9 @@ void write_to(Stream stream, std::string_view text) {
   } else {
     std::fwrite(text.data(), 1, text.size(), stream == Stream::Output ? stdout : stderr);
   }
-  if (log_file != nullptr) std::fwrite(text.data(), 1, text.size(), log_file);
+  if (log_file == nullptr) return;
+  const std::string plain = uses_colour() ? without_styles(text) : std::string(text);
+  std::fwrite(plain.data(), 1, plain.size(), log_file);
 }
 
 }  // namespace
@@ -88,5 +92,16 @@ std::optional<std::string> read_plain_line(std::string_view prompt) {
 }
 
 bool input_is_terminal() { return isatty(STDIN_FILENO) != 0; }
+
+bool output_is_terminal() {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  return is_terminal && !capture;
+}
+
+unsigned output_columns() {
+  winsize size{};
+  const bool is_known = output_is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
+  return is_known && size.ws_col != 0 ? size.ws_col : 80;
+}
 
 }  // namespace wavestep::cli

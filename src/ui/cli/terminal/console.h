@@ -67,5 +67,9 @@ std::string printable(std::string_view text);
 std::optional<std::string> read_plain_line(std::string_view prompt);
 
 bool input_is_terminal();
+/// False while the output is captured.
+bool output_is_terminal();
+/// 80 where there is no terminal.
+unsigned output_columns();
 
 }  // namespace wavestep::cli
