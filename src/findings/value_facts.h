@@ -45,9 +45,9 @@ struct MadeNan {
 /// At most 32 bits of a value, which stand for all of it: the exponent of a NaN or an infinity,
 /// which changes of sign leave alone, and otherwise its most telling dword.
 struct Bits {
-  Address address;                ///< Of the first byte that has some. Never generic.
+  Address address;                 ///< Of the first byte that has some. Never generic.
   std::optional<RegisterId> held;  ///< If they are in a register instead.
-  unsigned lane = 0;              ///< Whose private memory or vector register it is.
+  unsigned lane = 0;               ///< Whose private memory or vector register it is.
   unsigned position = 0;
   unsigned width = 0;
 

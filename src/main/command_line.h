@@ -25,7 +25,8 @@ struct TextRequest {
   std::string text;
 };
 
-using Request = std::variant<DebugOptions, RunOptions, CheckOptions, DoctorOptions, AdapterOptions, TextRequest>;
+using Request = std::variant<DebugOptions, RunOptions, CheckOptions, DoctorOptions, AdapterOptions,
+                             TextRequest>;
 
 /// Throws `Error` for a mistake.
 Request parse_command_line(std::span<char*> words);

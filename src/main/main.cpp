@@ -2,8 +2,8 @@
 
 #include "main/backends.h"
 #include "main/command_line.h"
-#include "ui/mi/connection.h"
 #include "ui/dap/server.h"
+#include "ui/mi/connection.h"
 
 namespace wavestep {
 namespace {

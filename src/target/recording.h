@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "findings/value_facts.h"
 #include "target/gpu_objects.h"
 
 namespace wavestep::target {
@@ -55,7 +56,9 @@ struct Encounter {
   Agent agent = Agent::Wave;
   Wave wave;                            ///< For `Agent::Wave`. It may be one of the runtime's.
   std::vector<WatchedAccess> accesses;  ///< None at a breakpoint.
-  PastTransfer transfer;                ///< For `Agent::Transfer`.
+  std::optional<findings::MadeNan>
+      nan;                ///< If those are caught, and the wave is about to make one.
+  PastTransfer transfer;  ///< For `Agent::Transfer`.
 };
 
 struct RecordingStatus {
@@ -112,6 +115,16 @@ class Recording {
   /// `id` do not matter.
   virtual std::optional<Encounter> last_write(const Watch& place, Moment before,
                                               const Progress& progress) = 0;
+
+  // These may leave `now` at any moment.
+
+  /// Follows a value back through one wave's registers and private memory, to where the wave got
+  /// it. If the question is about memory, the first step is the store that put it there.
+  virtual std::vector<findings::ValueStep> backtrack(WaveId wave,
+                                                     const findings::ValueQuestion& question) = 0;
+  /// The last time that the wave's instruction at `pc` touched a byte.
+  virtual std::optional<findings::ValueStep> last_access(WaveId wave, uint64_t pc, Address byte,
+                                                         const Progress& progress) = 0;
 
   // For searches with the breakpoints and watches that are set, and with `only`, for one wave's.
 

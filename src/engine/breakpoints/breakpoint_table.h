@@ -16,6 +16,9 @@ struct MadeNan;
 
 namespace wavestep::engine {
 
+inline constexpr std::string_view kNansNeedVirtualGpu =
+    "Only the virtual GPU can catch NaNs. Start Wavestep with --gpu=virtual --backend=direct.";
+
 /// The user's breakpoints, catchpoints and watchpoints. They outlive processes; after every change,
 /// to them or to the loaded code, the sites of the running process are made to match.
 ///

@@ -30,6 +30,7 @@ void RunControl::apply_check_settings() {
   target::Checks* const checks = process_.gpu().checks();
   const std::shared_ptr<Reports>& reports = parts_.settings.reports;
   if (checks == nullptr) {
+    if (parts_.breakpoints.catches_nans()) parts_.observer.warning(kNansNeedVirtualGpu);
     if (!reports || !reports->is_on()) return;
     return parts_.observer.warning(
         "Nothing is checked. Checks need the virtual GPU: start Wavestep with --gpu=virtual "

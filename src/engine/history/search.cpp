@@ -102,7 +102,9 @@ std::optional<Stop> Search::search_backward(Period period) {
 Stop Search::judge(const Encounter& encounter) {
   const bool is_users = is_users_wave(process_, encounter);
   Stop stop{Stop::Reason::Breakpoint, is_users ? Thread::of_wave(encounter.wave) : host_};
-  if (encounter.accesses.empty()) {
+  if (encounter.nan) {
+    stop.hits = breakpoints_.test_nan(stop.thread, *encounter.nan);
+  } else if (encounter.accesses.empty()) {
     stop.hits = breakpoints_.test_in_past(stop.thread, scope_.heading == Heading::Forward);
   } else {
     judge_access(encounter, stop);

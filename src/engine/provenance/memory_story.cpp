@@ -37,7 +37,8 @@ std::optional<Region> MemoryStory::region_at(uint64_t address, Time time) const 
     }
   }
   if (newest != nullptr) {
-    return Region{.range = {newest->address, newest->address + newest->size}, .allocation = *newest};
+    return Region{.range = {newest->address, newest->address + newest->size},
+                  .allocation = *newest};
   }
   const std::optional<Region> variable = nearest_region(log_, address);
   return variable && !variable->variable.empty() && variable->range.contains(address)

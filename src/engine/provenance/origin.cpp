@@ -59,7 +59,9 @@ class Search {
   bool is_special_at(Moment moment);
   bool is_hosts_own(uint64_t address, Moment moment);
 
-  const PastDispatch& dispatch_of(const target::Wave& wave) { return dispatches_.at(wave.dispatch); }
+  const PastDispatch& dispatch_of(const target::Wave& wave) {
+    return dispatches_.at(wave.dispatch);
+  }
   std::optional<wire::Call> call_of(const target::Wave& wave) {
     return process_.origins().of(dispatch_of(wave).dispatch).call;
   }
@@ -125,7 +127,8 @@ bool Search::follow_memory() {
     if (const wire::Movement* movement = story_.last_movement_to(host_address, time_))
       return follow_movement(*movement, dispatch_of(write->wave).period.begin);
   }
-  const std::optional<Region> region = is_global ? story_.region_at(host_address, time_) : std::nullopt;
+  const std::optional<Region> region =
+      is_global ? story_.region_at(host_address, time_) : std::nullopt;
   const std::optional<wire::Call> call = call_of(write->wave);
   // The write was to an earlier allocation at the same address.
   if (region && call && call->number < region->allocation.call) return follow_other_writer({});
@@ -145,9 +148,11 @@ bool Search::follow_memory() {
 bool Search::follow_other_writer(const std::optional<Encounter>& write) {
   const uint64_t host_address = process_.gpu().host_address_of(address());
   const std::optional<Region> region = story_.region_at(host_address, time_);
-  if (!region && reader_ && address() - dispatch_of(*reader_).dispatch.arguments_address < kArgumentRoom) {
+  if (!region && reader_ &&
+      address() - dispatch_of(*reader_).dispatch.arguments_address < kArgumentRoom) {
     const std::optional<wire::Call> launch = call_of(*reader_);
-    return end("passed as an argument" + (launch ? " by " + describe_site(log(), launch->site) : ""));
+    return end("passed as an argument" +
+               (launch ? " by " + describe_site(log(), launch->site) : ""));
   }
   if (!write && !recording_.status().value().begins_with_program) return end_unwritten();
 
@@ -155,8 +160,8 @@ bool Search::follow_other_writer(const std::optional<Encounter>& write) {
   const bool is_transfer = write && write->agent == Encounter::Agent::Transfer;
   const std::optional<Moment> moment = write ? std::optional(write->moment) : std::nullopt;
   // The runtime makes some copies with the CPU, which look like any other store of the host's.
-  if (movement != nullptr && write && !is_transfer && region && !region->allocation.is_device_only &&
-      region->variable.empty()) {
+  if (movement != nullptr && write && !is_transfer && region &&
+      !region->allocation.is_device_only && region->variable.empty()) {
     Bits source = bits();
     source.address.offset = source_of(*movement, host_address).value_or(0);
     std::optional<Bytes> copied = read(source, write->moment);
@@ -180,11 +185,14 @@ bool Search::follow_other_writer(const std::optional<Encounter>& write) {
 bool Search::follow_host_memory() {
   const wire::Movement* movement = story_.last_movement_to(address(), time_);
   const bool is_first = time_.movement == MemoryStory::Time().movement;
-  const auto end_in_host = [&] { return is_first && end("stored by the host, which is not recorded"); };
+  const auto end_in_host = [&] {
+    return is_first && end("stored by the host, which is not recorded");
+  };
   if (movement == nullptr) return end_in_host();
   const std::optional<uint64_t> from = source_of(*movement, address());
   if (!from || is_hosts_own(*from, moment_)) {
-    return is_first && end(strfmt("stored by the host, or by {}", describe_site(log(), movement->site)));
+    return is_first &&
+           end(strfmt("stored by the host, or by {}", describe_site(log(), movement->site)));
   }
 
   Bits source = bits();
@@ -192,7 +200,8 @@ bool Search::follow_host_memory() {
   const Moment moment = moment_of(*movement, source);
   const std::optional<Bytes> copied = read(source, moment);
   if (copied == contents_) return follow_movement(*movement, moment);
-  if (recording_.status().value().begins_with_program || last_write(source, moment)) return end_in_host();
+  if (recording_.status().value().begins_with_program || last_write(source, moment))
+    return end_in_host();
   return is_first && end("stored by the host, or copied there before the recorded history");
 }
 
@@ -206,7 +215,7 @@ bool Search::follow_movement(const wire::Movement& movement, std::optional<Momen
                   : !is_hosts_own(address, when);
   };
   const bool is_to_gpu = is_on_gpu(destination), is_from_gpu = from && is_on_gpu(*from);
-  const char* const verb = movement.is_fill             ? "filled"
+  const char* const verb = movement.is_fill           ? "filled"
                            : is_to_gpu == is_from_gpu ? "copied"
                            : is_to_gpu                ? "copied to the GPU"
                                                       : "copied from the GPU";
@@ -237,7 +246,8 @@ bool Search::follow_wave(const target::Wave& wave, Moment before, bool is_in_reg
                                                           : "loaded";
     const UsersPlace place(process_.program(), step.place);
     const std::string name = place.function().empty() ? "a kernel" : place.function();
-    tell(wave, step, strfmt("{} by {} at {}", verb, name, place.position()), work_item(wave, step.lane));
+    tell(wave, step, strfmt("{} by {} at {}", verb, name, place.position()),
+         work_item(wave, step.lane));
   }
 
   const ValueStep& first = steps.back();
@@ -265,7 +275,8 @@ bool Search::end_in_wave(const target::Wave& wave, const ValueStep& step) {
   if (!step.arithmetic.empty()) details += ", from " + step.arithmetic;
   if (step.kind == Kind::Constant && (!question_.is_special || details.empty()))
     return end("a constant in the code");
-  tell(wave, step, strfmt("{} at {}", question_.is_special ? "first made" : "computed", place.position()),
+  tell(wave, step,
+       strfmt("{} at {}", question_.is_special ? "first made" : "computed", place.position()),
        details);
   return false;
 }
@@ -282,7 +293,8 @@ bool Search::end_unwritten() {
   if (!region) return end("never written");
   if (!region->variable.empty()) return end(strfmt("the initial value of `{}'", region->variable));
   // A store of the host's is known only by the change that it makes.
-  return end(strfmt("never written{} since {}", region->allocation.is_device_only ? "" : " with another value",
+  return end(strfmt("never written{} since {}",
+                    region->allocation.is_device_only ? "" : " with another value",
                     describe_site(log(), region->allocation.site)));
 }
 
@@ -293,7 +305,8 @@ void Search::tell(const target::Wave& wave, const ValueStep& step, const std::st
 
 std::string Search::work_item(const target::Wave& wave, unsigned lane) {
   const target::Dispatch& dispatch = dispatch_of(wave).dispatch;
-  const std::optional<std::string> node = describe_graph_node(log(), process_.origins().of(dispatch));
+  const std::optional<std::string> node =
+      describe_graph_node(log(), process_.origins().of(dispatch));
   return strfmt(", block {} thread {}{}", describe_triple(wave.workgroup),
                 describe_triple(WaveGeometry(wave, dispatch).position_of(lane)),
                 node ? ". " + *node : "");
@@ -301,7 +314,9 @@ std::string Search::work_item(const target::Wave& wave, unsigned lane) {
 
 std::optional<Encounter> Search::last_write(const Bits& bits, Moment before) {
   return recording_.last_write(
-      {.address = bits.address, .size = bits.bytes(), .wave = reader_ ? reader_->id : target::WaveId()},
+      {.address = bits.address,
+       .size = bits.bytes(),
+       .wave = reader_ ? reader_->id : target::WaveId()},
       before, [&](Moment reached) { question_.progress(static_cast<uint64_t>(reached)); });
 }
 
@@ -318,7 +333,8 @@ Moment Search::moment_of(const wire::Movement& copy, const Bits& source) {
       if (!call || call->number <= copy.call) return moment;
     } else if (later_movements != 0) {
       --later_movements;
-    } else if (is_waves || write->agent == Encounter::Agent::Transfer || read(source, moment) == contents_) {
+    } else if (is_waves || write->agent == Encounter::Agent::Transfer ||
+               read(source, moment) == contents_) {
       return moment;
     }
     moment = is_waves ? dispatch_of(write->wave).period.begin : write->moment;
@@ -327,7 +343,8 @@ Moment Search::moment_of(const wire::Movement& copy, const Bits& source) {
 
 // Within one dispatch, an accumulator that has become special is taken to stay so.
 Moment Search::first_special_moment(const Encounter& update) {
-  const Moment begin = std::max(dispatch_of(update.wave).period.begin, recording_.status().value().kept.begin);
+  const Moment begin =
+      std::max(dispatch_of(update.wave).period.begin, recording_.status().value().kept.begin);
   if (is_special_at(begin)) return begin;
   auto finite = static_cast<uint64_t>(begin), special = static_cast<uint64_t>(update.moment);
   while (special - finite > 1) {

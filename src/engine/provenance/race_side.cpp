@@ -28,7 +28,8 @@ Hop find_copy(target::Recording& recording, const findings::Party& party,
               const target::Recording::Progress& progress) {
   const uint64_t address = party.address.value().offset;
   if (party.writes) {
-    const auto write = recording.last_write({.address = {address}, .size = 1}, recording.present(), progress);
+    const auto write =
+        recording.last_write({.address = {address}, .size = 1}, recording.present(), progress);
     return write ? Hop{.moment = write->moment} : Hop{};
   }
   Hop last;
@@ -49,7 +50,9 @@ Hop find_side_of_race(Process& process, target::Recording& recording, const find
                            : find_copy(recording, party, progress);
   });
   if (!side.moment) {
-    fail("The other side of the race is not in the recorded history. Use \"record\" before \"run\".");
+    fail(
+        "The other side of the race is not in the recorded history. Use \"record\" before "
+        "\"run\".");
   }
   return side;
 }

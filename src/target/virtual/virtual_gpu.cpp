@@ -6,13 +6,12 @@
 
 #include "support/error.h"
 #include "support/scope_exit.h"
-#include "target/checks.h"
 #include "target/virtual/breakpoint_filter.h"
-#include "target/virtual/checking.h"
 #include "target/virtual/descriptions.h"
 #include "target/virtual/driver_link.h"
 #include "target/virtual/loader_hook.h"
 #include "target/virtual/snapshot.h"
+#include "target/virtual/virtual_checks.h"
 #include "target/virtual/virtual_recording.h"
 #include "target/virtual/watch_translation.h"
 #include "target/virtual/wave_memory.h"
@@ -60,7 +59,6 @@ class VirtualGpu final : public Gpu,
                          private CallHistory,
                          private LaneForecast,
                          private HitFilters,
-                         private Checks,
                          private Snapshots {
  public:
   explicit VirtualGpu(const vgpu::DriverOptions& options) : driver_(options, link_) {}
@@ -327,7 +325,7 @@ class VirtualGpu final : public Gpu,
   CallHistory* call_history() override { return this; }
   LaneForecast* lane_forecast() override { return this; }
   HitFilters* hit_filters() override { return this; }
-  Checks* checks() override { return this; }
+  Checks* checks() override { return &checks_; }
   Snapshots* snapshots() override { return this; }
   Recording* recording() override { return &recording_; }
 
@@ -339,7 +337,6 @@ class VirtualGpu final : public Gpu,
     std::set<uint64_t> breakpoints;
     std::vector<Watch> watches;
     HitFilters::BySite filters;
-    ClientMaker make_check_client;
   };
 
   std::vector<CallRecord> calls(WaveId wave) override {
@@ -372,18 +369,6 @@ class VirtualGpu final : public Gpu,
 
   void install_filters(Access& device) {
     device->set_breakpoint_filter(make_breakpoint_filter(machine(), wishes_.filters));
-  }
-
-  void set_checks(ClientMaker make_client) override {
-    wishes_.make_check_client = std::move(make_client);
-    install_checks();
-  }
-
-  void install_checks() {
-    if (!process_) return;
-    const ClientMaker& make = wishes_.make_check_client;
-    target::set_checks(*process_,
-                       make ? make(describe(*process_), [this] { link_.wake(); }) : nullptr);
   }
 
   Access access() { return process_->device->access(); }
@@ -464,11 +449,11 @@ class VirtualGpu final : public Gpu,
       device->set_confinement(wishes_.confinement);
       device->set_watches(device_watches(device, wishes_.watches));
     });
-    if (wishes_.make_check_client) install_checks();
+    checks_.set_process(process_.get());
   }
 
   void forget_process() {
-    if (wishes_.make_check_client) set_checks({});
+    checks_.end();
     recording_.set_recording(false);
     recording_.set_device(nullptr);
     paused([&](Access& device) {
@@ -488,7 +473,9 @@ class VirtualGpu final : public Gpu,
   std::optional<LoaderHook> loader_;
   std::shared_ptr<vgpu::Process> process_;
   Wishes wishes_;
-  VirtualRecording recording_{{wishes_.breakpoints, wishes_.filters, wishes_.watches}};
+  VirtualChecks checks_{[this] { link_.wake(); }};
+  VirtualRecording recording_{
+      {wishes_.breakpoints, wishes_.filters, wishes_.watches, checks_.catches_nans()}};
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "target/virtual/descriptions.h"
 #include "target/virtual/watch_translation.h"
 #include "target/virtual/wave_memory.h"
+#include "vgpu/provenance/backtrack.h"
+#include "vgpu/provenance/nan_watch.h"
 #include "vgpu/record/past.h"
 #include "vgpu/record/planting.h"
 
@@ -44,6 +46,36 @@ std::optional<Encounter> describe(const std::optional<record::Sighting>& sightin
 
 }  // namespace
 
+class VirtualRecording::OneWave final : public vgpu::provenance::WavePast {
+ public:
+  OneWave(VirtualRecording& recording, WaveId wave) : recording_(recording), wave_(wave) {}
+
+  std::vector<vgpu::provenance::Executed> trail_before(uint64_t moment) override {
+    std::vector<vgpu::provenance::Executed> trail;
+    for (const Footprint& each : recording_.trail(wave_, Moment{moment}, Heading::Backward))
+      trail.push_back({tick_of(each.moment), each.pc, each.active_lanes});
+    return trail;
+  }
+
+  const vgpu::WaveState& state_at(uint64_t moment) override {
+    const Access device = recording_.access();
+    recording_.past_->go_to(moment);
+    return recording_.past_->view().find_wave(static_cast<uint64_t>(wave_)).value().wave().state;
+  }
+
+  std::optional<vgpu::Instruction> decode_at(uint64_t moment, uint64_t pc) override {
+    const Access device = recording_.access();
+    // Code may have been replaced since the dispatch, but not during it.
+    if (!std::exchange(has_visited_, true)) recording_.past_->go_to(moment);
+    return recording_.past_->machine().code.decode_at(pc);
+  }
+
+ private:
+  VirtualRecording& recording_;
+  WaveId wave_;
+  bool has_visited_ = false;
+};
+
 VirtualRecording::VirtualRecording(const Traps& traps) : traps_(traps) {}
 
 VirtualRecording::~VirtualRecording() { stop(); }
@@ -65,6 +97,8 @@ void VirtualRecording::start() {
   begins_with_device_ = device->queues().empty();
   scribe_ = std::make_shared<record::Scribe>(device_->machine(), memory_limit_);
   past_ = std::make_unique<record::Past>(*scribe_);
+  nan_watch_ = std::make_unique<vgpu::provenance::NanWatch>(past_->machine());
+  nan_lookout_ = nan_watch_->make_turn_observer();
   are_breakpoints_planted_ = false;
   device->set_recorder(scribe_);
 }
@@ -73,6 +107,8 @@ void VirtualRecording::stop() {
   if (!scribe_) return;
   device_->pause()->set_recorder(nullptr);
   filter_ = nullptr;
+  nan_lookout_.reset();
+  nan_watch_.reset();
   past_.reset();
   scribe_.reset();
 }
@@ -223,6 +259,20 @@ std::optional<Encounter> VirtualRecording::last_write(const Watch& place, Moment
                    .accesses = {{.watch = place.id, .writes = true}}};
 }
 
+std::vector<findings::ValueStep> VirtualRecording::backtrack(
+    WaveId wave, const findings::ValueQuestion& question) {
+  OneWave past(*this, wave);
+  return vgpu::provenance::backtrack(past, question);
+}
+
+std::optional<findings::ValueStep> VirtualRecording::last_access(WaveId wave, uint64_t pc,
+                                                                 Address byte,
+                                                                 const Progress& progress) {
+  OneWave past(*this, wave);
+  return vgpu::provenance::last_access(past, pc, byte, tick_of(present()),
+                                       [&](uint64_t moment) { progress(Moment{moment}); });
+}
+
 record::Quarry VirtualRecording::quarry(std::optional<WaveId> only) {
   if (!std::exchange(are_breakpoints_planted_, true)) {
     record::plant(past_->machine().code, traps_.breakpoints);
@@ -231,7 +281,8 @@ record::Quarry VirtualRecording::quarry(std::optional<WaveId> only) {
   return {.has_breakpoints = !traps_.breakpoints.empty(),
           .passes_breakpoint = filter_ ? std::ref(filter_) : vgpu::BreakpointFilter(),
           .watches = place(traps_.watches),
-          .only_wave = only ? std::optional(static_cast<uint64_t>(*only)) : std::nullopt};
+          .only_wave = only ? std::optional(static_cast<uint64_t>(*only)) : std::nullopt,
+          .lookout = traps_.catches_nans ? nan_lookout_.get() : nullptr};
 }
 
 std::optional<Period> VirtualRecording::period_to_search(Moment from, Heading heading,
@@ -244,7 +295,10 @@ std::optional<Period> VirtualRecording::period_to_search(Moment from, Heading he
 std::optional<Encounter> VirtualRecording::go_to_encounter(Moment until,
                                                            std::optional<WaveId> only) {
   const Access device = access();
-  return describe(past_->go_to_sighting(tick_of(until), quarry(only)));
+  std::optional<Encounter> encounter =
+      describe(past_->go_to_sighting(tick_of(until), quarry(only)));
+  if (encounter) encounter->nan = nan_watch_->take(static_cast<uint64_t>(encounter->wave.id));
+  return encounter;
 }
 
 }  // namespace wavestep::target

@@ -8,6 +8,7 @@
 #include "target/hit_filter.h"
 #include "target/recording.h"
 #include "vgpu/device/device.h"
+#include "vgpu/device/observer.h"
 
 namespace wavestep::vgpu::record {
 class Past;
@@ -15,6 +16,10 @@ class Replay;
 class Scribe;
 struct Quarry;
 }  // namespace wavestep::vgpu::record
+
+namespace wavestep::vgpu::provenance {
+class NanWatch;
+}  // namespace wavestep::vgpu::provenance
 
 namespace wavestep::target {
 
@@ -26,6 +31,7 @@ class VirtualRecording final : public Recording {
     const std::set<uint64_t>& breakpoints;
     const HitFilters::BySite& filters;
     const std::vector<Watch>& watches;
+    const bool& catches_nans;
   };
 
   explicit VirtualRecording(const Traps& traps);
@@ -57,11 +63,17 @@ class VirtualRecording final : public Recording {
   std::optional<Encounter> nearest_instruction(Moment from, Heading heading) override;
   std::optional<Encounter> last_write(const Watch& place, Moment before,
                                       const Progress& progress) override;
+  std::vector<findings::ValueStep> backtrack(WaveId wave,
+                                             const findings::ValueQuestion& question) override;
+  std::optional<findings::ValueStep> last_access(WaveId wave, uint64_t pc, Address byte,
+                                                 const Progress& progress) override;
   std::optional<Period> period_to_search(Moment from, Heading heading,
                                          std::optional<WaveId> only) override;
   std::optional<Encounter> go_to_encounter(Moment until, std::optional<WaveId> only) override;
 
  private:
+  class OneWave;
+
   void start();
   void stop();
   /// Throws if nothing is recorded.
@@ -80,6 +92,8 @@ class VirtualRecording final : public Recording {
 
   bool are_breakpoints_planted_ = false;
   vgpu::BreakpointFilter filter_;
+  std::unique_ptr<vgpu::provenance::NanWatch> nan_watch_;  ///< Of the past that is shown.
+  std::unique_ptr<vgpu::TurnObserver> nan_lookout_;
 };
 
 }  // namespace wavestep::target

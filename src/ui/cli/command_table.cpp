@@ -92,6 +92,11 @@ CommandTable::Match CommandTable::find(std::string_view line) const {
         (match.arguments.empty() || (is_set && is_assignment(match.arguments)))) {
       return match;
     }
+    // An expression is no abbreviation of a subcommand, nor the start of one: `origin g[0]`.
+    if (match.command != nullptr && match.command->completes == Completes::Expression && !is_set) {
+      std::string_view rest = match.arguments;
+      if (!commands_.contains(joined(parent, take_word(rest)))) return match;
+    }
     const Command* next = find_word(parent, word);
     if (next == nullptr) {
       if (match.command != nullptr && match.command->run && !is_set) return match;

@@ -106,11 +106,16 @@ Completion candidates(Shell& shell, std::string_view line) {
       result.words.emplace_back(last_word(command->name));
     }
   }
-  if (!result.words.empty() || match.command == nullptr) return result;
+  if (match.command == nullptr) return result;
+  if (!result.words.empty() && match.command->completes != Completes::Expression) return result;
 
   const size_t arguments = match.arguments.empty() ? start : match.arguments.data() - line.data();
   switch (match.command->completes) {
-    case Completes::Expression: return complete_expression(shell, line);
+    case Completes::Expression: {
+      Completion names = complete_expression(shell, line);
+      if (names.start == start) std::ranges::move(result.words, std::back_inserter(names.words));
+      return names;
+    }
     case Completes::Location:
       return line.find(" if ") != std::string_view::npos ? complete_expression(shell, line)
                                                          : complete_location(shell, line);

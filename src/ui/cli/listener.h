@@ -24,6 +24,11 @@ class Listener {
   /// The stop has been printed, and its breakpoints' commands are still to run. Of a counted step,
   /// only the last stop is told.
   virtual void stopped(const engine::Stop& stop) = 0;
+  /// A command has gone to another moment of the history, without running there.
+  virtual void travelled(const engine::Thread& thread) {
+    resumed(thread);
+    stopped({engine::Stop::Reason::StepEnded, thread});
+  }
   /// What `finish` found, which is now `$history_number`. It comes just before `stopped`.
   virtual void returned(size_t /*history_number*/, const values::Value& /*value*/) {}
 };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/debugger.h"
+#include "engine/provenance/hop.h"
 #include "ui/cli/command_table.h"
 #include "ui/cli/listener.h"
 #include "ui/cli/render/announcer.h"
@@ -43,6 +44,8 @@ struct CommandMemory {
   int last_breakpoint = 0;
   std::vector<int> breakpoints_hit;                ///< At the last stop.
   std::map<engine::Thread, Departure> departures;  ///< Of the threads that have been resumed.
+  std::vector<engine::Hop> hops;                   ///< Of the last `origin` in this recording.
+  pid_t hops_process = 0;
 };
 
 /// Runs command lines: from the prompt, from files, and from the bodies of other commands.

@@ -126,7 +126,8 @@ std::optional<int> BreakpointList::id_of(int number) const {
 
 std::string BreakpointList::reason_for(int number) const {
   const Entry* entry = find(number);
-  return entry != nullptr && entry->group.reason != "exception" ? entry->group.reason : "breakpoint";
+  return entry != nullptr && entry->group.reason != "exception" ? entry->group.reason
+                                                                : "breakpoint";
 }
 
 }  // namespace wavestep::dap

@@ -141,7 +141,8 @@ bool Deframer::take_content() {
 }
 
 void Deframer::finish(std::string problem) {
-  Packet packet{std::exchange(content_, {}), std::move(problem), skimmer_.seq(), skimmer_.command()};
+  Packet packet{std::exchange(content_, {}), std::move(problem), skimmer_.seq(),
+                skimmer_.command()};
   // An excess has been reported already, but its request still waits for an answer.
   if (length_ <= kMaxMessageSize || packet.seq != 0) packets_.push_back(std::move(packet));
   skimmer_ = {};

@@ -12,9 +12,9 @@ namespace {
 class Server {
  public:
   explicit Server(GpuChooser choose_gpu) : session_(outbox_, std::move(choose_gpu)) {
-    for (const auto family : {lifecycle_requests, breakpoint_requests, execution_requests,
-                              thread_requests, variable_requests, console_requests,
-                              memory_requests, gpu_requests}) {
+    for (const auto family :
+         {lifecycle_requests, breakpoint_requests, execution_requests, thread_requests,
+          variable_requests, console_requests, memory_requests, gpu_requests}) {
       for (const Handler& handler : family()) handlers_.emplace(handler.command, handler);
     }
   }

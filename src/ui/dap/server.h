@@ -18,7 +18,8 @@ struct GpuChoice {
 };
 
 /// Throws `Error` if a flag has a bad value, or asks for what cannot be had.
-using GpuChooser = std::function<GpuChoice(const GpuFlags&, const std::optional<std::string>& program)>;
+using GpuChooser =
+    std::function<GpuChoice(const GpuFlags&, const std::optional<std::string>& program)>;
 
 /// Speaks the Debug Adapter Protocol on standard input and output, for one debugging session. Gives
 /// the exit status.

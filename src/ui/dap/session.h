@@ -27,7 +27,7 @@ class NotStopped : public Error {
 struct WatchOffer {
   std::string expression;
   bool by_location = false;
-  int frame_id = 0;  ///< Zero for none.
+  int frame_id = 0;                ///< Zero for none.
   std::string lasting_expression;  ///< For once that frame is no more. Empty if there is none.
 };
 
@@ -41,7 +41,7 @@ class Session {
     /// Sets the program going, or shows where it stands, once the client has configured it.
     std::function<void()> start;
     bool is_without_debugging = false;
-    std::string checks;  ///< The configuration's, as for `set check`. Empty for none.
+    std::string checks;              ///< The configuration's, as for `set check`. Empty for none.
     bool stops_at_findings = false;  ///< The exception filter.
     bool is_over = false;
   };

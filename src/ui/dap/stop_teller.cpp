@@ -30,6 +30,7 @@ std::optional<Exception> exception_of(const BreakpointHit& hit) {
     case Kind::CatchThrow: return {{"throw", "A C++ exception is thrown."}};
     case Kind::CatchRethrow: return {{"rethrow", "A C++ exception is thrown again."}};
     case Kind::CatchCatch: return {{"catch", "A C++ exception is caught."}};
+    case Kind::CatchNan: return {{"NaN", strfmt("A kernel makes a {}.", hit.process_event)}};
     default: return std::nullopt;
   }
 }
@@ -223,7 +224,8 @@ void StopTeller::show_focus(const std::string& reason, const std::string& descri
   tell_of_process();
   // A client that sees a second thread stop may resume it unasked.
   if (was_shown && !is_running_ && !session_.is_non_stop())
-    session_.outbox().event("continued", {{"threadId", thread.number}, {"allThreadsContinued", true}});
+    session_.outbox().event("continued",
+                            {{"threadId", thread.number}, {"allThreadsContinued", true}});
   forget_references();
   send_stopped(thread, {{"reason", reason}, {"description", description}});
 }

@@ -134,8 +134,9 @@ class Listing {
       Subject subject = branch_.subject;
       subject.frame.thread->lane = lane;
       subject.is_of_one_lane = true;
-      named_.push_back({strfmt("lane {}{}", lane, has_lane(states.active, lane) ? "" : " (inactive)"),
-                        std::move(subject)});
+      named_.push_back(
+          {strfmt("lane {}{}", lane, has_lane(states.active, lane) ? "" : " (inactive)"),
+           std::move(subject)});
     });
   }
 
@@ -200,8 +201,8 @@ Json describe_entry(Session& session, const Entry& entry, const View& parent,
             {"variablesReference", session.branches().add({Branch::Kind::Lanes, subject})}};
   }
   std::optional<View> own;
-  const View& view = subject.is_of_one_lane && !entry.value ? own.emplace(session.view(subject.frame))
-                                                            : parent;
+  const View& view =
+      subject.is_of_one_lane && !entry.value ? own.emplace(session.view(subject.frame)) : parent;
   const Value value = entry.value ? *entry.value : subject.find(view);
   Json variable = describe_value(session, subject, value, view, options,
                                  entry.may_have_lanes && is_stored_by_lane(subject, value));
@@ -244,7 +245,8 @@ Json describe_value(Session& session, const Subject& subject, const Value& value
                     const values::PrintOptions& options, bool has_lanes) {
   const values::Children parts(value, subject.path, view.context(), options);
   const std::optional<Address> memory = memory_of(value, view);
-  const bool leads_nowhere = values::is_pointer(value.type()) && memory.value_or(Address{}) == Address{};
+  const bool leads_nowhere =
+      values::is_pointer(value.type()) && memory.value_or(Address{}) == Address{};
   const uint64_t count = leads_nowhere ? 0 : std::min(parts.count(), kLargestCount);
 
   values::PrintOptions shown = options;
@@ -257,8 +259,10 @@ Json describe_value(Session& session, const Subject& subject, const Value& value
 
   if (count != 0 || has_lanes) {
     using enum Branch::Kind;
-    fields["variablesReference"] =
-        session.branches().add({count == 0 ? Lanes : has_lanes ? PartsAndLanes : Parts, subject});
+    fields["variablesReference"] = session.branches().add({count == 0  ? Lanes
+                                                           : has_lanes ? PartsAndLanes
+                                                                       : Parts,
+                                                           subject});
   }
   if (count != 0 && parts.are_indexed()) {
     fields["indexedVariables"] = count;
@@ -267,7 +271,8 @@ Json describe_value(Session& session, const Subject& subject, const Value& value
   if (memory && !leads_nowhere) {
     MemoryReference reference{*memory};
     if (const auto& thread = subject.frame.thread)
-      reference = {session.debugger().process().resolve(*thread, *memory), thread->number, thread->lane};
+      reference = {session.debugger().process().resolve(*thread, *memory), thread->number,
+                   thread->lane};
     fields["memoryReference"] = reference.text();
   }
   return fields;

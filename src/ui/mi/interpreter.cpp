@@ -181,7 +181,8 @@ std::string Interpreter::run_quietly(std::string_view line) {
 
 bool Interpreter::wants_text_of(const Stop& stop) {
   const auto step = steps_.find(stop.thread);
-  return stop.reason != Stop::Reason::StepEnded || step == steps_.end() || step->second.is_from_console;
+  return stop.reason != Stop::Reason::StepEnded || step == steps_.end() ||
+         step->second.is_from_console;
 }
 
 void Interpreter::resumed(const engine::Thread& thread) {

@@ -12,6 +12,7 @@
 namespace wavestep::vgpu {
 
 class DeviceObserver;
+class Lookout;
 class Recorder;
 
 // The shape that the GPU reports. Only the number of resident waves affects how it runs.
@@ -28,6 +29,7 @@ struct Machine {
   MemoryMap memory{gate};
   CodeCache code{arch, memory};
   std::shared_ptr<DeviceObserver> observer;  ///< Changes only while no turn or copy is under way.
+  std::shared_ptr<Lookout> lookout;          ///< Likewise.
   std::shared_ptr<Recorder> recorder;        ///< Likewise.
 };
 

@@ -82,4 +82,13 @@ class DeviceObserver {
   virtual void note(const wire::MemoryNote& /*note*/) {}
 };
 
+/// Sees instructions after the observer does, and comes and goes without disturbing it.
+class Lookout {
+ public:
+  virtual ~Lookout() = default;
+
+  /// Any thread may ask. Of the result's events, only `wave_runs` comes.
+  virtual std::unique_ptr<TurnObserver> make_turn_observer() = 0;
+};
+
 }  // namespace wavestep::vgpu

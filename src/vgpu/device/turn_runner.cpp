@@ -58,8 +58,8 @@ void TurnRunner::enter(Workgroup& workgroup) {
   if (!interpreter_ || recorder_ != machine_.recorder.get() ||
       (recorder_ != nullptr && interpreters_recorder_.expired())) [[unlikely]]
     adopt_recorder();
-  if (device_observer_ != machine_.observer) [[unlikely]]
-    adopt_observer();
+  if (device_observer_ != machine_.observer || device_lookout_ != machine_.lookout) [[unlikely]]
+    adopt_observers();
   if (recorder_ != nullptr) recorder_->enter(workgroup);
   workgroup.prepare();
   if (observer_ && !std::exchange(workgroup.is_observed, true)) {
@@ -75,15 +75,17 @@ void TurnRunner::adopt_recorder() {
   } else {
     interpreter_.emplace(machine_.memory, machine_.code, machine_.gate);
   }
-  device_observer_.reset();
-  observer_.reset();
+  adopt_observers();
 }
 
-void TurnRunner::adopt_observer() {
+void TurnRunner::adopt_observers() {
   observer_ = machine_.observer ? machine_.observer->make_turn_observer() : nullptr;
   device_observer_ = machine_.observer;
+  lookout_ = machine_.lookout ? machine_.lookout->make_turn_observer() : nullptr;
+  device_lookout_ = machine_.lookout;
   std::vector<InstructionObserver*> watchers;
   if (observer_) observer_->add_instruction_observers(watchers);
+  if (lookout_) lookout_->add_instruction_observers(watchers);
   interpreter_->observe(watchers);
 }
 
@@ -124,7 +126,7 @@ JointResult TurnRunner::run_together(const Turn& turn) {
   Workgroup& workgroup = *turn.workgroup;
   const std::span<ResidentWave> waves = workgroup.waves;
   const RunningDispatch& dispatch = *workgroup.dispatch;
-  if (dispatch.supervision->confinement || observer_ || recorder_ != nullptr) return {};
+  if (dispatch.supervision->confinement || observer_ || lookout_ || recorder_ != nullptr) return {};
   states_.resize(waves.size());
   for (size_t i = 0; i < waves.size(); ++i) {
     ResidentWave& wave = waves[i];
@@ -206,6 +208,7 @@ void TurnRunner::complete_access(Workgroup& workgroup, unsigned index) {
 RunResult TurnRunner::advance(Workgroup& workgroup, unsigned index, uint64_t budget,
                               FirstBreakpoint first, const Watching& watching) {
   if (observer_) observer_->wave_runs(workgroup, index);
+  if (lookout_) lookout_->wave_runs(workgroup, index);
   if (recorder_ != nullptr) recorder_->wave_runs(workgroup, index);
   const RunResult result =
       interpreter_->run(workgroup.waves[index].state, workgroup.lds, budget, first, watching);

@@ -36,7 +36,7 @@ class TurnRunner {
   /// Comes before any of the workgroup's waves moves.
   void enter(Workgroup& workgroup);
   void adopt_recorder();
-  void adopt_observer();
+  void adopt_observers();
   /// Lets the waves at the barrier go if no other can still come to it.
   bool open_barrier(Workgroup& workgroup);
   TurnOutcome run_chosen(const Turn& turn);
@@ -56,6 +56,8 @@ class TurnRunner {
   Machine& machine_;
   std::shared_ptr<DeviceObserver> device_observer_;  ///< That made `observer_`.
   std::unique_ptr<TurnObserver> observer_;
+  std::shared_ptr<Lookout> device_lookout_;  ///< That made `lookout_`.
+  std::unique_ptr<TurnObserver> lookout_;
   std::weak_ptr<Recorder> interpreters_recorder_;  ///< Weak, so that a history can be let go.
   Recorder* recorder_ = nullptr;
   std::optional<Interpreter> interpreter_;

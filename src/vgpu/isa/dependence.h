@@ -28,8 +28,8 @@ struct Dependence {
   bool reads(Term leaf) const { return result.has(leaf) || steering.has(leaf); }
 };
 
-/// For any operation that is implemented. Where nothing finer is known, all of a result depends on all
-/// of the operands.
+/// For any operation that is implemented. Where nothing finer is known, all of a result depends on
+/// all of the operands.
 const Dependence& dependence_of(const Operation& operation);
 
 /// What an atomic operation does with the value in memory.

@@ -38,7 +38,9 @@ struct Span {
   int64_t first = 0;
   int64_t end = 0;
 
-  Span within(int64_t low, int64_t high) const { return {std::max(first, low), std::min(end, high)}; }
+  Span within(int64_t low, int64_t high) const {
+    return {std::max(first, low), std::min(end, high)};
+  }
   bool empty() const { return first >= end; }
 };
 
@@ -130,7 +132,8 @@ class Backtrack {
 std::vector<ValueStep> Backtrack::run() {
   if (!walk_->step()) return {};
   if (const Bits& bits = question_.bits; bits.held) {
-    follow({slot_numbered(*bits.held, walk_->state().lane_count), lane_, bits.position, bits.width});
+    follow(
+        {slot_numbered(*bits.held, walk_->state().lane_count), lane_, bits.position, bits.width});
   }
   uint64_t count = 0;
   do {
@@ -158,7 +161,8 @@ bool Backtrack::may_concern(const Instruction& in) {
   if (in.repeated) return true;
   if (in.operation->name.starts_with("s_set_gpr_idx_o"))
     indexes_registers_ = in.operation->name.ends_with("off");
-  if (cell_) return writes(in, cell_->slot) || indexes_registers_ || is_named(in, {"movrel", "v_swap"});
+  if (cell_)
+    return writes(in, cell_->slot) || indexes_registers_ || is_named(in, {"movrel", "v_swap"});
   const Movement& movement = in.operation->movement;
   return movement.size != 0 && (movement.direction != Direction::Load || in.to_lds);
 }
@@ -183,9 +187,10 @@ Backtrack::Role Backtrack::examine_store(const Trial& trial) {
   for (auto touch = touches.rbegin(); touch != touches.rend(); ++touch) {
     if (touch->direction == Direction::Load || space_of(*touch) != memory_.address.space) continue;
     LaneMask lanes = 0;
-    for_each_lane(touch->lanes & (is_private ? lane_bit(memory_.lane) : kAllLanes), [&](unsigned lane) {
-      if (!span_in(*touch, lane, memory_).empty()) lanes |= lane_bit(lane);
-    });
+    for_each_lane(touch->lanes & (is_private ? lane_bit(memory_.lane) : kAllLanes),
+                  [&](unsigned lane) {
+                    if (!span_in(*touch, lane, memory_).empty()) lanes |= lane_bit(lane);
+                  });
     if (lanes == 0) continue;
     // Of lanes that store to one address, the highest does so last.
     lane_ = std::bit_width(lanes) - 1;

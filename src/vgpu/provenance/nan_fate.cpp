@@ -102,7 +102,8 @@ Verdict NanFate::before_instruction(Execution& x, const Instruction& in) {
   for (unsigned i = 0; i < 3; ++i) {
     const Source& source = in.sources[i];
     if (source.file > File::Accumulator) continue;
-    reader.lanes |= marked_lanes(slot_of(source.file, source.value), in.operation->sources[i].dwords);
+    reader.lanes |=
+        marked_lanes(slot_of(source.file, source.value), in.operation->sources[i].dwords);
   }
   reader.lanes &= x.exec();
   if (reader.lanes == 0) return Verdict::Follow;
@@ -141,10 +142,11 @@ void NanFate::after_instruction() {
 
 Verdict NanFate::before_access(const Access& access) {
   const LaneMask lanes = access.addresses.lanes;
-  const Destination data = access.direction == Direction::Atomic
-                               ? Destination{access.instruction.sources[1].file,
-                                             static_cast<uint8_t>(access.instruction.sources[1].value)}
-                               : access.registers;
+  const Destination data =
+      access.direction == Direction::Atomic
+          ? Destination{access.instruction.sources[1].file,
+                        static_cast<uint8_t>(access.instruction.sources[1].value)}
+          : access.registers;
   const unsigned count = (access.size + 3) / 4;
   const bool has_data = data.file <= File::Accumulator;
   const unsigned slot = slot_of(data.file, data.index);

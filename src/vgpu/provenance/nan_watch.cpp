@@ -20,7 +20,8 @@ class NanWatch::Turns final : public TurnObserver, private InstructionObserver {
         std::exchange(code_changes_, changes) != changes) {
       lookout_.forget_code();
     }
-    auto& memories = workgroup.attachments.get<std::vector<NanMemory>>();
+    auto& [owner, memories] = workgroup.attachments.get<Memories>();
+    if (std::exchange(owner, workgroup.id()) != workgroup.id()) memories.clear();
     memories.resize(workgroup.waves.size());
     workgroup_ = &workgroup;
     wave_ = wave;
@@ -28,11 +29,13 @@ class NanWatch::Turns final : public TurnObserver, private InstructionObserver {
     followed_ = workgroup.dispatch->belongs_to_runtime ? RegisterSet() : ~RegisterSet();
   }
 
-  void workgroup_began(Workgroup& workgroup) override {
-    workgroup.attachments.get<std::vector<NanMemory>>().clear();
-  }
-
  private:
+  /// A workgroup's attachments pass to the next that takes its place.
+  struct Memories {
+    uint64_t workgroup = 0;
+    std::vector<NanMemory> of_waves;
+  };
+
   const RegisterSet* followed_registers() override { return &followed_; }
   Verdict before_access(const Access&) override { return Verdict::GoOn; }
 

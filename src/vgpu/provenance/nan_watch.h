@@ -12,7 +12,7 @@ namespace wavestep::vgpu::provenance {
 
 /// Stops a wave before an instruction that makes a NaN from operands that are none, unless nothing
 /// will come of it.
-class NanWatch final : public DeviceObserver {
+class NanWatch final : public Lookout {
  public:
   explicit NanWatch(Machine& machine) : machine_(machine) {}
 

@@ -57,11 +57,11 @@ std::optional<Format> format_named(std::string_view word) {
 Arithmetic arithmetic_named(std::string_view name) {
   using enum Arithmetic;
   constexpr std::pair<std::string_view, Arithmetic> kByPrefix[] = {
-      {"add_", Add},          {"sub_", Subtract},   {"subrev_", SubtractReversed},
-      {"mul_", Multiply},     {"fma", MultiplyAdd}, {"ma", MultiplyAdd},
-      {"div_fixup", Divide},  {"div_scale", Scale}, {"rcp_", Reciprocal},
-      {"sqrt_", Root},        {"log_", Logarithm},  {"rsq_", ReciprocalRoot},
-      {"cvt_", Convert},      {"cmp", Compare},
+      {"add_", Add},         {"sub_", Subtract},   {"subrev_", SubtractReversed},
+      {"mul_", Multiply},    {"fma", MultiplyAdd}, {"ma", MultiplyAdd},
+      {"div_fixup", Divide}, {"div_scale", Scale}, {"rcp_", Reciprocal},
+      {"sqrt_", Root},       {"log_", Logarithm},  {"rsq_", ReciprocalRoot},
+      {"cvt_", Convert},     {"cmp", Compare},
   };
   name.remove_prefix(name.starts_with("v_pk_") ? 5 : name.starts_with("v_dual_") ? 7 : 2);
   for (const auto& [prefix, arithmetic] : kByPrefix) {
@@ -105,7 +105,8 @@ unsigned selected(Select select, unsigned index) {
   }
 }
 
-Operand operand_at(Execution& x, const Source& source, Format format, unsigned lane, unsigned index) {
+Operand operand_at(Execution& x, const Source& source, Format format, unsigned lane,
+                   unsigned index) {
   if (source.select == Select::WidenedWord0 || source.select == Select::WidenedWord1) {
     format = Format::Half;
   }

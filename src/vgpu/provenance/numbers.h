@@ -14,7 +14,8 @@
 
 namespace wavestep::vgpu::provenance {
 
-/// In instructions. No routine of the maths library runs longer between testing its argument and returning.
+/// In instructions. No routine of the maths library runs longer between testing its argument and
+/// returning.
 constexpr unsigned kLongestRoutine = 4000;
 
 findings::CodePlace place_of(const WaveState& wave, uint64_t pc);

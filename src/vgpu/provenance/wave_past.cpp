@@ -24,7 +24,7 @@ bool BackwardWalk::step() {
 const Instruction* BackwardWalk::instruction() {
   const auto [entry, is_new] = instructions_.try_emplace(position_.pc);
   std::optional<Instruction>& known = entry->second;
-  if (is_new) known = past_.decode_at(position_.pc);
+  if (is_new) known = past_.decode_at(position_.moment, position_.pc);
   return known && (known->operation != nullptr || known->dual) ? &*known : nullptr;
 }
 
@@ -33,7 +33,8 @@ const WaveState& BackwardWalk::state() {
   if (index < first_state_ || index - first_state_ >= states_.size()) {
     first_state_ = index;
     states_.resize(std::min(run_length_, trail_.size() - index));
-    for (size_t i = states_.size(); i-- != 0;) states_[i] = past_.state_at(trail_[index + i].moment);
+    for (size_t i = states_.size(); i-- != 0;)
+      states_[i] = past_.state_at(trail_[index + i].moment);
     run_length_ = std::min(4 * run_length_, kMostRows / (states_.front().rows.size() + 4));
   }
   return states_[index - first_state_];

@@ -26,7 +26,7 @@ class WavePast {
   virtual std::vector<Executed> trail_before(uint64_t moment) = 0;
   /// Quick only for a short way forward from the last. The result lasts until the next call.
   virtual const WaveState& state_at(uint64_t moment) = 0;
-  virtual std::optional<Instruction> decode_at(uint64_t pc) = 0;
+  virtual std::optional<Instruction> decode_at(uint64_t moment, uint64_t pc) = 0;
 };
 
 /// Goes back through a wave's instructions. States are fetched in runs that grow, because a replay

@@ -164,7 +164,8 @@ std::optional<Sighting> Past::nearest_instruction(Tick from, Heading heading) {
 bool Past::may_have(const Epoch& epoch, const Quarry& quarry) const {
   if (quarry.only_wave && !epoch.participant_with(*quarry.only_wave)) return false;
   const auto is_users = [](const Seat& seat) { return !seat.dispatch->shape.belongs_to_runtime; };
-  if (quarry.has_breakpoints && std::ranges::any_of(epoch.participants, is_users)) return true;
+  const bool is_about_code = quarry.has_breakpoints || quarry.lookout != nullptr;
+  if (is_about_code && std::ranges::any_of(epoch.participants, is_users)) return true;
   return std::ranges::any_of(quarry.watches, [&](const Watch& watch) {
     if (watch.space != AddressSpace::Global) return epoch.participant_with(watch.owner).has_value();
     return std::ranges::any_of(epoch.touches, [&](const PageUse& use) {

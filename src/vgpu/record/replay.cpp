@@ -68,6 +68,7 @@ Replay::Member& Replay::member(const Seat& seat, bool is_fresh) {
 
   RunningDispatch& dispatch = seat.dispatch->shape;
   workgroup.dispatch = &dispatch;
+  workgroup.attachments.clear();
   workgroup.private_slot = seat.private_slot;
   workgroup.become((seat.id - dispatch.first_wave) / dispatch.launch.waves_per_workgroup());
   if (is_fresh) return entry->second;
@@ -158,6 +159,8 @@ std::optional<Replay::Halt> Replay::run(Tick until, const Quarry& quarry, const 
     const uint64_t workgroup = epoch_->participants[epoch_->slices[slice_].participant].id;
     const bool is_sought = !quarry.only_wave || *quarry.only_wave == workgroup + wave.index;
     const bool passes_watch = passed_ == Passed::Watch;
+    post(is_sought ? quarry.lookout : nullptr);
+    if (lookout_ != nullptr) lookout_->wave_runs(*wave.workgroup, wave.index);
     const RunResult result = execute(
         wave, passes_watch ? now_ + 1 : until,
         {is_sought && !passes_watch ? watches : nullptr, workgroup, workgroup + wave.index});
@@ -166,6 +169,10 @@ std::optional<Replay::Halt> Replay::run(Tick until, const Quarry& quarry, const 
       passed_ = Passed::Watch;
       const std::span<const WatchHit> hits = interpreter_.watch_hits();
       return Halt{wave, {hits.begin(), hits.end()}};
+    }
+    if (result.reason == StopReason::Finding) {
+      passed_ = Passed::Breakpoint;
+      return Halt{wave};
     }
     if (result.reason == StopReason::Breakpoint) {
       passed_ = Passed::Breakpoint;
@@ -178,11 +185,19 @@ std::optional<Replay::Halt> Replay::run(Tick until, const Quarry& quarry, const 
   return std::nullopt;
 }
 
+void Replay::post(TurnObserver* lookout) {
+  if (std::exchange(lookout_, lookout) == lookout) return;
+  std::vector<InstructionObserver*> observers;
+  if (lookout != nullptr) lookout->add_instruction_observers(observers);
+  interpreter_.observe(observers);
+}
+
 RunResult Replay::execute(WaveHandle wave, Tick until, const Watching& watching) {
   const Slice& slice = epoch_->slices[slice_];
   WaveState& state = wave.wave().state;
   const FirstBreakpoint first =
       passed_ == Passed::Nothing ? FirstBreakpoint::Stop : FirstBreakpoint::Ignore;
+  if (passed_ == Passed::Nothing) state.shown_at = 0;  // It was the live wave that stopped there.
   const auto run = [&](uint64_t budget) {
     return interpreter_.run(state, wave.workgroup->lds, budget, first, watching);
   };
@@ -224,7 +239,7 @@ void Replay::account_for(const RunResult& result, WaveHandle wave) {
   const auto differ = [&](std::string_view how) {
     diverge(strfmt("wave {} {}, by pc {:#x}", wave.workgroup->wave_id(wave.index), how, state.pc));
   };
-  if (result.reason > StopReason::Watchpoint) differ("has faulted");
+  if (result.reason > StopReason::Finding) differ("has faulted");
   if (result.executed == 0) return;
   if (result.executed > slice.length - done_in_slice_) differ("has gone another way");
   now_ += result.executed;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vgpu/device/dispatcher.h"
+#include "vgpu/device/observer.h"
 #include "vgpu/record/replayed_memory.h"
 
 namespace wavestep::vgpu::record {
@@ -18,6 +19,7 @@ struct Quarry {
   BreakpointFilter passes_breakpoint;
   std::vector<Watch> watches;
   std::optional<uint64_t> only_wave;
+  TurnObserver* lookout = nullptr;  ///< Of the replay's own machine. It may stop waves too.
 };
 
 /// A device of its own, which runs one epoch of a history at a time and is heard by nobody.
@@ -27,7 +29,8 @@ struct Quarry {
 /// the epoch, it compares itself with the recording, and throws `Error` at a difference.
 class Replay final : private HostGate {
  public:
-  /// The next instruction has a breakpoint, or else would touch watched memory.
+  /// The next instruction has a breakpoint, is stopped by the lookout, or would touch watched
+  /// memory.
   struct Halt {
     WaveHandle wave;
     std::vector<WatchHit> hits;
@@ -76,6 +79,7 @@ class Replay final : private HostGate {
   Member& member(const Seat& seat, bool is_fresh);
   Member* find_member(uint64_t wave);
   Workgroup& bring_to_life(Member& member);
+  void post(TurnObserver* lookout);
   RunResult execute(WaveHandle wave, Tick until, const Watching& watching);
   void skip_instruction(WaveState& wave);
   void account_for(const RunResult& result, WaveHandle wave);
@@ -87,7 +91,8 @@ class Replay final : private HostGate {
   ReplayedMemory memory_;
   Machine machine_;
   Interpreter interpreter_;
-  std::vector<uint64_t> mapped_;  ///< In `machine_`, where private memory begins.
+  TurnObserver* lookout_ = nullptr;  ///< That the interpreter has.
+  std::vector<uint64_t> mapped_;     ///< In `machine_`, where private memory begins.
   std::optional<uint64_t> code_edition_;
 
   const Epoch* epoch_ = nullptr;

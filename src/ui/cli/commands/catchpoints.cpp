@@ -54,6 +54,9 @@ void set_catchpoint(Shell& shell, const Event& event, BreakpointOptions options)
   } else if (event.kind == Kind::CatchHipError) {
     resolver.emplace(engine::HipFunctionsSpec{});
     options.text = "catch hiperr";
+  } else if (event.kind == Kind::CatchNan && shell.debugger().is_live() &&
+             shell.debugger().process().gpu().checks() == nullptr) {
+    fail("{}", engine::kNansNeedVirtualGpu);
   }
 
   const engine::Breakpoint& added =

@@ -19,6 +19,8 @@ std::vector<Command> check_commands();
 std::vector<Command> history_commands();
 /// Among those.
 std::vector<Command> reverse_commands();
+std::vector<Command> origin_commands();
+std::vector<Command> plot_commands();
 std::vector<Command> stack_commands();
 std::vector<Command> thread_commands();
 std::vector<Command> wave_commands();
@@ -38,6 +40,8 @@ void leave_processes(Shell& shell);
 /// `program` may be empty: see `Debugger::open_core`.
 engine::CoreStory open_core(Shell& shell, std::vector<std::string> paths,
                             const std::string& program);
+/// After a jump through history: the thread, frame and line that are in focus there.
+void show_arrival(Shell& shell);
 void show_displays(Shell& shell);
 void print_across_lanes(Shell& shell, std::string_view expression,
                         const values::PrintOptions& options);

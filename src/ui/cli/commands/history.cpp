@@ -35,6 +35,7 @@ void stop_recording(Shell& shell, std::string_view) {
   const bool was_in_past = shell.debugger().is_in_past();
   shell.debugger().set_recording(false);
   shell.settings().goes_backward = false;
+  shell.memory().hops.clear();
   say("Process record is stopped and all execution logs are deleted.{}",
       was_in_past ? " This is the present." : "");
 }
@@ -55,10 +56,7 @@ void go_to_moment(Shell& shell, std::string_view where) {
       debugger.travel_to(moment, next->wave, active != 0 ? std::countr_zero(active) : 0);
     }
   }
-  say("[Switching to thread {}]", focus_description(debugger.process(), debugger.focus().thread()));
-  const engine::View view = shell.frame_view();
-  show_numbered_frame(shell, view.stack(), view.frame());
-  show_source(shell, view.frame());
+  show_arrival(shell);
 }
 
 void info_record(Shell& shell, std::string_view) {
@@ -126,6 +124,15 @@ void show_direction(Shell& shell, std::string_view) {
 }
 
 }  // namespace
+
+void show_arrival(Shell& shell) {
+  engine::Debugger& debugger = shell.debugger();
+  const engine::KnownThread thread = debugger.focus().thread();
+  say("[Switching to thread {}]", focus_description(debugger.process(), thread));
+  show_selected_frame(shell);
+  show_displays(shell);
+  if (shell.listener() != nullptr) shell.listener()->travelled(thread);
+}
 
 std::vector<Command> history_commands() {
   std::vector<Command> commands{

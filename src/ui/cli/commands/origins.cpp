@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <chrono>
 #include <set>
 
 #include "engine/check/reports.h"
@@ -6,6 +8,7 @@
 #include "engine/provenance/race_side.h"
 #include "support/text.h"
 #include "ui/cli/commands/commands.h"
+#include "values/expression.h"
 
 namespace wavestep::cli {
 namespace {
@@ -35,9 +38,128 @@ class HopPrinter {
   size_t folded_ = 0;
 };
 
+/// Lets Ctrl-C end a search, and says once a second how far back it has come.
+class SearchProgress {
+ public:
+  SearchProgress(Shell& shell, target::Recording& recording)
+      : shell_(shell),
+        first_(static_cast<uint64_t>(recording.status().value().kept.begin)),
+        start_(static_cast<uint64_t>(recording.now())) {}
+
+  void operator()(uint64_t moment) {
+    shell_.check_interrupt();
+    if (Clock::now() < next_report_) return;
+    next_report_ = Clock::now() + kInterval;
+    const uint64_t searched = start_ - std::clamp(moment, first_, start_);
+    say("[Searched {}% of the history before here]",
+        100 * searched / std::max<uint64_t>(start_ - first_, 1));
+    flush_output();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kInterval{1};
+
+  Shell& shell_;
+  uint64_t first_;
+  uint64_t start_;
+  Clock::time_point next_report_ = Clock::now() + kInterval;
+};
+
+findings::ValueQuestion ask_about(Shell& shell, std::string_view expression) {
+  engine::Debugger& debugger = shell.debugger();
+  const engine::View view = shell.frame_view();
+  const values::Value value = values::evaluate(expression, view.context());
+  findings::ValueQuestion question =
+      engine::question_about(value, view, debugger.process(), debugger.focus().thread());
+  say("{} = {}", expression, values::format_value(value, view.context(), shell.settings().print));
+  return question;
+}
+
 void origin(Shell& shell, std::string_view expression) {
   if (expression.empty()) fail("Argument required (an expression).");
+  engine::Debugger& debugger = shell.debugger();
+  target::Recording& recording = debugger.recording();
+  findings::ValueQuestion question = ask_about(shell, expression);
+  question.progress = SearchProgress(shell, recording);
+  const engine::Thread thread = debugger.focus().thread();
+
+  std::vector<Hop>& hops = shell.memory().hops;
+  hops.clear();
+  shell.memory().hops_process = debugger.process().host().pid();
+  HopPrinter printer;
+  engine::find_origin(debugger.process(), recording, std::move(question),
+                      thread.is_wave() ? std::optional(thread.wave) : std::nullopt,
+                      [&](const Hop& hop) { printer.add(hops.emplace_back(hop)); });
+  printer.finish();
+}
+
+void travel_to(Shell& shell, const Hop& hop) {
+  engine::Debugger& debugger = shell.debugger();
+  debugger.travel_to(hop.moment.value(), hop.wave, hop.lane);
+  debugger.focus().select_level(engine::users_frame(debugger.view().stack()).level);
+  show_arrival(shell);
+}
+
+void go_to_hop(Shell& shell, std::string_view argument) {
+  if (argument.empty()) fail("Argument required (the number of a hop).");
+  engine::Debugger& debugger = shell.debugger();
+  debugger.recording();
+  const std::vector<Hop>& hops = shell.memory().hops;
+  if (hops.empty() || shell.memory().hops_process != debugger.process().host().pid())
+    fail("There are no hops yet. Use \"origin EXPRESSION\" first.");
+  const int64_t number = shell.evaluate_integer(argument);
+  if (number < 1 || std::cmp_greater(number, hops.size()))
+    fail("The hops are numbered from 1 to {}.", hops.size());
+  if (!hops[number - 1].moment) fail("Hop {} is no moment of the GPU's history.", number);
+  travel_to(shell, hops[number - 1]);
+}
+
+/// Those of the latest, the culprit first.
+std::vector<findings::Party> parties_to_race(engine::Debugger& debugger) {
+  std::vector<findings::Party> parties;
+  if (const auto& reports = debugger.control_settings().reports) {
+    for (engine::Report& report : reports->all()) {
+      if (report.kind == findings::Kind::Race && !report.is_suppressed)
+        parties = std::move(report.parties);
+    }
+  }
+  if (parties.size() < 2) fail("No race has been found. Use \"set check on\" before \"run\".");
+  return parties;
+}
+
+void go_to_other_side(Shell& shell, std::string_view arguments) {
+  if (!arguments.empty()) fail("Junk at end of arguments.");
+  engine::Debugger& debugger = shell.debugger();
+  target::Recording& recording = debugger.recording();
+  const std::vector<findings::Party> parties = parties_to_race(debugger);
+  const bool is_there =
+      debugger.is_in_past() && debugger.focus().thread().wave.id == target::WaveId{parties[1].wave};
+  SearchProgress progress(shell, recording);
+  travel_to(shell, engine::find_side_of_race(
+                       debugger.process(), recording, parties[is_there ? 0 : 1],
+                       [&](target::Moment moment) { progress(static_cast<uint64_t>(moment)); }));
 }
 
 }  // namespace
+
+std::vector<Command> origin_commands() {
+  return {
+      {"origin",
+       origin,
+       "EXPRESSION",
+       "Follow a value back through copies, stores and loads, one line a hop.\nA NaN or an "
+       "infinity "
+       "is followed to the operation that first made it. It needs \"record\".",
+       "origin host[37]",
+       {},
+       Completes::Expression},
+      {"origin goto", go_to_hop, "N", "Travel to a hop of the last \"origin\".", "origin goto 3"},
+      {"origin race", go_to_other_side, "",
+       "Travel to the other side of the race that \"set check on\" found last.\nFrom there it goes "
+       "back to the first side.",
+       "origin race"},
+  };
+}
+
 }  // namespace wavestep::cli

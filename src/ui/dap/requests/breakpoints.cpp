@@ -29,6 +29,7 @@ constexpr Filter kFilters[] = {
      "Check for bad accesses, races, mismatched barriers and hangs. Set it before the program "
      "starts."},
     {"hiperr", "HIP errors", "Stop when a HIP call returns an error, which is then $_hiperr."},
+    {"nan", "NaNs", "Stop where a kernel is about to make a NaN from numbers."},
     {"launch", "Kernel launches", "Stop in the first wave of each dispatch."},
     {"throw", "C++ throw", "Stop when the host throws an exception."},
     {"catch", "C++ catch", "Stop when the host catches an exception."},
@@ -63,7 +64,8 @@ uint64_t hits_to_ignore(const std::string& hit_condition) {
   const bool is_strict = text.starts_with('>') && !text.starts_with(">=");
   text.remove_prefix(text.starts_with(">=") ? 2 : is_strict ? 1 : 0);
   const std::optional<uint64_t> count = parse_decimal<uint64_t>(trim(text));
-  if (!count) fail("A hit count is N or >=N to stop from the Nth hit on, or >N. A wave is one hit.");
+  if (!count)
+    fail("A hit count is N or >=N to stop from the Nth hit on, or >N. A wave is one hit.");
   return is_strict || *count == 0 ? *count : *count - 1;
 }
 
@@ -71,10 +73,9 @@ using Adder = std::function<const engine::Breakpoint&(BreakpointOptions)>;
 
 /// What all kinds have in common.
 Wish wish_for(Session& session, const Arguments& item, Adder add) {
-  return {item.json(),
-          [&session, add = std::move(add), condition = item.text("condition", ""),
-           hit_condition = item.text("hitCondition", ""), message = item.text("logMessage", ""),
-           mode = item.text("mode", "")] {
+  return {item.json(), [&session, add = std::move(add), condition = item.text("condition", ""),
+                        hit_condition = item.text("hitCondition", ""),
+                        message = item.text("logMessage", ""), mode = item.text("mode", "")] {
             const uint64_t ignored = hits_to_ignore(hit_condition);
             BreakpointOptions options{.is_once_per_dispatch = mode == kOncePerDispatch,
                                       .condition = std::string(trim(condition))};
@@ -90,13 +91,13 @@ Wish wish_for(Session& session, const Arguments& item, Adder add) {
 
 Wish wish_at(Session& session, const Arguments& item, std::string text,
              std::function<engine::LocationSpec()> locate) {
-  return wish_for(session, item,
-                  [&session, text = std::move(text), locate = std::move(locate)](
-                      BreakpointOptions options) -> const engine::Breakpoint& {
-                    options.text = text;
-                    return session.debugger().breakpoints().add(engine::Resolver(locate()),
-                                                                std::move(options));
-                  });
+  return wish_for(
+      session, item,
+      [&session, text = std::move(text),
+       locate = std::move(locate)](BreakpointOptions options) -> const engine::Breakpoint& {
+        options.text = text;
+        return session.debugger().breakpoints().add(engine::Resolver(locate()), std::move(options));
+      });
 }
 
 std::vector<Arguments> items_of(const Arguments& arguments, const std::string& name) {
@@ -114,7 +115,8 @@ Json set_breakpoints(Session& session, const Arguments& arguments) {
   const std::string path = session.client().path_of(arguments.object("source"));
   Json modern = {{"breakpoints", arguments["breakpoints"]}};
   if (!arguments.has("breakpoints")) {
-    for (const int line : arguments.naturals("lines")) modern["breakpoints"].push_back({{"line", line}});
+    for (const int line : arguments.naturals("lines"))
+      modern["breakpoints"].push_back({{"line", line}});
   }
   std::vector<Wish> wishes;
   for (const Arguments& item : items_of(Arguments(modern), "breakpoints")) {
@@ -141,8 +143,9 @@ Json set_function_breakpoints(Session& session, const Arguments& arguments) {
 Json set_instruction_breakpoints(Session& session, const Arguments& arguments) {
   std::vector<Wish> wishes;
   for (const Arguments& item : items_of(arguments, "breakpoints")) {
-    const uint64_t address = MemoryReference::parse(item.text("instructionReference")).address.offset +
-                             item.integer("offset", 0);
+    const uint64_t address =
+        MemoryReference::parse(item.text("instructionReference")).address.offset +
+        item.integer("offset", 0);
     wishes.push_back(wish_at(session, item, strfmt("*{:#x}", address), [&session, address] {
       const engine::AddressSpec spec = engine::address_spec(session.debugger().program(), address);
       // Editors keep these from one session to the next, and a trap in data would corrupt it.
@@ -160,7 +163,8 @@ WatchOffer offer_to_watch(Session& session, const Subject& subject) {
   const std::optional<Address> address = value.address();
   const bool is_global = address && address->space == AddressSpace::Global;
   // What a pointer leads to outlives the pointer. A plain local ends with its frame.
-  WatchOffer offer{subject.path, is_global && subject.path.find_first_of("*>[") != std::string::npos};
+  WatchOffer offer{subject.path,
+                   is_global && subject.path.find_first_of("*>[") != std::string::npos};
   const engine::Watchpoint trial(session.debugger().surroundings(), view, offer.expression,
                                  offer.by_location);
   if (subject.frame.thread) offer.frame_id = session.frames().add(subject.frame);
@@ -209,8 +213,8 @@ const engine::Breakpoint& add_watchpoint(Session& session, const std::string& da
   const bool is_stale = offer.frame_id != 0 && !session.frames().has(offer.frame_id);
   if (is_stale && offer.lasting_expression.empty())
     fail("The program has run since this variable was chosen. Choose it again.");
-  const engine::View view =
-      session.view(offer.frame_id == 0 || is_stale ? FrameName{} : session.frames()[offer.frame_id]);
+  const engine::View view = session.view(
+      offer.frame_id == 0 || is_stale ? FrameName{} : session.frames()[offer.frame_id]);
   engine::Watchpoint watch(session.debugger().surroundings(), view,
                            is_stale ? offer.lasting_expression : offer.expression,
                            offer.by_location);
@@ -241,7 +245,8 @@ Json set_data_breakpoints(Session& session, const Arguments& arguments) {
 
 Wish wish_to_catch(Session& session, const std::string& id, const std::string& condition) {
   return {Json::array({id, condition}), [&session, id, condition] {
-            if (std::ranges::count(kFilters, id, &Filter::id) == 0) fail("There is no filter \"{}\".", id);
+            if (std::ranges::count(kFilters, id, &Filter::id) == 0)
+              fail("There is no filter \"{}\".", id);
             session.execute_quietly(
                 strfmt("catch {}{}{}", id, trim(condition).empty() ? "" : " if ", condition));
             return session.shell().memory().last_breakpoint;
@@ -296,8 +301,9 @@ Json exception_filters() {
 
 Json breakpoint_modes() {
   const Json kinds = {"source", "instruction"};
-  return {{{"mode", "wave"}, {"label", "Every wave"}, {"appliesTo", kinds}},
-          {{"mode", kOncePerDispatch}, {"label", "First wave of each dispatch"}, {"appliesTo", kinds}}};
+  return {
+      {{"mode", "wave"}, {"label", "Every wave"}, {"appliesTo", kinds}},
+      {{"mode", kOncePerDispatch}, {"label", "First wave of each dispatch"}, {"appliesTo", kinds}}};
 }
 
 std::vector<Handler> breakpoint_requests() {

@@ -18,7 +18,8 @@ constexpr std::string_view kNameLetters =
 
 cli::Shell::Lines split_lines(std::string_view text) {
   cli::Shell::Lines lines;
-  for (const auto line : std::views::split(text, '\n')) lines.emplace_back(line.begin(), line.end());
+  for (const auto line : std::views::split(text, '\n'))
+    lines.emplace_back(line.begin(), line.end());
   return lines;
 }
 
@@ -91,12 +92,12 @@ Json run_commands(Session& session, const std::string& text) {
   constexpr size_t kLongestResult = 1 << 16;
   std::string result;
   const ScopeExit keep_output([&] { session.outbox().print(result); });
-  const ScopeExit refresh([&session, before = focus_of(session),
-                           resumes = session.shell().resume_count()] {
-    if (session.shell().resume_count() != resumes) return;
-    if (focus_of(session) == before) return session.values_changed();
-    session.after_response([&session] { session.stops().show_focus("focus", "Paused"); });
-  });
+  const ScopeExit refresh(
+      [&session, before = focus_of(session), resumes = session.shell().resume_count()] {
+        if (session.shell().resume_count() != resumes) return;
+        if (focus_of(session) == before) return session.values_changed();
+        session.after_response([&session] { session.stops().show_focus("focus", "Paused"); });
+      });
   {
     const cli::OutputCapture capture([&](cli::Stream, std::string_view piece) {
       if (result.size() > kLongestResult) session.outbox().print(std::exchange(result, {}));

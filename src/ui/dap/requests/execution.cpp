@@ -87,7 +87,8 @@ Json exception_info(Session& session, const Arguments& arguments) {
 std::vector<Handler> execution_requests() {
   return {
       {"continue", continue_program, true},
-      {"next", [](Session& session, const Arguments& it) { return step(session, it, "next"); }, true},
+      {"next", [](Session& session, const Arguments& it) { return step(session, it, "next"); },
+       true},
       {"stepIn", [](Session& session, const Arguments& it) { return step(session, it, "step"); },
        true},
       {"stepOut", step_out, true},

@@ -8,9 +8,9 @@
 #include "engine/inspect/whereabouts.h"
 #include "engine/launches/graph_status.h"
 #include "engine/launches/places.h"
-#include "ui/dap/base64.h"
 #include "support/text.h"
 #include "ui/cli/render/graphs.h"
+#include "ui/dap/base64.h"
 #include "ui/dap/requests/requests.h"
 #include "values/expression.h"
 
@@ -40,7 +40,8 @@ class Places {
   size_t index_of(const symbols::SourceLine& source, std::string label, bool is_at_barrier) {
     Json place = {{"atBarrier", is_at_barrier}};
     if (source.file != nullptr) {
-      label = strfmt("{}:{}", source.file->name.substr(source.file->name.rfind('/') + 1), source.line);
+      label =
+          strfmt("{}:{}", source.file->name.substr(source.file->name.rfind('/') + 1), source.line);
       const cli::SourceViewer::Text* text = session_.shell().sources().text_of(*source.file);
       if (text != nullptr && source.line - 1 < text->lines.size()) {
         place.update({{"source", session_.client().describe(session_.shell(), source.file)},
@@ -68,7 +69,8 @@ Json describe_lanes(engine::Process& process, const KnownThread& wave, size_t ow
   const auto rejoins = engine::rejoin_lines(process, wave.wave, states.used & ~states.active);
   Json lanes = Json::array();
   for_each_lane(states.used, [&](unsigned number) {
-    Json lane = {{"thread", geometry.position_of(number)}, {"active", has_lane(states.active, number)}};
+    Json lane = {{"thread", geometry.position_of(number)},
+                 {"active", has_lane(states.active, number)}};
     if (has_lane(states.active, number)) {
       lane["place"] = own_place;
     } else if (const auto rejoin = rejoins.find(number); rejoin != rejoins.end()) {
@@ -106,12 +108,12 @@ Json grid(Session& session, const Arguments& arguments) {
                          {"lanes", describe_lanes(process, wave, place, places)}};
       }
     }
-    body["dispatches"].push_back(
-        {{"id", static_cast<uint64_t>(dispatch.id)},
-         {"kernel", cli::printable(engine::function_name(process.program(), dispatch.entry_address))},
-         {"gridDim", engine::workgroup_counts(dispatch)},
-         {"blockDim", dispatch.workgroup},
-         {"waves", std::move(waves)}});
+    body["dispatches"].push_back({{"id", static_cast<uint64_t>(dispatch.id)},
+                                  {"kernel", cli::printable(engine::function_name(
+                                                 process.program(), dispatch.entry_address))},
+                                  {"gridDim", engine::workgroup_counts(dispatch)},
+                                  {"blockDim", dispatch.workgroup},
+                                  {"waves", std::move(waves)}});
   }
   body["places"] = places.all();
   return body;
@@ -138,9 +140,11 @@ Json focus(Session& session, const Arguments& arguments) {
 }
 
 /// "blockIdx.x == 3 && ...", for a position that has to lie within `extent`.
-std::string condition_for(std::string_view name, const target::Dim3& at, const target::Dim3& extent) {
+std::string condition_for(std::string_view name, const target::Dim3& at,
+                          const target::Dim3& extent) {
   if (!std::ranges::equal(at, extent, std::less())) {
-    fail("{} {} is outside {}.", name, engine::describe_triple(at), engine::describe_triple(extent));
+    fail("{} {} is outside {}.", name, engine::describe_triple(at),
+         engine::describe_triple(extent));
   }
   return strfmt("{0}.x == {1} && {0}.y == {2} && {0}.z == {3}", name, at[0], at[1], at[2]);
 }
@@ -160,7 +164,8 @@ Json run_to_work_item(Session& session, const Arguments& arguments) {
   engine::LocationSpec place = engine::address_spec(debugger.program(), frame.pc());
   if (frame.level != 0) place = engine::LineSpec{frame.source.file->path, frame.source.line};
   engine::BreakpointTable& table = debugger.breakpoints();
-  const int goal = table.add(engine::Resolver(place), {.is_temporary = true, .condition = condition}).number;
+  const int goal =
+      table.add(engine::Resolver(place), {.is_temporary = true, .condition = condition}).number;
 
   // Thousands of other waves may be waiting at those.
   std::vector<int> muted;
@@ -210,7 +215,8 @@ Json graphs(Session& session, const Arguments& arguments) {
       return !status.states.empty() && status.states[number] == engine::NodeState::Running;
     });
     const size_t middle = running != sorted.end() ? running - sorted.begin() : 0;
-    const size_t end = std::min(sorted.size(), std::max<size_t>(middle + kMostNodes / 2, kMostNodes));
+    const size_t end =
+        std::min(sorted.size(), std::max<size_t>(middle + kMostNodes / 2, kMostNodes));
     Json nodes = Json::array();
     for (size_t i = end - std::min<size_t>(end, kMostNodes); i < end; ++i) {
       const cli::NodeText text = cli::describe_node(session.shell(), status, sorted[i]);
@@ -222,10 +228,11 @@ Json graphs(Session& session, const Arguments& arguments) {
                        {"after", graph[sorted[i]].before},
                        {"hasFocus", has_focus(status) && origin.node == sorted[i]}});
     }
-    list.push_back({{"id", graph.number()},
-                    {"heading", cli::printable(join(cli::graph_heading(session.shell(), status), " "))},
-                    {"size", graph.size()},
-                    {"nodes", std::move(nodes)}});
+    list.push_back(
+        {{"id", graph.number()},
+         {"heading", cli::printable(join(cli::graph_heading(session.shell(), status), " "))},
+         {"size", graph.size()},
+         {"nodes", std::move(nodes)}});
   }
   return {{"graphs", std::move(list)}, {"total", statuses.size()}};
 }
@@ -234,7 +241,8 @@ Json buffer_names(Session& session, const Arguments& arguments) {
   const engine::View view = session.view(session.frame_of(arguments));
   Json names = Json::array();
   if (!view.has_frame()) return {{"names", names}};
-  for (const auto& variables : {engine::parameters_of(view.frame()), engine::locals_of(view.frame())}) {
+  for (const auto& variables :
+       {engine::parameters_of(view.frame()), engine::locals_of(view.frame())}) {
     for (const symbols::Variable* variable : variables) {
       try {
         engine::read_buffer(variable->name, session.debugger().surroundings(), view, 1);

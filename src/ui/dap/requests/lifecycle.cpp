@@ -21,14 +21,30 @@ Json initialize(Session& session, const Arguments& arguments) {
                        {"breakpointModes", breakpoint_modes()},
                        {"completionTriggerCharacters", {".", ">", " "}},
                        {"supportTerminateDebuggee", true}};
-  for (const std::string_view feature :
-       {"CancelRequest", "ClipboardContext", "CompletionsRequest", "ConditionalBreakpoints",
-        "ConfigurationDoneRequest", "DataBreakpointBytes", "DataBreakpoints",
-        "DelayedStackTraceLoading", "DisassembleRequest", "EvaluateForHovers",
-        "ExceptionFilterOptions", "ExceptionInfoRequest", "FunctionBreakpoints",
-        "HitConditionalBreakpoints", "InstructionBreakpoints", "LogPoints", "ReadMemoryRequest",
-        "SetExpression", "SetVariable", "SingleThreadExecutionRequests", "StepBack",
-        "SteppingGranularity", "ValueFormattingOptions", "WriteMemoryRequest"}) {
+  for (const std::string_view feature : {"CancelRequest",
+                                         "ClipboardContext",
+                                         "CompletionsRequest",
+                                         "ConditionalBreakpoints",
+                                         "ConfigurationDoneRequest",
+                                         "DataBreakpointBytes",
+                                         "DataBreakpoints",
+                                         "DelayedStackTraceLoading",
+                                         "DisassembleRequest",
+                                         "EvaluateForHovers",
+                                         "ExceptionFilterOptions",
+                                         "ExceptionInfoRequest",
+                                         "FunctionBreakpoints",
+                                         "HitConditionalBreakpoints",
+                                         "InstructionBreakpoints",
+                                         "LogPoints",
+                                         "ReadMemoryRequest",
+                                         "SetExpression",
+                                         "SetVariable",
+                                         "SingleThreadExecutionRequests",
+                                         "StepBack",
+                                         "SteppingGranularity",
+                                         "ValueFormattingOptions",
+                                         "WriteMemoryRequest"}) {
     capabilities[strfmt("supports{}", feature)] = true;
   }
   return capabilities;
@@ -126,7 +142,8 @@ std::function<void()> open_core(Session& session, const Arguments& arguments) {
   const engine::Stop fault =
       own != story.stops.end()
           ? *own
-          : engine::Stop{.reason = engine::Stop::Reason::Signal, .thread = focus, .code = story.signal};
+          : engine::Stop{
+                .reason = engine::Stop::Reason::Signal, .thread = focus, .code = story.signal};
   return [&session, fault] {
     if (fault.code != 0) return session.stops().stopped(fault);
     session.after_response([&session] { session.stops().show_focus("entry", "Core file"); });

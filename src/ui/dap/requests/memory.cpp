@@ -3,8 +3,8 @@
 #include <deque>
 #include <set>
 
-#include "ui/dap/base64.h"
 #include "ui/cli/render/instructions.h"
+#include "ui/dap/base64.h"
 #include "ui/dap/memory_reference.h"
 #include "ui/dap/requests/requests.h"
 

@@ -114,7 +114,8 @@ Json stack_trace(Session& session, const Arguments& arguments) {
   engine::Stack& stack = view.stack();
   Json body = {{"stackFrames", Json::array()}};
   for (size_t level = first; level < end && stack.at(level) != nullptr; ++level)
-    body["stackFrames"].push_back(describe(session, thread, stack, *stack.at(level), shows_parameters));
+    body["stackFrames"].push_back(
+        describe(session, thread, stack, *stack.at(level), shows_parameters));
   if (stack.at(end) == nullptr && !body["stackFrames"].empty())
     body["totalFrames"] = first + body["stackFrames"].size();
   return body;

@@ -36,7 +36,8 @@ Json variables(Session& session, const Arguments& arguments) {
   const Page page{filter != "indexed", filter != "named",
                   static_cast<uint64_t>(arguments.natural("start", 0)),
                   static_cast<uint64_t>(is_cut ? kMostItems + 1 : count)};
-  Json list = list_children(session, session.branches()[id], page, brief_options(session, arguments));
+  Json list =
+      list_children(session, session.branches()[id], page, brief_options(session, arguments));
   if (list.size() > kMostItems) {
     list.back() = {{"name", "..."},
                    {"value", strfmt("Only {} are listed at once.", kMostItems)},
