@@ -74,6 +74,7 @@ CoreStory Debugger::open_core(std::vector<std::string> paths, const std::string&
 
 void Debugger::write_core(const std::string& path) {
   require_live_process();
+  if (is_in_past()) fail("A core file is of the present. Use \"record goto end\" to return there.");
   target::Host& host = process().host();
   const GpuHold waves(&process());
   host.hold();

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -135,6 +136,27 @@ def wavestep(*arguments, binary=WAVESTEP, stdin="", **options):
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
                           errors="replace", timeout=TIMEOUT, **options)
     return Transcript(done.stdout, done.returncode)
+
+
+class Conversation:
+    """A debugger that takes one command at a time, for tests that choose the next by the answer."""
+
+    def __init__(self, program, *args):
+        self.process = subprocess.Popen(
+            [WAVESTEP, *GPU_FLAGS, "-q", "-nx", "-ex", "set prompt", "--args", program, *args],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def __call__(self, *commands):
+        print(*commands, r"echo \nanswered\n", sep="\n", file=self.process.stdin, flush=True)
+        lines = itertools.takewhile("answered\n".__ne__, self.process.stdout)
+        return "".join(lines).replace("[past] ", "")
 
 
 def debug(program, *commands, args=(), flags=(), **options):

@@ -4,7 +4,10 @@ Nothing in them is undefined or unspecified: the operations that could be go thr
 tests/programs/isa/random.hip, expressions have no side effects, and every loop is bounded.
 """
 
+import hashlib
 import random
+
+from harness import CACHE
 
 INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 REALS = ["float", "double"]
@@ -138,3 +141,11 @@ def random_functions(seed, count):
     texts = [Function(chance, name, names[:number]).text() for number, name in enumerate(names)]
     listing = "#define EACH_FUNCTION(USE) " + " ".join(f"USE({name})" for name in names)
     return "\n\n".join([*texts, listing]) + "\n"
+
+
+def file_of(text):
+    """Named for its contents, which the cache of programs does not see."""
+    path = CACHE / f"random-{hashlib.sha256(text.encode()).hexdigest()[:16]}.h"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path

@@ -1,12 +1,11 @@
 """Compiled code computes on the virtual GPU what it computes on the host."""
 
-import hashlib
 import os
 
 import pytest
 
-from harness import ALL, CACHE, hip, wavestep
-from random_functions import random_functions
+from harness import ALL, HIP_VERSION, hip, wavestep
+from random_functions import file_of, random_functions
 
 LEVELS = ["-O0", "-O2"]
 # For gfx90a at -O2, clang 15 does not finish compiling seed 0.
@@ -39,12 +38,10 @@ def test_matrix_builtins_and_narrow_floats():
 @pytest.mark.parametrize("opt", LEVELS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_functions_agree_with_the_host(seed, opt):
+    if (seed, opt, HIP_VERSION >= (5, 7)) == (5, "-O2", True):
+        pytest.skip("clang 17 miscompiles x | ~uint64_t(y) for a 32-bit y, which this seed has")
     text = random_functions(seed, count=3)
-    # Named for its contents, which the cache of programs does not see.
-    functions = CACHE / f"random-{hashlib.sha256(text.encode()).hexdigest()[:16]}.h"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    functions.write_text(text)
-    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{functions}"',
+    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{file_of(text)}"',
                   debug=False)
     run = wavestep("run", program)
     assert (run.status, run.text) == (0, "random: 0 wrong\n"), f"seed {seed}:\n{text}\n{run.text}"

@@ -162,3 +162,11 @@ def test_the_host_steps_over_hip_calls_and_launches():
                   "step")
     run.expect(f"\n{line_of(KERNELS, 'clear')}\t", "#0  {{.*}}hipMemset () from {{.*}}libamdhip64",
                "#1  0x{{.*}} in main (", at(KERNELS, "clear")).lacks("shim", "locations", "stub")
+
+
+def test_every_register_that_is_listed_can_be_named():
+    program, stop = hip("lanes.hip"), ["tbreak diverge", "run"]
+    names = re.findall(r"^([a-z_]+\d*) {2,}", debug(program, *stop, "info all-registers").text, re.M)
+    assert {"v0", "s0", "m0", "exec", "pc"} <= set(names)
+    assert len(debug(program, *stop, *(f"print ${name}" for name in names)).lacks("= void").values()) \
+        == len(names)

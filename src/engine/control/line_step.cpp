@@ -143,7 +143,7 @@ class LineStep final : public Controller {
 }  // namespace
 
 bool is_worth_entering(const Function* function) {
-  return function != nullptr && !function->is_launch_stub && !is_from_hip_headers(*function);
+  return function != nullptr && !belongs_to_hip(*function);
 }
 
 bool is_within(const Function* inner, const Function* outer) {

@@ -92,12 +92,15 @@ class LineStepBack final : public Retreat {
     if (line != line_) {
       // As in GDB, the end of a call comes before the start of the line that made it.
       const bool is_in_callee = line.depth > line_.depth;
+      if (landing_ && is_in_callee && has_passed_other_line_) return landing_;
       if (landing_ && !is_in_callee) {
+        has_passed_other_line_ = true;
         return spot->is_statement || line.depth < line_.depth ? landing_ : std::nullopt;
       }
       line_ = line;
       landing_.reset();
     }
+    has_passed_other_line_ = false;
     if (spot->is_statement) {
       landing_ = {footprint.moment, spot->function->is_inlined() ? spot->function : nullptr};
     }
@@ -173,7 +176,8 @@ class LineStepBack final : public Retreat {
   std::unordered_map<uint64_t, std::optional<Spot>> spots_;
 
   Line line_;
-  std::optional<Landing> landing_;  ///< The earliest statement of `line_` so far.
+  std::optional<Landing> landing_;      ///< The earliest statement of `line_` so far.
+  bool has_passed_other_line_ = false;  ///< Since the last instruction of `line_`.
 };
 
 }  // namespace

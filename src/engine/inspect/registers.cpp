@@ -159,7 +159,7 @@ std::optional<Register> find_register(std::string_view name, const Thread& threa
   if (thread.is_wave()) {
     if (name == "sp") name = "s32";
     if (name == "fp") name = "s33";
-    if (const auto index = parse_decimal<unsigned>(name.substr(1))) {
+    if (const auto index = parse_decimal<unsigned>(name.substr(1)); index && name != "m0") {
       return numbered_wave_register(name[0], *index, thread.wave.lane_count, types);
     }
     return named(named_wave_registers(thread.wave.lane_count, types), name);

@@ -17,7 +17,7 @@ std::optional<symbols::SourceLine> first_statement(const Program& program,
 
     symbols::SourceLine source = line->source;
     const symbols::Function* function = scope->function;
-    for (; function->is_inlined() && is_from_hip_headers(*function); function = function->caller) {
+    for (; function->is_inlined() && belongs_to_hip(*function); function = function->caller) {
       source = function->call_site;
     }
     if (source.file != nullptr && source.line != 0) return source;

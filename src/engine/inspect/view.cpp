@@ -6,12 +6,10 @@
 namespace wavestep::engine {
 namespace {
 
-bool belongs_to_hip(const Frame& frame) {
-  if (frame.function != nullptr) {
-    return frame.function->is_launch_stub || is_from_hip_headers(*frame.function);
-  }
+bool is_hips(const Frame& frame) {
+  if (frame.function != nullptr) return belongs_to_hip(*frame.function);
   const auto* symbol = frame.image() != nullptr ? frame.image()->symbol_at(frame.pc()) : nullptr;
-  return symbol != nullptr && symbol->is_launch_stub();
+  return symbol != nullptr && belongs_to_hip(*symbol);
 }
 
 }  // namespace
@@ -38,7 +36,7 @@ void View::move_to(const Frame& frame, const symbols::Scope* scope,
 
 const Frame& users_frame(Stack& stack) {
   for (size_t level = 0; const Frame* frame = stack.at(level); ++level) {
-    if (!belongs_to_hip(*frame)) return *frame;
+    if (!is_hips(*frame)) return *frame;
   }
   return stack.innermost();
 }

@@ -42,8 +42,7 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
   if (scope == nullptr) {
     if (symbol != nullptr)
       place.function = symbols::demangle_without_parameters(symbol->linkage_name);
-    place.is_users =
-        !image->is_system_library() && !(symbol != nullptr && symbol->is_launch_stub());
+    place.is_users = !image->is_system_library() && !(symbol != nullptr && belongs_to_hip(*symbol));
     return places.push_back(place);
   }
   if (place.is_approximate) place.source = line_near(*image, *scope->function, inside);
@@ -51,8 +50,7 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
        function = function->caller) {
     place.function = function->name;
     place.is_inlined = function->is_inlined();
-    place.is_users =
-        !image->is_system_library() && !function->is_launch_stub && !is_from_hip_headers(*function);
+    place.is_users = !image->is_system_library() && !belongs_to_hip(*function);
     places.push_back(place);
     place.source = function->call_site;
     place.is_approximate = false;

@@ -38,7 +38,8 @@ class Search {
  private:
   bool follow_memory();
   bool follow_host_memory();
-  bool follow_wave(const target::Wave& wave, Moment before, bool is_in_register = false);
+  bool follow_wave(const target::Wave& wave, std::span<const ValueStep> steps,
+                   bool is_in_register = false);
   bool follow_other_writer(const std::optional<Encounter>& write);
   bool follow_movement(const wire::Movement& movement, std::optional<Moment> moment);
   bool end_in_wave(const target::Wave& wave, const ValueStep& step);
@@ -52,6 +53,7 @@ class Search {
             const std::string& details);
   std::string work_item(const target::Wave& wave, unsigned lane);
 
+  std::vector<ValueStep> backtrack(const target::Wave& wave, Moment before);
   std::optional<Encounter> last_write(const Bits& bits, Moment before);
   Moment moment_of(const wire::Movement& copy, const Bits& source);
   Moment first_special_moment(const Encounter& update);
@@ -105,7 +107,7 @@ void Search::run(const std::optional<target::Wave>& owner) {
   }
   bool goes_on = true;
   if (bits().held || bits().address.space == AddressSpace::PrivateLane) {
-    goes_on = follow_wave(owner.value(), moment_, bits().held.has_value());
+    goes_on = follow_wave(*owner, backtrack(owner.value(), moment_), bits().held.has_value());
   } else if (bits().address.space == AddressSpace::Global && is_hosts_own(address(), moment_)) {
     contents_.emplace(bits().bytes());
     process_.read_global(address(), *contents_);
@@ -133,16 +135,19 @@ bool Search::follow_memory() {
   // The write was to an earlier allocation at the same address.
   if (region && call && call->number < region->allocation.call) return follow_other_writer({});
 
+  if (dispatch_of(write->wave).dispatch.belongs_to_runtime && region && !region->variable.empty())
+    return end_unwritten();  // The loader has put it there.
+
+  const std::vector<ValueStep> steps = backtrack(write->wave, next(write->moment));
   // Atomic operations keep a NaN that is there already, and there may be millions of them.
-  const bool is_atomic = !write->accesses.empty() && write->accesses.front().reads;
-  if (question_.is_special && is_atomic) {
+  if (question_.is_special && !steps.empty() && steps.front().kind == Kind::Updated) {
     reader_ = write->wave;
     if (is_special_at(write->moment)) {
       moment_ = first_special_moment(*write);
       return true;
     }
   }
-  return follow_wave(write->wave, next(write->moment));
+  return follow_wave(write->wave, steps);
 }
 
 bool Search::follow_other_writer(const std::optional<Encounter>& write) {
@@ -233,9 +238,13 @@ bool Search::follow_movement(const wire::Movement& movement, std::optional<Momen
   return contents_ || read(bits(), when).value_or(copied.value_or(Bytes())) == copied;
 }
 
-bool Search::follow_wave(const target::Wave& wave, Moment before, bool is_in_register) {
+std::vector<ValueStep> Search::backtrack(const target::Wave& wave, Moment before) {
   question_.before = static_cast<uint64_t>(before);
-  const std::vector<ValueStep> steps = recording_.backtrack(wave.id, question_);
+  return recording_.backtrack(wave.id, question_);
+}
+
+bool Search::follow_wave(const target::Wave& wave, std::span<const ValueStep> steps,
+                         bool is_in_register) {
   if (steps.empty()) return end_unwritten();
   for (const ValueStep& step : steps) {
     const bool is_told = step.kind == Kind::Stored || step.kind == Kind::Updated ||
@@ -244,6 +253,10 @@ bool Search::follow_wave(const target::Wave& wave, Moment before, bool is_in_reg
     const char* const verb = step.kind == Kind::Stored    ? "stored"
                              : step.kind == Kind::Updated ? "updated atomically"
                                                           : "loaded";
+    if (dispatch_of(wave).dispatch.belongs_to_runtime) {
+      found_({"copied by the runtime", "copied by the runtime", Moment{step.moment}});
+      continue;
+    }
     const UsersPlace place(process_.program(), step.place);
     const std::string name = place.function().empty() ? "a kernel" : place.function();
     tell(wave, step, strfmt("{} by {} at {}", verb, name, place.position()),

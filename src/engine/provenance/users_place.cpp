@@ -8,7 +8,10 @@ UsersPlace::UsersPlace(const Program& program, const findings::CodePlace& place)
   const std::vector<Place> places = places_of(program, place.return_addresses, place.pc);
   const Place* const users = &users_place(places);
   place_ = *users;
-  if (users != places.data()) routine_ = (users - 1)->function;
+  if (users == places.data()) return;
+  constexpr std::string_view kNoScope = "(anonymous namespace)::";
+  routine_ = (users - 1)->function;
+  if (routine_.starts_with(kNoScope)) routine_.erase(0, kNoScope.size());
 }
 
 bool UsersPlace::shares_routine_with(const UsersPlace& other) const {

@@ -20,12 +20,13 @@ NanFate::NanFate(const Arch& arch, GlobalMemory& memory) : sandbox_(arch, memory
   sandbox_.observe(*this);
 }
 
-const WaveState* NanFate::rehearse(const WaveState& wave, ByteView lds) {
+const WaveState* NanFate::rehearse(const WaveState& wave, uint64_t pc, ByteView lds) {
   lanes_ = 0;
   has_narrow_marks_ = false;
   marked_.reset();
   marked_private_.clear();
   sandbox_.load(wave, lds);
+  sandbox_.wave().pc = pc;
   return sandbox_.run(1).executed == 1 ? &sandbox_.wave() : nullptr;
 }
 
@@ -126,9 +127,10 @@ void NanFate::after_instruction() {
     }
     const unsigned slot = slot_of(in.destination.file, in.destination.index);
     const LaneMask passed = reader.lanes & marked_lanes(slot, result_registers(in, wave));
-    if (!is_choice(in)) {
+    // Unoptimised code leaves stale values in the unused halves of integers' operands.
+    if (signature_of(*in.operation).sources[0]) {
       note(Use::Kind::Consumed, in.address, reader.lanes & ~passed);
-    } else if (is_constant_) {
+    } else if (is_constant_ && is_choice(in)) {
       for_each_lane(passed, [&](unsigned lane) { Cell{slot, lane}.write(wave, 0x7ff8'0000); });
     }
     if (passed != 0) last_reading_ = {Use::Kind::Consumed, place_of(wave, in.address), passed};

@@ -19,8 +19,9 @@ class NanFate final : private InstructionObserver {
 
   void forget_code() { sandbox_.forget_code(); }
 
-  /// Has a copy execute the next instruction, and gives it. Null if that would stop the wave.
-  const WaveState* rehearse(const WaveState& wave, ByteView lds);
+  /// Has a copy execute the instruction at `pc`, and gives it. Null if that would stop the wave.
+  /// Within a trace, the wave's own pc lags behind.
+  const WaveState* rehearse(const WaveState& wave, uint64_t pc, ByteView lds);
   /// Follows some results of that instruction. A constant that a later instruction chooses counts
   /// as made there, so it is not followed past that.
   std::vector<findings::MadeNan::Use> uses_of(std::span<const Number> nans, bool is_constant);

@@ -137,7 +137,7 @@ std::optional<findings::MadeNan> NanLookout::examine_arithmetic(Execution& x, co
                                                                 ByteView lds,
                                                                 const NanMemory& memory) {
   const WaveState& wave = *x.wave;
-  const WaveState* after = fate_.rehearse(wave, lds);
+  const WaveState* after = fate_.rehearse(wave, in.address, lds);
   if (after == nullptr) return std::nullopt;
   const bool is_matrix = in.operation->has(Matrix);
   if (is_matrix && std::ranges::any_of(operands_of(x, in, {}), is_nan)) return std::nullopt;
@@ -160,7 +160,7 @@ std::optional<findings::MadeNan> NanLookout::examine_arithmetic(Execution& x, co
 
 std::optional<findings::MadeNan> NanLookout::examine_constant(Execution& x, const Instruction& in,
                                                               ByteView lds, LaneMask lanes) {
-  if (fate_.rehearse(*x.wave, lds) == nullptr) return std::nullopt;
+  if (fate_.rehearse(*x.wave, in.address, lds) == nullptr) return std::nullopt;
   std::vector<Number> nans;
   for_each_lane(lanes, [&](unsigned lane) {
     nans.push_back({Format::Float, {slot_of(in.destination.file, in.destination.index), lane}});

@@ -240,6 +240,8 @@ std::string describe(const Operation& operation, std::span<const Operand> operan
   std::vector<std::string> x;
   for (const Operand& operand : operands) x.push_back(text_of(operand));
   if (x.empty()) return {};
+  // Compilers scale these operands first, so only the sign is sure to be the program's.
+  const std::string scaled = operands[0].value < 0 ? " of a negative number" : '(' + x[0] + ')';
   switch (signature_of(operation).arithmetic) {
     using enum Arithmetic;
     case Add: return join(x, " + ");
@@ -249,9 +251,9 @@ std::string describe(const Operation& operation, std::span<const Operand> operan
     case MultiplyAdd: return x[0] + " * " + x[1] + " + " + x.back();
     case Divide: return join(x, " / ");
     case Reciprocal: return "1 / " + x[0];
-    case Root: return "sqrt(" + x[0] + ")";
-    case ReciprocalRoot: return "1 / sqrt(" + x[0] + ")";
-    case Logarithm: return "log2(" + x[0] + ")";
+    case Root: return "sqrt" + scaled;
+    case ReciprocalRoot: return (operands[0].value < 0 ? "sqrt" : "1 / sqrt") + scaled;
+    case Logarithm: return "log2" + scaled;
     case Convert: return "converting " + x[0];
     default: return strfmt("{}({})", operation.name, join(x, ", "));
   }

@@ -72,7 +72,9 @@ findings::ValueQuestion ask_about(Shell& shell, std::string_view expression) {
   const values::Value value = values::evaluate(expression, view.context());
   findings::ValueQuestion question =
       engine::question_about(value, view, debugger.process(), debugger.focus().thread());
-  say("{} = {}", expression, values::format_value(value, view.context(), shell.settings().print));
+  const std::string text = values::format_value(value, view.context(), shell.settings().print);
+  // A NaN's sign and payload say nothing of where it came from.
+  say("{} = {}", expression, question.is_special && text.find("nan") != text.npos ? "nan" : text);
   return question;
 }
 
@@ -133,8 +135,7 @@ void go_to_other_side(Shell& shell, std::string_view arguments) {
   engine::Debugger& debugger = shell.debugger();
   target::Recording& recording = debugger.recording();
   const std::vector<findings::Party> parties = parties_to_race(debugger);
-  const bool is_there =
-      debugger.is_in_past() && debugger.focus().thread().wave.id == target::WaveId{parties[1].wave};
+  const bool is_there = debugger.focus().thread().wave.id == target::WaveId{parties[1].wave};
   SearchProgress progress(shell, recording);
   travel_to(shell, engine::find_side_of_race(
                        debugger.process(), recording, parties[is_there ? 0 : 1],

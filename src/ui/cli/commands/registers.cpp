@@ -14,7 +14,7 @@ using Group = Register::Group;
 
 void show_register(Shell& shell, const engine::View& view, const Register& shown,
                    std::string_view name) {
-  const values::Value value = *view.context().find_dollar(shown.name);
+  const values::Value value = view.context().find_dollar(shown.name).value();
   const auto text = [&](char format) {
     values::PrintOptions options = shell.settings().print;
     options.format = format;
