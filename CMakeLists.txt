@@ -36,6 +36,8 @@ foreach(layer IN ITEMS
   add_subdirectory(src/${layer})
 endforeach()
 
+add_subdirectory(packaging)
+
 if(WAVESTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
