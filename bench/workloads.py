@@ -79,9 +79,12 @@ def report(title: str, value: float, target: str = "") -> None:
 
 def time_kernels(wavestep: str, program: Program, threads: int,
                  mode: Sequence[str] = ("run",)) -> dict[str, tuple[float, float]]:
+    command = [*program.root, wavestep, *mode, f"--gpu-threads={threads}", program.path]
+    return kernel_times(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def kernel_times(output: str) -> dict[str, tuple[float, float]]:
     """The times of each kernel and of its loop."""
-    output = subprocess.run([*program.root, wavestep, *mode, f"--gpu-threads={threads}",
-                             program.path], check=True, capture_output=True, text=True).stdout
     return {name: (float(kernel), float(loop)) for name, kernel, loop
             in re.findall(r"(\w+) +kernel +([\d.]+) ms +loop +([\d.]+) ms", output)}
 

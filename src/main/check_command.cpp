@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 
 #include "engine/check/reports.h"
@@ -25,9 +26,9 @@ class CheckedRun final : public RunObserver {
  public:
   explicit CheckedRun(engine::Reports& reports) : reports_(reports) {}
 
- private:
-  void prepare_environment(Environment&) override {}
+  bool has_faulted() const { return has_faulted_; }
 
+ private:
   void started(pid_t) override {
     if (isatty(STDERR_FILENO) != 0) progress_.emplace(reports_);
   }
@@ -36,7 +37,14 @@ class CheckedRun final : public RunObserver {
     target::set_checks(process, reports_.make_client(target::describe(process)));
   }
 
+  bool explains_fault_at(uint64_t pc) override {
+    const bool is_known = reports_.has_bad_access_at(pc);
+    if (is_known) has_faulted_ = true;
+    return is_known;
+  }
+
   engine::Reports& reports_;
+  std::atomic<bool> has_faulted_ = false;
   std::optional<CheckProgress> progress_;
 };
 
@@ -80,7 +88,7 @@ std::string text_of(std::span<const Report> reports) {
   return text;
 }
 
-std::string summary_of(std::span<const Report> reports, engine::Reports& run) {
+std::string summary_of(std::span<const Report> reports, engine::Reports& run, bool has_faulted) {
   const size_t suppressed = std::ranges::count(reports, true, &Report::is_suppressed);
   const size_t found = reports.size() - suppressed;
   std::string text =
@@ -90,6 +98,7 @@ std::string summary_of(std::span<const Report> reports, engine::Reports& run) {
   if (std::ranges::count(reports, findings::Kind::Hang, &Report::kind) != 0) {
     text += "; the program hung and was ended";
   }
+  if (has_faulted) text += "; the program faulted and was ended";
   return strfmt("wavestep: {}.\n", text);
 }
 
@@ -102,9 +111,9 @@ int check_command(const CheckOptions& options) {
   std::optional<Output> output;
   if (options.output || options.format == Format::Sarif) output.emplace(options);
 
-  const int status = [&] {
+  const auto [status, has_faulted] = [&] {
     CheckedRun run(*reports);
-    return run_to_end(options.run, &run);
+    return std::pair{run_to_end(options.run, &run), run.has_faulted()};
   }();
 
   const std::vector<Report> found = reports->all();
@@ -117,7 +126,7 @@ int check_command(const CheckOptions& options) {
     if (!is_sarif) std::fputs(text.c_str(), stderr);  // So that the run is not lost.
     throw;
   }
-  std::fputs(summary_of(found, *reports).c_str(), stderr);
+  std::fputs(summary_of(found, *reports, has_faulted).c_str(), stderr);
   return text.empty() ? exit_as(status) : 1;
 }
 

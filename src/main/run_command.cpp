@@ -31,10 +31,17 @@ class Reporter final : public vgpu::DriverObserver {
     const auto first = std::make_shared<std::once_flag>();
     return {.on_exception = [this, &process, first](const vgpu::WaveEvent& event,
                                                     vgpu::WaveHandle wave) {
-      std::call_once(
-          *first, [&] { std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr); });
+      std::call_once(*first, [&] { report(process, event, wave); });
       if (core_) core_->begin(process, event, wave);
     }};
+  }
+
+  void report(vgpu::Process& process, const vgpu::WaveEvent& event, vgpu::WaveHandle wave) {
+    if (observer_ == nullptr || !observer_->explains_fault_at(event.pc)) {
+      std::fputs(report_untraced_fault(process, event, wave).c_str(), stderr);
+    } else if (!core_) {
+      kill(process.pid, SIGKILL);  // The runtime would abort it, after a page about the address.
+    }
   }
 
   void process_connected(const std::shared_ptr<vgpu::Process>& process) override {
@@ -99,7 +106,6 @@ int run_to_end(const RunOptions& options, RunObserver* observer) {
                                if (observer != nullptr) observer->started(pid);
                              }};
   driver.prepare_environment(child_options.environment);
-  if (observer != nullptr) observer->prepare_environment(child_options.environment);
   ChildProcess child(child_options);
   const int status = child.wait();
   program = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,11 +24,12 @@ class RunObserver {
  public:
   virtual ~RunObserver() = default;
 
-  virtual void prepare_environment(Environment& environment) = 0;
   /// The program has an id, and is about to run.
   virtual void started(pid_t program) = 0;
   /// For each process that uses the GPU, on the thread that serves it, before it has a queue.
   virtual void connected(vgpu::Process& process) = 0;
+  /// Whether it has a report of its own for the fault of this instruction.
+  virtual bool explains_fault_at(uint64_t pc) = 0;
 };
 
 /// Runs a program on the virtual GPU, untraced. Gives the status as waitpid(2) would, once nothing

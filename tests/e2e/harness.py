@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 BUILD = Path(os.environ.get("WAVESTEP_BUILD", ROOT / "build")).resolve()
 WAVESTEP = BUILD / "bin" / "wavestep"
-CACHE = BUILD / "tests" / os.environ.get("WAVESTEP_TEST_CACHE", "programs")
+CACHE = (BUILD / "tests" / os.environ.get("WAVESTEP_TEST_CACHE", "programs")).resolve()
 ARCH = os.environ.get("WAVESTEP_TEST_ARCH", "gfx90a")
 TIMEOUT = int(os.environ.get("WAVESTEP_TEST_TIMEOUT", 240))
 # Whether to run the long tests too.

@@ -24,7 +24,7 @@ def test_a_bug_has_one_report_at_the_users_line_with_a_count(opt):
         "240-byte allocation", "In kernel tally<2>, block (0,0,0), thread (60,0,0).",
         "atomicAdd at", f"add_to at {OVERRUN}", f"tally<2> at {TALLY}",
         f"Allocated by hipMalloc at {at(SOURCE, 'allocate')}.",
-        f"Launched by hipLaunchKernel at {at(SOURCE, 'launch')}.", "Seen 72 times.")
+        f"Launched by hipLaunchKernel at {at(SOURCE, 'launch')}.", "Seen 68 times.")
 
 
 def test_without_debug_information_a_report_has_the_kernel_and_offset():
@@ -123,7 +123,7 @@ def test_the_debugger_stops_once_with_the_guilty_lane_in_focus():
     run = debug(program("-O0"), "set check on", "run", "up", "print slot", "continue",
                 "info findings", "run", args=["overrun"])
     run.expect("stopped at a finding.", f"{OVERRUN}: error: out-of-bounds", "thread (60,0,0)",
-               "atomicAdd(cell, 1);", "done", "exited normally", "Seen 72 times",
+               "atomicAdd(cell, 1);", "done", "exited normally", "Seen 68 times",
                "stopped at a finding.")
     assert run.values() == ["60"]
 

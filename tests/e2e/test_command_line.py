@@ -195,8 +195,15 @@ def test_listings_of_names():
 
 
 def test_the_command_reference_is_current():
-    listing = wavestep("-batch", "-nx", "-ex", "help all").text
-    assert listing[:listing.rindex("\nType ")] in (ROOT / "docs" / "commands.md").read_text()
+    reference = wavestep("-batch", "-nx", "-ex", "help markdown").text
+    assert reference == (ROOT / "docs" / "commands.md").read_text(), "run ./dev commands"
+
+
+def test_every_command_has_an_example():
+    names = re.findall(r"^(.+?) -- ", wavestep("-batch", "-nx", "-ex", "help all").text, re.M)
+    pages = wavestep("-batch", "-nx", *(f"-ex=help {name}" for name in names)).text
+    usages = re.findall(r"^Usage: .*\n(?:Also: .*\n)?(Example:\n  \S)?", pages, re.M)
+    assert len(usages) > 200 and all(usages), pages
 
 
 def is_running(process):

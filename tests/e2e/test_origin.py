@@ -84,6 +84,10 @@ def test_a_local_is_followed_and_mistakes_are_named():
         "Only one number or pointer has an origin", "No race has been found", 'No symbol "g"')
 
 
+def test_a_quotient_is_one_operation():
+    at_report(ONE_NAN, "-O0", "origin data[3]").expect("2  computed at nan_origin.hip:11, from -35 / 35")
+
+
 def test_history_that_begins_late_is_not_guessed_at():
     debug(hip(ONE_NAN), f"tbreak {at(ONE_NAN, 'smooth')}", "run", "record",
           f"break {at(ONE_NAN, 'report')}", "continue", "origin host[37]").expect(

@@ -5,7 +5,7 @@ import os
 import pexpect
 import pytest
 
-from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, hip, host
+from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, debug, hip, host
 
 PROMPT = r"\(wavestep\) "
 
@@ -21,11 +21,11 @@ class Terminal(pexpect.spawn):
 def open_terminal():
     opened = []
 
-    def start(*arguments):
+    def start(*arguments, no_color="1"):
         opened.append(Terminal(str(WAVESTEP),
                                [*GPU_FLAGS, "-q", "-nx", "--args", *map(str, arguments)],
                                timeout=TIMEOUT / 4, encoding="utf-8",
-                               env={**os.environ, "TERM": "xterm"}))
+                               env={**os.environ, "TERM": "xterm", "NO_COLOR": no_color}))
         opened[-1].expect(PROMPT)
         return opened[-1]
 
@@ -85,3 +85,21 @@ def test_ctrl_c_gives_one_stop_and_spares_the_script(open_terminal, arguments):
     terminal.ask("\x03", "received signal SIGINT")
     terminal.ask("set var is_released = 1\n")
     terminal.ask("continue\n", "released", "exited with code 03")
+
+
+def test_colour_is_only_for_terminals_that_want_it(open_terminal, tmp_path):
+    program, log = hip("nan_origin.hip"), tmp_path / "log"
+    terminal = open_terminal(program, no_color="")
+    terminal.ask(f"set logging file {log}\n")
+    terminal.ask("set logging enabled on\n")
+    terminal.ask("break nan_origin.hip:28\n")
+    terminal.ask("run\n", r"\x1b\[33mmain\x1b\[m", r"\x1b\[32mnan_origin.hip",
+                 r'\x1b\[35m"out\[36\] = %g', r"\x1b\[2m// @report")
+    terminal.ask("list 5,5\n", r"\x1b\[1;34m__global__\x1b\[m \x1b\[32mvoid")
+    terminal.ask("plot host\n", r"38;(5;196|2;255;0;0)m\u2580")
+    terminal.ask("set style enabled off\n")
+    terminal.ask("frame\n", r"#0  main \(\)")
+    assert "__global__ void" in log.read_text() and "\x1b" not in log.read_text()
+
+    open_terminal(program).ask("list 5,5\n", "__global__ void ramp")
+    debug(program, "list 5,5", env={**os.environ, "TERM": "xterm"}).expect("__global__ void ramp")

@@ -15,7 +15,8 @@ using findings::Submission;
 struct LoggedSubmission final : Submission {
   StreamPosition position;
   std::shared_ptr<const Graph> graph;
-  NodeNumbers kernels;  ///< The nodes that it may be. Empty for a copy or fill.
+  NodeNumbers kernels;   ///< The nodes that it may be. Empty for a copy or fill.
+  bool is_copy = false;  ///< For certain, since a copy engine makes it.
 };
 
 const LoggedSubmission& logged(const Submission& submission) {
@@ -69,7 +70,9 @@ class Facts final : public findings::OrderFacts {
   std::shared_ptr<const Submission> copy_submission(uint64_t to, uint64_t from) override {
     const auto access = program_.with_log();
     const HipLog& log = access.log();
-    return submission_by(access, log.mover_of(to, from, last_finished_step_));
+    const std::shared_ptr copy = submission_by(access, log.mover_of(to, from, last_finished_step_));
+    if (copy) copy->is_copy = true;
+    return copy;
   }
 
   std::shared_ptr<const Submission> call_submission(uint64_t call) override {
@@ -190,7 +193,7 @@ class Facts final : public findings::OrderFacts {
       const GraphNode& node = (*work.graph)[number];
       const wire::NodeParameters& does = node.parameters;
       const bool is_copy = node.kind == wire::NodeKind::Copy;
-      if (!is_copy && node.kind != wire::NodeKind::Fill) continue;
+      if (!is_copy && (work.is_copy || node.kind != wire::NodeKind::Fill)) continue;
       if (does.subject == 0 || does.has_variable || below.contains(does.subject) ||
           (is_copy && below.contains(does.source))) {
         nodes.push_back(number);

@@ -285,7 +285,9 @@ bool Search::end_in_wave(const target::Wave& wave, const ValueStep& step) {
   }
   const UsersPlace place(process_.program(), step.place);
   std::string details = place.routine().empty() ? "" : ", in " + place.routine();
-  if (!step.arithmetic.empty()) details += ", from " + step.arithmetic;
+  // The last step of a routine means nothing to its caller, unless it went wrong.
+  if (!step.arithmetic.empty() && (question_.is_special || details.empty()))
+    details += ", from " + step.arithmetic;
   if (step.kind == Kind::Constant && (!question_.is_special || details.empty()))
     return end("a constant in the code");
   tell(wave, step,

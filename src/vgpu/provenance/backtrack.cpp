@@ -258,13 +258,17 @@ Backtrack::Role Backtrack::examine_load(const Trial& trial) {
 Backtrack::Role Backtrack::examine_operation(const Trial& trial) {
   const Instruction& in = trial.instruction;
   const std::optional<Cell> source = bench_.source_of(trial, *cell_);
-  if (source == cell_ && !is_choice(in)) return Role::None;
+  // The last step of a division passes an ordinary quotient on, but it has the operands.
+  const bool is_division = signature_of(*in.operation).arithmetic == Arithmetic::Divide &&
+                           has_lane(trial.before.exec(), cell_->lane);
+  if (source == cell_ && !is_choice(in) && !is_division) return Role::None;
 
   for (const Number& result : results_of(in, trial.before, cell_->lane)) {
     const Cell& top = result.top;
     if (top.slot != cell_->slot || cell_->position - top.position >= top.width) continue;
     const double value = result.read(bench_.run(trial));
-    if (!source || !std::isfinite(value)) return examine_arithmetic(trial, result, value);
+    if (!source || is_division || !std::isfinite(value))
+      return examine_arithmetic(trial, result, value);
   }
   if (!source) {
     const bool is_copy = is_choice(in) || is_named(in, {"_mov", "v_accvgpr_write"});

@@ -16,7 +16,7 @@ std::vector<Command> general_commands() {
   return {
       {"help",
        show_help,
-       "[COMMAND | TOPIC | all]",
+       "[COMMAND | TOPIC | all | markdown]",
        "Describe a command, or list those of a topic.",
        "help break\nhelp lanes",
        {"h"},
@@ -60,6 +60,38 @@ void show_topic(Shell& shell, std::string_view topic) {
   }
 }
 
+/// As a cell of a table.
+std::string as_markdown(std::string_view text, std::string_view line_break,
+                        std::string_view special) {
+  std::string cell;
+  for (const char letter : text) {
+    if (special.find(letter) != special.npos) cell += '\\';
+    cell += letter == '\n' ? line_break : std::string_view(&letter, 1);
+  }
+  return cell;
+}
+
+void show_reference(Shell& shell) {
+  const auto code = [](std::string_view text) {
+    return strfmt("`{}`", as_markdown(trim(text), "`<br>`", "|"));
+  };
+  say("# Commands\n\n`./dev commands` makes this page from the table that `help` reads. A command "
+      "may "
+      "be cut short\nwhile it stays unambiguous. Each `set` has a `show`.");
+  for (const Topic& topic : kTopics) {
+    say("\n## {}\n\n| Command | Does | Example |\n|---|---|---|", topic.summary);
+    for (const auto& [name, command] : shell.commands().all()) {
+      if (command.topic != topic.name) continue;
+      if (name.starts_with("show ") && shell.commands().all().contains("set" + name.substr(4)))
+        continue;
+      const std::string aliases = join(command.aliases, "`, `");
+      say("| {} | {}{} | {} |", code(name + ' ' + command.usage),
+          as_markdown(command.summary, " ", "|*<$_"),
+          aliases.empty() ? "" : strfmt(" Also `{}`.", aliases), code(command.example));
+    }
+  }
+}
+
 }  // namespace
 
 void add_all_commands(CommandTable& table) {
@@ -67,6 +99,7 @@ void add_all_commands(CommandTable& table) {
 }
 
 void show_help(Shell& shell, std::string_view subject) {
+  if (subject == "markdown") return show_reference(shell);
   if (subject.empty() || subject == "all") {
     for (const Topic& topic : kTopics) {
       say("{}{} -- {}", subject.empty() ? "" : "\n", topic.name, topic.summary);
