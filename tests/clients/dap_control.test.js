@@ -238,7 +238,10 @@ test('the other filters catch NaNs, launches, HIP errors and throws', async (con
 });
 
 test('twelve thousand waves make a short list, and any of them can be reached', async (context) => {
-  const editor = await stopAt(context, 'debug/multitude.hip', 'full', { gpus: 3 });
+  const editor = await launch(context, 'debug/multitude.hip', { gpus: 3 });
+  // A dispatch fills its GPU when one of its waves stops.
+  await editor.breakAt('debug/multitude.hip', { label: 'wait', mode: 'dispatch' });
+  for (const request of ['configurationDone', 'continue', 'continue']) await editor.go(request);
   const { dispatches } = await editor.ask('wavestep/grid');
   assert.deepEqual(dispatches.map(({ waves }) => waves.length), [4096, 4096, 4096]);
   const threads = await editor.threads();
@@ -250,8 +253,8 @@ test('twelve thousand waves make a short list, and any of them can be reached', 
   await editor.go('wavestep/focus', { threadId: dispatches[2].waves[0].threadId, block: [1000], thread: [200] });
   assert.equal(await editor.value('blockIdx.x * 1000 + threadIdx.x'), '1000200');
   assert.match((await editor.threads()).find(({ id }) => id === editor.stopped.threadId).name, /^gather: block 1000, thread 200/);
-  const { waves } = (await editor.ask('wavestep/grid')).dispatches[2];
-  assert.ok(waves.some(({ threadId }) => threadId === editor.stopped.threadId));
+  assert.ok(dispatches[2].waves.some(({ threadId }) => threadId === editor.stopped.threadId));
+  await editor.evaluated('*released = 1', 'repl');
   assert.equal(await editor.finish(), 0);
 });
 

@@ -142,6 +142,14 @@ test('the editor follows what is typed in the console', async (context) => {
   await editor.finish('evaluate', { expression: 'kill', context: 'repl' });
 });
 
+test('the editor follows origin to the moment of a store', async (context) => {
+  const editor = await stopAt(context, 'nan_origin.hip', 'report', { record: true });
+  assert.match(await editor.type('origin host[37]'), /normalize/);
+  await editor.go('evaluate', { expression: 'origin goto 2', context: 'repl' });
+  assert.equal((await editor.top()).line, lineOf('nan_origin.hip', 'smooth'));
+  assert.equal(await editor.value('id'), '37');
+});
+
 test('host values open to members, bases and globals, and functions can be called', async (context) => {
   const editor = await stopAt(context, 'host/walk.cpp', 'end');
   const { square, numbers, block } = await editor.locals();

@@ -67,10 +67,12 @@ test('lanes are coloured by where they are, and a click moves the focus', async 
 });
 
 test('blocks show their waves, and a click or a position moves the focus', async (context) => {
-  const editor = await stopAt(context, 'debug/multitude.hip', 'full');
+  const editor = await stopAt(context, 'debug/multitude.hip', 'wait');
   const panel = await openPanel(editor);
   assert.match(panel.text(), /1024 blocks of 256, 4,096 waves on the GPU/);
-  assert.deepEqual([panel.all('.block').length, panel.all('.lane').length], [256, 0]);
+  assert.deepEqual([panel.all('.block').length, panel.all('.lane').length], [256, 64]);
+  await editor.go('wavestep/focus', { block: [0], thread: [0] });
+  await panel.refresh();
   panel.all('.pager button')[1].click();
   await panel.clickToFocus(panel.all('.block')[3].children[2]);
   assert.equal(await editor.value('blockIdx.x * 1000 + threadIdx.x'), '259128');

@@ -144,21 +144,26 @@ test('attach finds the waves of a running kernel, and disconnect lets them go on
   const source = 'debug/attached.hip';
   const { firstLine, ended } = await start(context, WAVESTEP, 'run', built(source));
   const editor = await connect(context);
-  await editor.ask('attach', { pid: firstLine.trim() });
-  await editor.breakAt(source, 'wait');
-  await editor.go('configurationDone');
+  await editor.ask('attach', { pid: firstLine.trim(), stopOnEntry: true });
+  await editor.breakAt(source, 'store');
+  assert.equal((await editor.go('configurationDone')).reason, 'entry');
+  const waves = (await editor.threads()).filter(({ name }) => name.startsWith('wait_for_release'));
+  assert.equal(waves.length, 2);
+  await editor.ask('setExpression', { expression: 'released', value: '1', frameId: (await editor.frames(waves[0].id))[0].id });
+  await editor.go('continue');
   assert.equal(editor.bodies('process')[0].startMethod, 'attach');
   assert.equal((await editor.top()).name, 'wait_for_release');
-  await editor.evaluated('released = 1', 'repl');
+  assert.equal(await editor.value('mine == 3 * threadIdx.x'), 'true');
   await editor.ask('disconnect');
   assert.match((await ended).printed, /sum is 31424/);
 });
 
-test('attach can stay paused, and disconnect can end the process', async (context) => {
+test('attach lets the process run, and disconnect can end it', async (context) => {
   const { pid, ended } = await start(context, built('host/patient.cpp'));
   const editor = await connect(context);
-  await editor.ask('attach', { pid, stopOnEntry: true });
-  assert.equal((await editor.go('configurationDone')).reason, 'entry');
+  await editor.ask('attach', { pid });
+  await editor.breakAt('host/patient.cpp', 'work');
+  assert.equal((await editor.go('configurationDone')).reason, 'breakpoint');
   assert.equal((await editor.threads()).length, 2);
   await editor.ask('disconnect', { terminateDebuggee: true });
   assert.equal((await ended).signal, 'SIGKILL');

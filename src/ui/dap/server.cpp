@@ -39,9 +39,12 @@ class Server {
       attempt([this] { interruptibly(0, [this] { session_.shell().serve_in_background(); }); });
       session_.debugger().forget_ended_process();
     }
+    const uint64_t resumes = resume_count();
     attempt([this] { session_.stops().tell_news(); });
     attempt([this] { session_.breakpoints().tell_news(); });
     outbox_.flush();
+    // A stop that the client is not to see has been resumed, which takes another turn to begin.
+    if (resume_count() != resumes) return;
 
     if (const std::optional<Request> request = inbox_.take()) {
       answer(*request);
@@ -53,6 +56,8 @@ class Server {
       poll(&input, 1, -1);
     }
   }
+
+  uint64_t resume_count() { return session_.has_debugger() ? session_.shell().resume_count() : 0; }
 
   /// For what has no request to answer for it.
   void attempt(const std::function<void()>& action) {

@@ -108,14 +108,11 @@ std::optional<size_t> StopTeller::result_of(const engine::Thread& thread) const 
 
 void StopTeller::tell_news() {
   if (session_.has_process()) tell_of_process();
-  // Telling of a stop can resume the program, which may stop again at once.
-  while (!untold_.empty()) {
-    for (const Stop& stop : std::exchange(untold_, {})) {
-      if (stop.ends_process()) {
-        tell_end(stop);
-      } else if (session_.has_process()) {
-        tell(stop);
-      }
+  for (const Stop& stop : std::exchange(untold_, {})) {
+    if (stop.ends_process()) {
+      tell_end(stop);
+    } else if (session_.has_process()) {
+      tell(stop);
     }
   }
   // The console can kill it or let it go.

@@ -268,7 +268,7 @@ Json buffer(Session& session, const Arguments& arguments) {
   Json body = {{"data", to_base64(std::as_bytes(std::span(read.numbers)))},
                {"total", read.total},
                {"width", read.width},
-               {"type", values::type_name(read.element)},
+               {"type", values::type_name(read.element->stripped())},
                {"nans", summary.nans},
                {"infinities", summary.infinities}};
   if (summary.least) body.update({{"least", *summary.least}, {"greatest", *summary.greatest}});
