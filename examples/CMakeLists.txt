@@ -9,7 +9,7 @@ set(CMAKE_CXX_FLAGS_INIT "--offload-arch=${GPU_TARGET} -g")
 project(Examples LANGUAGES CXX)
 
 add_executable(graph_replay graph_replay.hip)
-set_source_files_properties(graph_replay.hip PROPERTIES LANGUAGE CXX)
+set_source_files_properties(graph_replay.hip PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xhip)
 
 enable_testing()
 add_test(NAME graph_replay COMMAND graph_replay)

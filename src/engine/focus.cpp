@@ -12,6 +12,25 @@ size_t level_of(const Stop& stop, Stack& stack) {
   return is_event ? users_frame(stack).level : 0;
 }
 
+namespace {
+
+const symbols::Function* innermost_function(Process& process, const Thread& thread) {
+  const uint64_t pc = process.pc(thread);
+  const Image* const image = process.program().image_at(pc);
+  const symbols::Scope* scope =
+      image != nullptr ? image->module->scope_at(pc - image->bias) : nullptr;
+  return scope != nullptr ? scope->function : nullptr;
+}
+
+/// Whether it is about what a wave's next instruction will do, and not about a line.
+bool blames_instruction(const Stop& stop) {
+  const auto is_nan = [](const BreakpointHit& hit) { return !hit.process_event.empty(); };
+  return stop.thread.is_wave() &&
+         (stop.reason == Stop::Reason::Finding || std::ranges::any_of(stop.hits, is_nan));
+}
+
+}  // namespace
+
 Focus::Focus(const Surroundings& surroundings, const RunControl& control, const Thread& thread)
     : surroundings_(surroundings),
       control_(control),
@@ -68,10 +87,14 @@ void Focus::select_work_item(const target::Dim3& block, const target::Dim3& item
   select_lane(matches[0].second);
 }
 
+void Focus::enter_inlined_calls() {
+  thread_.entered = process_.known(thread_).entered = innermost_function(process_, thread_);
+}
+
 void Focus::follow(const Stop& stop, bool moves) {
   if (stop.reason == Stop::Reason::ThreadExited) return;
   KnownThread& known = process_.known(stop.thread);
-  known.entered = stop.entered;
+  known.entered = blames_instruction(stop) ? innermost_function(process_, known) : stop.entered;
   // A step stays with its lane, even one that it leaves inactive.
   if (known.is_wave() && stop.reason != Stop::Reason::StepEnded) {
     const LaneMask candidates = stop.lanes != 0 ? stop.lanes : process_.active_lanes(known);

@@ -21,6 +21,8 @@ class Focus {
   // Each of the first two selects the innermost frame.
   void select_thread(const Thread& thread);
   void select_lane(unsigned lane);
+  /// Counts the inlined calls that begin at the thread's next instruction as made.
+  void enter_inlined_calls();
   void select_level(size_t level) { level_ = level; }
   /// HIP's blockIdx and threadIdx, in the focused dispatch or else the only one that has them.
   void select_work_item(const target::Dim3& block, const target::Dim3& item);

@@ -38,6 +38,7 @@ struct Party {
   /// A `wire::CallSite`, for a copy or fill, or a launch whose packet the log may have forgotten.
   /// Without a `pc` the party is this call, or else the packet's.
   uint64_t site = 0;
+  uint64_t call = 0;  ///< Its number, if that is known.
 };
 
 /// The allocation or variable that an access was meant for.

@@ -1,6 +1,7 @@
 """Flags, scripts, source files and bad input."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess

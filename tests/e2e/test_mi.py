@@ -26,7 +26,7 @@ def comparable(value):
                 if name not in ("core", "cores", "pid", "target-id")}
     if isinstance(value, list):
         return list(map(comparable, value))
-    return re.sub(r"0x(0000)?7f[0-9a-f]{10}", "STACK", value)
+    return re.sub(r"0x(0000)?7f[0-9a-f]{10}", "STACK", value).replace("main()", "main")
 
 
 def test_the_same_answers_as_gdb():

@@ -99,7 +99,10 @@ class Narrator {
     }
     const Image* const image = log_.program().image_at(party.pc);
     if (party.pc == 0 || (image != nullptr && image->belongs_to_runtime())) {
-      const std::optional<HipLog::Site> site = log_.site(actor.site);
+      const std::optional<Origin> mover = moving_node(party);
+      if (mover) actor.graph_node = describe_graph_node(log_, *mover);
+      const std::optional<HipLog::Site> site =
+          log_.site(mover ? (*mover->graph)[*mover->node].made_at : actor.site);
       actor.name = site ? site->function : "the runtime";
       actor.spot = site ? spot_at(*site) : users_spot({});
       return actor;
@@ -112,6 +115,25 @@ class Narrator {
                      : actor.stack.back().function;
     actor.name += describe_work_item(party);
     return actor;
+  }
+
+  /// The copy or fill of a graph's that the party is, if only one of them has the address.
+  std::optional<Origin> moving_node(const Party& party) {
+    const std::optional<wire::Call> call = party.call != 0 ? log_.call(party.call) : std::nullopt;
+    const GraphLaunch* const launch = call ? origins_.launch_by(*call) : nullptr;
+    if (launch == nullptr || !finding_.address) return std::nullopt;
+    Origin origin{.call = call, .graph = launch->graph(), .launch = call->launch};
+    for (NodeNumber number = 1; number <= origin.graph->size(); ++number) {
+      const GraphNode& node = (*origin.graph)[number];
+      const bool does_that =
+          node.kind == wire::NodeKind::Copy || (node.kind == wire::NodeKind::Fill && party.writes);
+      const uint64_t start = party.writes ? node.parameters.subject : node.parameters.source;
+      if (does_that && node.made_at != 0 && finding_.address->offset - start < node.parameters.size)
+        origin.candidates.push_back(number);
+    }
+    if (origin.candidates.size() != 1) return std::nullopt;
+    origin.node = origin.candidates.front();
+    return origin;
   }
 
   Spot spot_at(const HipLog::Site& site) const {

@@ -99,6 +99,7 @@ void origin(Shell& shell, std::string_view expression) {
 void travel_to(Shell& shell, const Hop& hop) {
   engine::Debugger& debugger = shell.debugger();
   debugger.travel_to(hop.moment.value(), hop.wave, hop.lane);
+  if (hop.wave) debugger.focus().enter_inlined_calls();
   debugger.focus().select_level(engine::users_frame(debugger.view().stack()).level);
   show_arrival(shell);
 }

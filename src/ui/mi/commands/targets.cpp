@@ -41,10 +41,12 @@ Tuple target_detach(Interpreter& mi, Request& /*request*/) {
 }
 
 Tuple target_select(Interpreter& mi, Request& request) {
-  if (request.take("a type of target") != "core") {
+  const std::string type = request.take("a type of target");
+  if (type != "core" && type != "native") {
     request.reject("Wavestep has no remote targets. Run it on the machine that has the program.");
   }
-  cli::write_output(mi.run_quietly("core-file " + path_word(request.take_rest())));
+  if (type == "core")
+    cli::write_output(mi.run_quietly("core-file " + path_word(request.take_rest())));
   mi.set_result_class("connected");
   return {};
 }

@@ -83,7 +83,10 @@ std::optional<findings::Party> RaceReports::party_of(const Stamp& access, Addres
     party.pc = site.pc;
     party.return_addresses = site.return_addresses;
   }
-  if (work->submission) party.site = work->submission->site;
+  if (work->submission) {
+    party.site = work->submission->site;
+    party.call = work->submission->call;
+  }
   party.address = address;
   party.writes = !is_read(access.kind);
   return party;

@@ -144,7 +144,7 @@ void run_captured_fork() {
   captured_fork ON(branch)(data);
   step ON(trunk)(data + kCount);
   if (Fixed) hand_over(branch, trunk);
-  CHECK(hipMemcpyAsync(host, data, 2 * kBytes, hipMemcpyDeviceToHost, trunk));
+  CHECK(hipMemcpyAsync(host, data, 2 * kBytes, hipMemcpyDeviceToHost, trunk));  // @captured_fork_other
   if (!Fixed) hand_over(branch, trunk);
   step ON(trunk)(data);
   CHECK(hipStreamEndCapture(trunk, &graph));
