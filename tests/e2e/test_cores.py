@@ -90,9 +90,9 @@ def test_core_shows_what_the_live_process_did(tmp_path, opt, flags):
     live.expect(f"Saved corefile {core}", "= {41, 42, 43}", "result 338", "exited normally")
     dead = examine(program, core, commands=questions).lacks("warning", "stopped because")
 
-    def answers(transcript):  # A core numbers waves afresh.
+    def answers(transcript):  # A core numbers waves afresh, and has libraries' real paths.
         text = transcript.text.partition("BEGIN")[2].partition("END")[0]
-        return re.sub(r"thread \d+|AMDGPU \w+ [\d:]+", "", text)
+        return re.sub(r"thread \d+|AMDGPU \w+ [\d:]+|/usr(?=/lib/)", "", text)
     assert answers(dead) == answers(live)
     if opt == "-O0":
         dead.expect("#1 {{.*}} relay (where=0x{{.*}}, depth=0, value=169", "depth=1", "depth=2",
@@ -310,7 +310,8 @@ def test_amds_library_reads_the_same_waves(faulted):
 
 def test_core_of_the_first_release_still_opens(tmp_path):
     with tarfile.open(ROOT / "tests" / "cores" / "0.1.tar.xz") as archive:
-        archive.extractall(tmp_path)
+        for name in ("cores", "core"):
+            (tmp_path / name).write_bytes(archive.extractfile(name).read())
     examine(tmp_path / "cores", tmp_path / "core", commands=[
         "bt", "up 2", "p here", "frame function fill", "p tile[127]", "p out[512]@3",
         "p *registered", "p device_counter", "info dispatches", "thread 1", "frame function main",

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <string>
 
 #include "support/format.h"
@@ -39,9 +40,7 @@ bool is_blocked(const fs::path& thread, const std::vector<target::HostMapping>& 
 
 bool waits_only_for_gpu(pid_t process) {
   std::vector<target::HostMapping> gpu_memory = target::host_mappings(process);
-  std::erase_if(gpu_memory, [](const target::HostMapping& mapping) {
-    return !mapping.name.starts_with("/memfd:wavestep-gpu");
-  });
+  std::erase_if(gpu_memory, std::not_fn(&target::HostMapping::is_virtual_gpu_memory));
   std::error_code error;
   for (fs::directory_iterator thread(strfmt("/proc/{}/task", process), error), end;
        !error && thread != end; thread.increment(error)) {

@@ -87,6 +87,10 @@ class Planner {
 
     if (mapping.name.starts_with("/dev/dri/renderD") || mapping.name == "[vdso]") {
       add_segments(range, rights, {range});
+    } else if (const UniqueFd memory =
+                   mapping.is_virtual_gpu_memory() ? open_mapped_file(mapping) : UniqueFd()) {
+      // Scratch memory is kept only from Linux's cores, which would touch every page of it.
+      add_segments(range, rights, data_in_file(range, memory.get(), offset));
     } else if (mapping.is_device || mapping.is_kept_from_cores) {
       return;
     } else if (has_lost_file) {

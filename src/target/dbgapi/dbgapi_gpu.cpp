@@ -257,7 +257,10 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
         .r_debug = client_->find_host_symbol("_amdgpu_r_debug").value_or(0),
         .runtime_state = wire::kRuntimeEnabled,
         .ttmp_setup = std::ranges::none_of(waves(), &Wave::is_stray)};
+    std::vector<DeviceMemory> pinned;
+    for (const AddressRange& alias : debuggee_->pins.all_aliases()) pinned.push_back({alias});
     return {.driver_state = read_driver_state(*platform_, pid_, runtime),
+            .memory = std::move(pinned),
             .exceptions = pilot().exceptions()};
   }
 

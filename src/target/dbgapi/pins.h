@@ -18,6 +18,7 @@ class Pins {
   uint64_t host_address_of(uint64_t address);
   /// Where the GPU has the pinned parts of a range of the host's.
   std::vector<AddressRange> aliases_of(AddressRange range);
+  std::vector<AddressRange> all_aliases() { return aliases_of({0, UINT64_MAX}); }
   /// Has `action` run in a private stop after each change. Only the first call that finds the shim
   /// counts.
   void follow(std::function<void()> action);

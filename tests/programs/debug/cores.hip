@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
   hipStream_t stream;
   hipGraph_t graph;
   hipGraphExec_t instance;
-  int* wild = is("fault") ? out + (1 << 18) : out + 900;
+  int* wild = is("fault") ? unused + (1 << 28) : out + 900;
   hipStreamCreate(&stream);
   hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal);
   fill<<<2, 128, 0, stream>>>(out, registered, wild, !is("assert"));  // @capture
