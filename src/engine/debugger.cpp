@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -213,7 +212,7 @@ void Debugger::wait_for_detached_processes() {
 }
 
 void Debugger::kill() {
-  if (is_attached()) ::kill(process().host().pid(), SIGKILL);
+  if (is_attached()) process().host().kill();
   run();
   end_run();
 }

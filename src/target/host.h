@@ -172,6 +172,8 @@ class Host {
   /// After `detach`: whether the launched process has ended, waiting for that if `blocks`. True at
   /// once for a process that was attached to.
   virtual bool has_ended(bool blocks) = 0;
+  /// Kills the process that is debugged, but not its family, and waits for its end.
+  virtual void kill() = 0;
 };
 
 }  // namespace wavestep::target

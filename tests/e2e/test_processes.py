@@ -51,7 +51,8 @@ def test_attach_says_why_it_cannot(patient):
     attach = f"attach {patient.pid}"
     batch(*commands("attach", "attach some", attach, "kill", attach)).expect(
         "Argument required", "Illegal process-id: some.", "killed]",
-        f"Cannot attach to process {patient.pid}: " "{{its main thread has exited|it has ended}}.")
+        f"Cannot attach to process {patient.pid}: " "{{its main thread has exited|it has ended}}."
+    ).lacks("warning")
 
 
 def test_a_detached_program_keeps_its_gpu():

@@ -68,6 +68,7 @@ class CoreHost final : public Host {
   void set_fork_policy(ForkPolicy) override {}
   bool follow(pid_t) override { return false; }
   void detach() override {}
+  void kill() override {}
   bool has_ended(bool) override { return true; }
 
   void resume(pid_t, const Motion&, int) override { refuse_to_run(); }

@@ -84,7 +84,10 @@ Status transfer(void* client, uint64_t address, uint64_t* size, void* to, const 
   return count > 0 ? Status::Success : Status::ErrorMemoryAccess;
 }
 
-void log(abi::LogLevel, const char* message) { messages().emplace_back(message); }
+void log(abi::LogLevel, const char* message) {
+  const std::string_view text = message;
+  messages().emplace_back(text.substr(0, text.find("\nBacktrace:")));
+}
 
 }  // namespace
 

@@ -6,6 +6,8 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include <csignal>
+
 #include "target/ptrace/ptrace_host.h"
 #include "wire/announcement.h"
 
@@ -218,6 +220,13 @@ void PtraceHost::detach() {
     }
   }
   let_all_go();
+}
+
+// A dying thread cannot be detached, and would wait for its tracer at PTRACE_EVENT_EXIT.
+void PtraceHost::kill() {
+  if (!is_tracing_ || space_->has_ended) return;
+  ::kill(pid_, SIGKILL);
+  while (!space_->has_ended && absorb_next(true)) continue;
 }
 
 void PtraceHost::let_all_go() {

@@ -55,6 +55,7 @@ class PtraceHost final : public Host {
   void set_fork_policy(ForkPolicy policy) override;
   bool follow(pid_t process) override;
   void detach() override;
+  void kill() override;
   bool has_ended(bool blocks) override { return child_ == nullptr || child_->has_ended(blocks); }
 
  private:

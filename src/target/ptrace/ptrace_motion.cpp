@@ -89,7 +89,7 @@ void PtraceHost::settle() {
   // Starting one thread can halt the others or end them, so each round looks afresh.
   while (holds_ == 0 && space_->vforking_thread == 0) {
     if (is_switch_due()) {
-      kill(getpid(), SIGCHLD);  // Asks for the `poll` that will do it.
+      ::kill(getpid(), SIGCHLD);  // Asks for the `poll` that will do it.
       return;
     }
     const auto idle = std::ranges::find_if(threads_, is_idle);

@@ -38,13 +38,11 @@ ByteSpan buffer_of(const wire::DebugTrapArguments& arguments) {
   }
 }
 
-std::string environment_path(pid_t process) { return strfmt("/proc/{}/environ", process); }
-
 }  // namespace
 
 std::optional<std::string> driver_of(pid_t process) {
   const std::string prefix = strfmt("{}=", wire::kDriverVariable);
-  std::ifstream environment(environment_path(process));
+  std::ifstream environment(strfmt("/proc/{}/environ", process));
   for (std::string entry; std::getline(environment, entry, '\0');) {
     if (entry.starts_with(prefix)) return entry.substr(prefix.size());
   }
@@ -53,8 +51,8 @@ std::optional<std::string> driver_of(pid_t process) {
 
 int DriverClient::connect_to_driver() {
   const std::optional<std::string> driver = driver_of(process_);
-  // A process that has ended has no environment.
-  if (!driver) return std::ifstream(environment_path(process_)).peek() == EOF ? -ESRCH : -ENODEV;
+  // It has ended, or was not started on a virtual driver. Any other answer is fatal to the library.
+  if (!driver) return -ESRCH;
   const wire::SocketAddress address(debug_socket_name(*driver));
   UniqueFd line(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (TEMP_FAILURE_RETRY(connect(line.get(), address.get(), address.size)) != 0 ||
