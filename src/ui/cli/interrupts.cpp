@@ -1,5 +1,8 @@
 #include "ui/cli/interrupts.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 
@@ -9,6 +12,9 @@ namespace wavestep::cli {
 namespace {
 
 std::atomic<Shell*> interruptible = nullptr;
+
+/// A signal ends a read that has begun. This also ends one that the prompt is about to begin.
+void end_input() { dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO); }
 
 }  // namespace
 
@@ -25,8 +31,9 @@ InterruptHandlers::InterruptHandlers(Shell& shell) {
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   action.sa_handler = [](int signal) {
     Shell* const target = interruptible;
-    if (target != nullptr && target->debugger().is_attached()) return target->terminate(signal);
-    std::raise(signal);
+    if (target == nullptr || !target->debugger().is_attached()) return void(std::raise(signal));
+    target->terminate(signal);
+    end_input();
   };
   for (const int signal : {SIGTERM, SIGHUP}) {
     struct sigaction inherited{};
