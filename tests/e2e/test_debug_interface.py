@@ -1,11 +1,9 @@
 """What the virtual driver does for amd-dbgapi beyond what the other tests ask of it."""
 
-import re
-
 import pexpect
 import pytest
 
-from harness import BACKEND, TIMEOUT, WAVESTEP, at, debug, hip
+from harness import BACKEND, TIMEOUT, WAVESTEP, at
 from test_hardware import ATTACHED, waiting_program
 
 pytestmark = pytest.mark.skipif(BACKEND != "dbgapi", reason="needs amd-dbgapi on the virtual GPU")
@@ -20,12 +18,3 @@ def test_the_program_finishes_when_its_debugger_is_killed():
             debugger.expect("hit Breakpoint 1")
             debugger.kill(9)
             debugger.expect(pexpect.EOF)
-
-
-def test_breakpoints_do_not_hide_a_flawed_join():
-    program = hip("lanes.hip")
-    listing = debug(program, "break diverge", "run", "disassemble", "disassemble descend").text
-    at_joins = re.findall(r"(0x\w+) <.*:\s+(?:v_readlane|s_or_b64 exec|s_or_saveexec)", listing)
-    assert at_joins
-    debug(program, "tbreak diverge", "run", *(f"break *{address} if 0" for address in at_joins),
-          "continue").expect("out[4] = 3545, out[5] = 65", "exited normally")

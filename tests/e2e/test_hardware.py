@@ -15,6 +15,8 @@ from harness import (ARCH, BACKEND, BUILD, ROCM, ROOT, TIMEOUT, USES_LIBRARY, WA
                      hip, host, runtime_flags, wavestep)
 
 ATTACHED = "debug/attached.hip"
+REPLAYED = "graph_replay.hip"
+DIRECT = "--gpu=virtual --backend=direct"
 SUM = 3 * sum(range(128)) + 128 * 55
 NEEDS_LIBRARY = pytest.mark.skipif(not USES_LIBRARY, reason="this setup does not use amd-dbgapi")
 NEEDS_NO_GPU = pytest.mark.skipif(Path("/dev/kfd").exists(), reason="this machine has a GPU")
@@ -29,7 +31,7 @@ def test_the_declarations_agree_with_the_librarys_header():
 
 @pytest.mark.parametrize("minor, complaint", [
     (68, "is amd-dbgapi 0.68.2, and Wavestep knows only versions 0.70, "),
-    (99, "is amd-dbgapi 0.99.2, and"), (77, "amd-dbgapi has no function amd_dbgapi_")])
+    (81, "is amd-dbgapi 0.81.2, and"), (77, "amd-dbgapi has no function amd_dbgapi_")])
 def test_a_library_that_is_not_known_is_refused(tmp_path, minor, complaint):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib/librocm-dbgapi.so.0").symlink_to(
@@ -114,11 +116,14 @@ def test_a_debugger_that_quits_leaves_no_wave_at_a_breakpoint():
 
 @NEEDS_LIBRARY
 def test_a_debugger_whose_terminal_closes_lets_the_program_finish():
+    def heed_hangups():  # The tests may be running under nohup.
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
     commands = [f"break {at(ATTACHED, 'store')}", "set var released = 1", "continue"]
     script = [word for command in commands for word in ("-ex", command)]
     with waiting_program() as pid:
-        with pexpect.spawn(str(WAVESTEP), ["-q", "-nx", "-p", str(pid), *script],
-                           timeout=TIMEOUT) as debugger:
+        with pexpect.spawn(str(WAVESTEP), ["-q", "-nx", "-p", str(pid), *script], timeout=TIMEOUT,
+                           preexec_fn=heed_hangups) as debugger:
             debugger.expect(r"(?s)hit Breakpoint 1.*\(wavestep\) ")
             debugger.kill(signal.SIGHUP)
             debugger.expect(pexpect.EOF)
@@ -162,5 +167,21 @@ def test_traps_in_the_code_do_not_hide_a_flawed_join():
 
 @NEEDS_LIBRARY
 def test_a_command_that_needs_the_virtual_gpu_says_how_to_get_it():
-    debug(hip(ATTACHED), "start", "set check on").expect("virtual GPU", "--gpu=virtual")
-    debug(hip(ATTACHED), "set check on", "start").expect("Nothing is checked.", "--gpu=virtual")
+    commands = ["record", "reverse-continue", "reverse-step", "reverse-next", "reverse-stepi",
+                "reverse-nexti", "reverse-finish", "record goto begin", "origin out[0]",
+                "origin goto 1", "origin race", "catch nan", "set check on"]
+    script = [line for command in commands for line in (command, "echo NEXT\\n")]
+    run = debug(hip(REPLAYED), "tbreak add_one", "run", "echo NEXT\\n", *script, "continue")
+    answers = run.expect("exited normally").text.split("NEXT\n")[1:-1]
+    assert len(answers) == len(commands)
+    for command, answer in zip(commands, answers):
+        assert re.fullmatch(rf".*the virtual GPU.*{DIRECT}.*\n", answer), command
+
+
+@NEEDS_LIBRARY
+@pytest.mark.parametrize("command, complaint", [
+    ("record", "Nothing is recorded. Recording needs the virtual GPU."),
+    ("catch nan", "Only the virtual GPU can catch NaNs."),
+    ("set check on", "Checks need the virtual GPU.")], ids=["record", "nan", "check"])
+def test_what_was_asked_for_before_the_run_is_not_dropped_in_silence(command, complaint):
+    debug(hip(REPLAYED), command, "run").expect(complaint, DIRECT)

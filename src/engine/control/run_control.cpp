@@ -23,6 +23,9 @@ RunControl::RunControl(const Parts& parts) : process_(parts.process), parts_(par
   if (parts_.settings.reports) parts_.settings.reports->clear();
   apply_check_settings();
   apply_record_settings();
+  if (parts_.settings.records && process_.gpu().recording() == nullptr) {
+    parts_.observer.warning(strfmt("Nothing is recorded. {}", kRecordingNeedsVirtualGpu));
+  }
   for (const pid_t id : process_.host().threads()) parked_[Thread::of_host(id)] = {};
 }
 
