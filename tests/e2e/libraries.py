@@ -15,14 +15,17 @@ from harness import ARCH, WAVESTEP, hip, wavestep
 ROCRAND = Path("/usr/libexec/rocm/librocrand1-tests")
 # For each of rocRAND's programs.
 CPU_SECONDS = int(os.environ.get("WAVESTEP_TEST_CPU_SECONDS", 1200))
+# With "check", the programs must also have no findings.
+MODE = os.environ.get("WAVESTEP_TEST_MODE", "run")
 
 
 @pytest.mark.parametrize("algorithm", [
     "radix_sort_unsigned", "radix_sort_float", "radix_sort_pairs", "merge_sort", "inclusive_scan",
     "exclusive_scan", "select", "unique", "histogram_even", "histogram_range"])
 def test_rocprim(algorithm):
-    program = hip("libraries/primitives.hip", "-O2", debug=False)
-    wavestep("run", program, algorithm).expect(f"{algorithm} ok")
+    program = hip("libraries/primitives.hip", "-O2")
+    run = wavestep(MODE, program, algorithm).expect(f"{algorithm} ok")
+    assert run.status == 0, run.text
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +40,7 @@ def limit_time():
 
 
 def run(program, *flags):
-    return subprocess.run([WAVESTEP, "run", f"--arch={ARCH}", program, *flags], text=True,
+    return subprocess.run([WAVESTEP, MODE, f"--arch={ARCH}", program, *flags], text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                           preexec_fn=limit_time)
 
@@ -55,3 +58,4 @@ def test_rocrand(program, totals):
     totals.update(counts)
     print(f"\n{program.name}: {dict(+counts)}", end=" ")
     assert listed and not counts["FAILED"] and not counts[cause], text[-3000:]
+    assert done.returncode == 0, text[-3000:]

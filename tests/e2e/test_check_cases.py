@@ -48,3 +48,26 @@ def test_correct_programs_are_silent(name, opt):
 @pytest.mark.skipif(not ALL, reason="it is long; ./dev test --all runs it")
 def test_the_workloads_are_silent():
     assert_silent(check(hip("workloads.hip", "-O2")))
+
+
+ALGORITHMS = "check/order/algorithms.hip"
+SLIPS = {
+    "uninitialized": ["ragged_sum", "shuffle_sum", "matrix_fill", "particles", "nearest"],
+    "out-of-bounds": ["matrix_load", "halo", "sparse_rows", "filter"],
+    "race": ["warp_tail", "step_scan", "matrix_load", "histogram", "plain_histogram", "bitonic",
+             "compact", "unlocked_update", "softmax", "groups"],
+    "barrier": ["converge"],
+    "hang": ["forgotten_unlock"],
+}
+
+
+@each_level
+def test_well_known_algorithms_and_their_slips(opt):
+    program = hip(ALGORITHMS, opt)
+    assert_silent(check(program, "fixed"))
+    run = check(program, "buggy")
+    expected = {(kind, at(ALGORITHMS, name)) for kind, names in SLIPS.items() for name in names}
+    found = [(finding.kind, finding.place) for finding in run.findings]
+    # An optimiser may keep that array in registers, and then reads nothing that is unwritten.
+    optional = {("uninitialized", at(ALGORITHMS, "nearest"))} if opt == "-O2" else set()
+    assert sorted(set(found) | optional) == sorted(expected) and len(set(found)) == len(found), run.text

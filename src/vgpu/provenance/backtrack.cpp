@@ -289,7 +289,8 @@ Backtrack::Role Backtrack::examine_arithmetic(const Trial& trial, const Number& 
 
   std::vector<Operand> alike;
   for (size_t i = 0; question_.is_special && !std::isfinite(value) && i < operands.size(); ++i) {
-    const bool is_denominator = reciprocal == i || (arithmetic == Arithmetic::Divide && i == 1);
+    const bool is_denominator =
+        reciprocal.value_or(SIZE_MAX) == i || (arithmetic == Arithmetic::Divide && i == 1);
     if (std::isnan(value) ? std::isnan(operands[i].value)
                           : std::isinf(operands[i].value) && !is_denominator) {
       alike.push_back(operands[i]);

@@ -150,13 +150,19 @@ bool RaceDetector::access(const Access& access) {
   return stops;
 }
 
+// Volatile has the bits of an atomic. A flag is one word, but a reduction's array is no flag.
+bool RaceDetector::is_volatile_array(const Access& access, const Site& site) {
+  return access.space == Space::Local && access.addresses.pattern != Pattern::Uniform &&
+         sites_.examined(site.number).nature.has_source;
+}
+
 AccessKind RaceDetector::classify(const Access& access, Site& site) {
   const Instruction& in = access.instruction;
   const uint64_t load = access.direction == Direction::Load ? hash_of_load(access) : 0;
   const bool is_repeated = std::exchange(wave_->last_load, load) == load;
   // A nontemporal access has both bits.
-  const bool is_marked =
-      (in.coherent && !in.streaming) || (site.synchronises.load(std::memory_order_relaxed));
+  const bool is_marked = (in.coherent && !in.streaming && !is_volatile_array(access, site)) ||
+                         site.synchronises.load(std::memory_order_relaxed);
   switch (access.direction) {
     case Direction::Load:
       if (!is_repeated || in.operation->movement.route == Route::LocalPair) {

@@ -53,6 +53,7 @@ class RaceDetector {
   };
 
   // race_detector.cpp
+  bool is_volatile_array(const Access& access, const Site& site);
   AccessKind classify(const Access& access, Site& site);
   Time tick(Time least);
   void release(Time time);

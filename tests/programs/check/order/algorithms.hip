@@ -97,7 +97,7 @@ __global__ void tree_scan(const int* in, int* out, int count) {
   extern __shared__ int tree[];
   const int id = threadIdx.x;
   tree[2 * id] = in[2 * id];
-  tree[2 * id + 1] = in[2 * id + 1];  // @tree_scan
+  tree[2 * id + 1] = in[2 * id + 1];
   int step = 1;
   for (int active = count / 2; active > 0; active /= 2, step *= 2) {
     __syncthreads();
@@ -130,7 +130,7 @@ __global__ void multiply(const float* a, const float* b, float* c, int side) {
       left[y][x] = row < side && base + x < side ? a[row * side + base + x] : 0;
     }
     const bool is_inside = column < side && (kSlip == Slip::Edge || base + y < side);
-    right[y][x] = is_inside ? b[(base + y) * side + column] : 0;  // @matrix_edge // @matrix_barrier
+    right[y][x] = is_inside ? b[(base + y) * side + column] : 0;  // @matrix_load
     __syncthreads();
     for (int k = 0; k < 16; ++k) sum += left[y][k] * right[k][x];  // @matrix_barrier_other
     if (kSlip != Slip::Barrier) __syncthreads();
@@ -296,7 +296,7 @@ RUN(float_maximum, 4, 128, noise<float>(512), zeros<float>(1))
 // Breadth-first search, where several may find one node, and all write the same.
 __global__ void expand(const int* edges, int* levels, int level, bool* has_changed) {
   const int node = blockIdx.x * blockDim.x + threadIdx.x;
-  if (levels[node] != level) return;  // @frontier_other
+  if (levels[node] != level) return;
   for (int edge = 0; edge < 4; ++edge) {
     if (atomicCAS(&levels[edges[4 * node + edge]], 0, level + 1) == 0) *has_changed = true;
   }
