@@ -31,6 +31,14 @@ BACKEND = os.environ.get("WAVESTEP_TEST_BACKEND", "direct")
 GPU_FLAGS = {"direct": ["--gpu=virtual"], "dbgapi": ["--gpu=virtual", "--backend=dbgapi"],
              "hardware": ["--gpu=hardware"]}[BACKEND]
 USES_LIBRARY = BACKEND != "direct"
+# Of the runtime's features that these programs try, those that any one GPU has.
+FEATURES = {
+    "runtime/everyday.hip": ["printf", "printf_streams", "large_copies", "copies_2d", "registered",
+                             "memset", "events", "three_dimensions", "spinning"],
+    "runtime/advanced.hip": ["copies_3d", "registered_atomics", "device_heap", "cooperative",
+                             "many_streams", "special_streams", "stream_values", "kinds_of_memory",
+                             "reset", "stream_ordered"],
+}
 
 
 def direct_only(reason):

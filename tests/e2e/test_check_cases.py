@@ -5,7 +5,7 @@ import re
 import pytest
 
 from checking import assert_silent, check, only_finding
-from harness import ALL, PROGRAMS, at, hip
+from harness import ALL, FEATURES, PROGRAMS, at, hip
 
 # Each program's first comment begins with its kind. `@label` in a text stands for FILE:LINE.
 BUGS = {
@@ -43,6 +43,11 @@ def test_each_bug_gets_exactly_its_finding(name, opt):
 @pytest.mark.parametrize("name", CORRECT)
 def test_correct_programs_are_silent(name, opt):
     assert_silent(check(hip(f"{name}.hip", opt)))
+
+
+@pytest.mark.parametrize("source, features", FEATURES.items())
+def test_the_runtimes_features_are_silent(source, features):
+    assert_silent(check(hip(source, "-O2"), *features))
 
 
 @pytest.mark.skipif(not ALL, reason="it is long; ./dev test --all runs it")

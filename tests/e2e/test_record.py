@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import at, debug, direct_only, hip, line_of
+from harness import FEATURES, at, debug, direct_only, hip, line_of
 
 pytestmark = direct_only("only the virtual GPU records")
 LANES, GRAPH, NAN, PAST = "lanes.hip", "graph_replay.hip", "nan_origin.hip", "debug/past.hip"
@@ -88,3 +88,12 @@ def test_recording_begins_at_any_stop_and_ends():
         "No recording", "Nothing is being recorded", "already being recorded",
         "No more reverse-execution history", "// @branch", "This is the present", "Forward.",
         "at least 1M", "exited normally")
+
+
+@pytest.mark.parametrize("source, features", FEATURES.items())
+def test_all_that_the_runtime_does_replays(source, features):
+    # A breakpoint that never stops has each part of the history replayed, and so compared.
+    debug(hip(source, "-O2"), "record", "start", "break exit", "continue", "catch launch if 0",
+          "reverse-continue", "continue", "continue", args=features).expect(
+        *(f"{name} ok" for name in features), "No more reverse-execution history",
+        "This is the present", "exited normally").lacks("differs")

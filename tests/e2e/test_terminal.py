@@ -5,7 +5,7 @@ import os
 import pexpect
 import pytest
 
-from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, debug, hip, host
+from harness import GPU_FLAGS, TIMEOUT, WAVESTEP, debug, direct_only, hip, host
 
 PROMPT = r"\(wavestep\) "
 
@@ -103,3 +103,18 @@ def test_colour_is_only_for_terminals_that_want_it(open_terminal, tmp_path):
 
     open_terminal(program).ask("list 5,5\n", "__global__ void ramp")
     debug(program, "list 5,5", env={**os.environ, "TERM": "xterm"}).expect("__global__ void ramp")
+
+
+@direct_only("only the virtual GPU records")
+def test_a_long_search_shows_progress_and_ends_at_ctrl_c(open_terminal):
+    terminal = open_terminal(hip("debug/past.hip", "-O2"), "long")
+    terminal.ask("record\n")
+    terminal.ask("tbreak finished\n")
+    terminal.ask("run\n", "Temporary breakpoint 1, ")
+    terminal.ask('break fill if $_streq($_dispatch_pos, "nowhere")\n')
+    terminal.send("reverse-continue\n")
+    terminal.expect(r"Searched \d+% of the history")
+    terminal.ask("\x03", "SIGINT", r"\[past\] ")
+    terminal.ask("delete 2\n")
+    terminal.ask("continue\n", "This is the present")
+    terminal.ask("continue\n", "finished", "exited normally")
