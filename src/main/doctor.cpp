@@ -75,8 +75,8 @@ bool report_hardware(const Hardware& hardware) {
   if (target::dbgapi::has_driver()) section.add("permissions", hardware.permissions);
   section.add("library", hardware.library);
   for (const target::dbgapi::SystemGpu& gpu : hardware.gpus) {
-    section.add(gpu.architecture,
-                {gpu.problem.empty(), gpu.problem.empty() ? "It can be debugged." : gpu.problem});
+    section.add(gpu.architecture, gpu.problem.empty() ? Finding{true, "The driver can debug it."}
+                                                      : Finding{false, gpu.problem});
   }
   if (hardware.gpus.empty() && hardware.driver.is_ok) {
     section.add("GPU", {false, "The driver has found no GPU.", "In a container, pass /dev/dri."});

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import ARCH, PROGRAMS, WAVESTEP, hip, host, wavestep
+from harness import ARCH, PROGRAMS, USES_LIBRARY, WAVESTEP, hip, host, wavestep
 
 SOURCE = "debug/cores.hip"
 
@@ -24,6 +24,27 @@ def test_lack_of_a_driver_matters_only_for_hardware():
     done = wavestep("doctor", "--gpu=hardware").expect(
         "LACK driver", "Load the amdgpu module", "cannot be debugged on a real GPU")
     assert done.status == 1
+
+
+@pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has AMD's driver")
+def test_a_machine_with_a_gpu(tmp_path):
+    """Under `wavestep run`, the doctor takes the virtual driver for the machine's."""
+    def doctor(program, **options):
+        return wavestep("run", f"--arch={ARCH}", WAVESTEP, "doctor", "--gpu=hardware", program,
+                        **options)
+
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/librocm-dbgapi.so.0").symlink_to(
+        host("host/other_dbgapi.cpp", "-O0", "-shared", "-fPIC", "-DMINOR=99"))
+    done = doctor(hip(SOURCE), env={**os.environ, "ROCM_PATH": str(tmp_path)}).expect(
+        "ok   driver{{.*}}interface version 1.", "ok   permissions",
+        "LACK library{{.*}}is amd-dbgapi 0.99.2", "set ROCM_PATH", f"ok   {ARCH}", "ok   real GPU",
+        "cannot be debugged on a real GPU")
+    assert done.status == 1
+    if USES_LIBRARY:
+        assert doctor(hip(SOURCE)).expect("can be debugged on this machine's GPU.").status == 0
+        other = hip(SOURCE, arch="gfx1100" if ARCH == "gfx90a" else "gfx90a")
+        assert doctor(other).expect("LACK real GPU", f"--offload-arch={ARCH}.").status == 1
 
 
 def test_targets_and_debug_information(tmp_path):
