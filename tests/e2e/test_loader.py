@@ -9,13 +9,14 @@ from harness import ARCH, BACKEND, at, debug, hip, host, line_of
 RELOAD = "debug/reload.hip"
 PENDING = "set breakpoint pending on"
 HOOK = "*((long*)&_amdgpu_r_debug)[2]"  # r_brk
+BARS = pytest.mark.parametrize("flags", [[], ["--small-bar"]], ids=["large", "small"])
 
 
-def reload(*commands, rounds):
+def reload(*commands, rounds, flags=()):
     module = hip("debug/module.hip", "-O0", "--genco")
     # The program has no GPU code of its own to tell the target by.
     return debug(hip(RELOAD, "-O0", "-pthread"), PENDING, *commands, args=[module, rounds],
-                 flags=[] if BACKEND == "hardware" else [f"--arch={ARCH}"])
+                 flags=flags if BACKEND == "hardware" else [f"--arch={ARCH}", *flags])
 
 
 def stops_in(run):
@@ -32,14 +33,16 @@ def test_a_kernel_is_never_missed_in_hundreds_of_loads(tmp_path):
     run.expect("Breakpoint 1 (bump) pending.", "total is 300", "exited normally")
 
 
-def test_no_stop_is_shown_for_a_load():
-    run = reload("run", rounds=50)
+@BARS
+def test_no_stop_is_shown_for_a_load(flags):
+    run = reload("run", rounds=50, flags=flags)
     run.expect("total is 50", "exited normally").lacks("Switching", "signal", "Breakpoint")
 
 
-def test_next_passes_over_a_load_and_the_code_is_there_after_it():
+@BARS
+def test_next_passes_over_a_load_and_the_code_is_there_after_it(flags):
     run = reload(f"break {at('debug/module.hip', 'bump')}", f"tbreak {at(RELOAD, 'load')}", "run",
-                 "next", "next", "info breakpoints", "continue", "continue", rounds=1)
+                 "next", "next", "info breakpoints", "continue", "continue", rounds=1, flags=flags)
     run.expect(rf"{{{{^{line_of(RELOAD, 'loaded')}\t}}}}", "in bump{{.*}} at module.hip",
                "hit Breakpoint 1, with lane 0, bump (", "total is 1")
     assert len(stops_in(run)) == 2
@@ -69,9 +72,11 @@ def test_stepi_onto_the_hook_and_off_it_ends_where_it_should(tmp_path):
     assert run.status == 0
 
 
-def test_a_kernel_compiled_at_run_time():
+@BARS
+def test_a_kernel_compiled_at_run_time(flags):
     run = debug(hip("debug/compiled_at_run_time.hip"), PENDING, "break made_late", "run",
-                "print value", "set var value = 43", "info sharedlibrary memory", "continue")
+                "print value", "set var value = 43", "info sharedlibrary memory", "continue",
+                flags=flags)
     run.expect("hit Breakpoint 1, with lane 0, made_late (", "$1 = 42", "memory://", "value is 43")
 
 
