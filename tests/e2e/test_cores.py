@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (HIP_VERSION, ROOT, TIMEOUT, WAVESTEP, WAVE_SIZE, Transcript, at, debug, hip,
-                     host, wavestep)
+from harness import (HIP_VERSION, ROCM, ROOT, TIMEOUT, WAVESTEP, WAVE_SIZE, Transcript, at, debug,
+                     hip, host, wavestep)
 
 SOURCE = "debug/cores.hip"
 HOST_SOURCE = "host/crash.cpp"
@@ -282,12 +282,12 @@ def test_cores_that_the_runtime_and_linux_wrote(tmp_path):
 
 def library_reader():
     """A program that reads cores through amd-dbgapi, if that is new enough."""
-    for prefix in map(Path, (os.environ.get("ROCM_PATH", "/opt/rocm"), "/usr")):
+    for prefix in map(Path, (os.environ.get("WAVESTEP_TEST_DBGAPI", ROCM or "/opt/rocm"), "/usr")):
         header = prefix / "include/amd-dbgapi/amd-dbgapi.h"
         if header.exists() and "CLIENT_PROCESS_INFO_CORE_STATE" in header.read_text():
             return host("cores/library_reader.cpp", "-O0", f"-I{prefix}/include", f"-L{prefix}/lib",
                         f"-Wl,-rpath,{prefix}/lib", "-lrocm-dbgapi")
-    pytest.skip("amd-dbgapi opens cores since ROCm 6.2; set ROCM_PATH to such a version")
+    pytest.skip("amd-dbgapi opens cores since ROCm 6.2; set WAVESTEP_TEST_DBGAPI to one")
 
 
 @pytest.mark.skipif(HIP_VERSION < (5, 7), reason="amd-dbgapi refuses this runtime's r_debug")
@@ -298,7 +298,7 @@ def test_amds_library_reads_the_same_waves(faulted):
     text.lacks("complaint", "failed").expect("code file://{{.*}}cores#", "dispatch [256,1,1]")
     private_sum = "+".join(f"*(unsigned*) private_lane#{offset}" for offset in range(0, 64, 4))
     ours = examine(hip(SOURCE), faulted, commands=[
-        'thread apply all -q -s with lane 5 -- printf "wave %u/%u pc %lx exec %lx s32 %x v1 %x '
+        'thread apply all -q -s lane apply 5 -q printf "wave %u/%u pc %lx exec %lx s32 %x v1 %x '
         f'local %x private %x\\n", blockIdx.x, threadIdx.x / {WAVE_SIZE}, $pc, $exec, $s32, '
         f"$v1[5], *(unsigned*) local#20, {private_sum}"])
 

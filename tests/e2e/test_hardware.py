@@ -24,7 +24,8 @@ NEEDS_NO_GPU = pytest.mark.skipif(Path("/dev/kfd").exists(), reason="this machin
 
 @NEEDS_LIBRARY
 def test_the_declarations_agree_with_the_librarys_header():
-    folders = [f"-I{prefix}/include/amd-dbgapi" for prefix in [ROCM, "/usr"] if prefix]
+    prefixes = [os.environ.get("WAVESTEP_TEST_DBGAPI"), ROCM, "/usr"]
+    folders = [f"-I{prefix}/include/amd-dbgapi" for prefix in prefixes if prefix]
     subprocess.run(["g++", "-std=c++20", "-fsyntax-only", "-w", f"-I{ROOT}/src", *folders, "-xc++",
                     "-"], input=dbgapi_header.source(), text=True, check=True)
 
@@ -100,7 +101,8 @@ def test_a_running_kernel_is_attached_to_and_finishes_after_detach():
         run = attach(pid, f"break {at(ATTACHED, 'store')} if threadIdx.x == 70",
                      "set var released = 1", "continue", "print mine", "info launch",
                      "watch -location values[70]", "continue", "delete",
-                     f"break {at(ATTACHED, 'add')}", "continue", "next", "watch values[3]", "detach")
+                     f"break {at(ATTACHED, 'add')}", "continue", "next", "watch values[3]",
+                     "detach")
         run.expect("hit Breakpoint 1", "$1 = 210", "New value = 210", "hit Breakpoint 3", "round=1",
                    "detached]")
         if BACKEND != "hardware":
@@ -133,7 +135,8 @@ def test_a_debugger_whose_terminal_closes_lets_the_program_finish():
 @pytest.mark.skipif(ARCH != "gfx90a", reason="other GPUs always note a wave's dispatch")
 def test_waves_whose_dispatch_was_not_noted_are_shown_without_one():
     with waiting_program(HSA_ENABLE_DEBUG="0") as pid:
-        run = attach(pid, "info threads", "info waves", f"break {at(ATTACHED, 'store')} if mine == 210",
+        run = attach(pid, "info threads", "info waves",
+                     f"break {at(ATTACHED, 'store')} if mine == 210",
                      "set var released = 1", "continue", "print threadIdx.x", "print mine",
                      "backtrace", "info lanes 6", "info launch", "watch -location values[70]",
                      "continue", "delete", "break add", "continue", "print blockDim.x", "detach")
@@ -159,7 +162,8 @@ def test_watchpoints_outlast_a_runtime_that_is_shut_down():
 def test_traps_in_the_code_do_not_hide_a_flawed_join():
     program = hip("lanes.hip")
     listing = debug(program, "break diverge", "run", "disassemble", "disassemble descend").text
-    at_joins = re.findall(r"(0x\w+) <.*:\s+(?:v_readlane|s_or_b(?:32|64) exec|s_or_saveexec)", listing)
+    at_joins = re.findall(r"(0x\w+) <.*:\s+(?:v_readlane|s_or_b(?:32|64) exec|s_or_saveexec)",
+                          listing)
     assert at_joins
     debug(program, "tbreak diverge", "run", *(f"break *{address} if 0" for address in at_joins),
           "continue").expect("out[4] = 3545, out[5] = 65", "exited normally")

@@ -16,7 +16,7 @@
 #define CHECK(call)                                      \
   if (const int status = (call)) {                       \
     std::printf("%s failed with %d\n", #call, status); \
-    std::exit(1);                                        \
+    std::_Exit(1);                                       \
   }
 #define GET(kind, handle, query, value) \
   CHECK(amd_dbgapi_##kind##_get_info(handle, AMD_DBGAPI_##query, sizeof value, &value))
@@ -115,6 +115,7 @@ void print_wave(amd_dbgapi_process_id_t process, amd_dbgapi_wave_id_t wave) {
 }
 
 int main(int, char** argv) {
+  std::setbuf(stdout, nullptr);
   read_core(argv[1]);
   amd_dbgapi_callbacks_t callbacks{};
   callbacks.allocate_memory = std::malloc;
@@ -128,6 +129,15 @@ int main(int, char** argv) {
   CHECK(amd_dbgapi_initialize(&callbacks));
   amd_dbgapi_process_id_t process;
   CHECK(amd_dbgapi_process_attach(reinterpret_cast<amd_dbgapi_client_process_id_t>(&file), &process));
+
+  // A wave counts as stopped only once its event has been taken.
+  for (;;) {
+    amd_dbgapi_event_id_t event;
+    amd_dbgapi_event_kind_t kind;
+    CHECK(amd_dbgapi_process_next_pending_event(process, &event, &kind));
+    if (kind == AMD_DBGAPI_EVENT_KIND_NONE) break;
+    CHECK(amd_dbgapi_event_processed(event));
+  }
 
   size_t count;
   amd_dbgapi_code_object_id_t* objects;
@@ -147,6 +157,5 @@ int main(int, char** argv) {
   amd_dbgapi_wave_id_t* waves;
   CHECK(amd_dbgapi_process_wave_list(process, &count, &waves, nullptr));
   for (size_t i = 0; i < count; ++i) print_wave(process, waves[i]);
-  std::fflush(stdout);
   std::_Exit(0);
 }
