@@ -14,14 +14,14 @@ const { PROGRAMS, WAVESTEP, lineOf } = require('./programs.js');
 const WALK = 'host/walk.cpp';
 
 /** Starts a process to attach to, and waits for its first line. */
-async function start(context, program, ...args) {
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+async function start(context, program) {
+  const child = spawn(program, [], { stdio: ['ignore', 'pipe', 'inherit'] });
   let printed = '';
   child.stdout.on('data', (bytes) => { printed += bytes; });
   const ended = once(child, 'close').then(([code, signal]) => ({ code, signal, printed }));
   context.after(() => child.kill('SIGKILL'));
   await once(child.stdout, 'data');
-  return { pid: child.pid, firstLine: printed, ended };
+  return { pid: child.pid, ended };
 }
 
 test('a program runs to its end, with its output before its exit', async (context) => {
@@ -140,22 +140,17 @@ test('paths may have spaces and accents, and sources may have moved', async (con
   await stopIn(moved, String, {}, { sourceFileMap: { [folder]: moved } });
 });
 
-test('attach finds the waves of a running kernel, and disconnect lets them go on', async (context) => {
-  const source = 'debug/attached.hip';
-  const { firstLine, ended } = await start(context, WAVESTEP, 'run', built(source));
+test('attach can stay paused, and disconnect lets the process go on', async (context) => {
+  const { pid, ended } = await start(context, built('host/patient.cpp'));
   const editor = await connect(context);
-  await editor.ask('attach', { pid: firstLine.trim(), stopOnEntry: true });
-  await editor.breakAt(source, 'store');
+  await editor.ask('attach', { pid: String(pid), stopOnEntry: true });
   assert.equal((await editor.go('configurationDone')).reason, 'entry');
-  const waves = (await editor.threads()).filter(({ name }) => name.startsWith('wait_for_release'));
-  assert.equal(waves.length, 2);
-  await editor.ask('setExpression', { expression: 'released', value: '1', frameId: (await editor.frames(waves[0].id))[0].id });
-  await editor.go('continue');
   assert.equal(editor.bodies('process')[0].startMethod, 'attach');
-  assert.equal((await editor.top()).name, 'wait_for_release');
-  assert.equal(await editor.value('mine == 3 * threadIdx.x'), 'true');
+  assert.deepEqual(editor.bodies('continued'), []);
+  await editor.breakAt('host/patient.cpp', 'work');
+  await editor.ask('setExpression', { expression: 'is_released', value: 'true' });
   await editor.ask('disconnect');
-  assert.match((await ended).printed, /sum is 31424/);
+  assert.deepEqual(await ended, { code: 0, signal: null, printed: 'working\nreleased\n' });
 });
 
 test('attach lets the process run, and disconnect can end it', async (context) => {

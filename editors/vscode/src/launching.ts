@@ -55,42 +55,50 @@ export class Launcher implements vscode.DebugConfigurationProvider, vscode.Debug
   constructor(private readonly storage: string) {}
 
   /** Without a launch.json, the configuration is empty. */
-  resolveDebugConfiguration(_folder: unknown, given: Partial<Configuration>): Configuration {
+  resolveDebugConfiguration(_folder: unknown, given: Partial<Configuration>): Configuration | undefined {
     if (given.request !== undefined) return given as Configuration;
     // The panel may have the keyboard.
     const source = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors]
       .map((editor) => editor?.document.fileName).find((name) => name !== undefined && SOURCE_FILE.test(name));
-    if (source === undefined) throw new Error('Open a HIP source file to debug, or name a "program" in launch.json.');
+    if (source === undefined) {
+      void vscode.window.showErrorMessage('Open a HIP source file to debug, or name a "program" in launch.json.');
+      return undefined;
+    }
     return { ...given, type: 'wavestep', request: 'launch', name: path.basename(source), source };
   }
 
   async resolveDebugConfigurationWithSubstitutedVariables(
     folder: vscode.WorkspaceFolder | undefined, given: Configuration): Promise<Configuration | undefined> {
-    findDebugger(folder);
     const cwd = path.resolve(folder?.uri.fsPath ?? path.dirname(given.source ?? given.program ?? '.'), given.cwd ?? '.');
-    if (given.source === undefined || given.core !== undefined) return { ...given, cwd };
-    const program = await this.build(folder, path.resolve(cwd, given.source));
-    return program === undefined ? undefined : { ...given, cwd, program };
+    try {
+      findDebugger(folder);
+      if (given.source === undefined || given.core !== undefined) return { ...given, cwd };
+      return { ...given, cwd, program: await this.build(folder, path.resolve(cwd, given.source)) };
+    } catch (error) {
+      // If this were thrown on, VS Code would write a launch.json, which is not what is lacking.
+      void vscode.window.showErrorMessage((error as Error).message);
+      return undefined;
+    }
   }
 
   createDebugAdapterDescriptor(session: vscode.DebugSession): vscode.DebugAdapterDescriptor {
     return new vscode.DebugAdapterExecutable(findDebugger(session.workspaceFolder), ['dap']);
   }
 
-  private async build(folder: vscode.WorkspaceFolder | undefined, source: string): Promise<string | undefined> {
+  private async build(folder: vscode.WorkspaceFolder | undefined, source: string): Promise<string> {
     const { base, dir, name } = path.parse(source);
     if (!SOURCE_FILE.test(base)) throw new Error(`${base} is not a HIP source file.`);
     const [compiler = 'hipcc', ...flags] = vscode.workspace.getConfiguration('wavestep', folder).get<string[]>('compiler', []);
     const program = path.join(this.storage, createHash('sha256').update(source).digest('hex').slice(0, 12), name);
     await fs.promises.mkdir(path.dirname(program), { recursive: true });
 
+    // By its bare name, which is then how the debugger's messages have it.
+    const args = [base.startsWith('-') ? `./${base}` : base, ...flags, '-o', program];
     const task = new vscode.Task({ type: 'wavestep' }, folder ?? vscode.TaskScope.Workspace, `build ${base}`, 'Wavestep',
-      new vscode.ProcessExecution(findProgram(compiler, 'wavestep.compiler', folder), [source, ...flags, '-o', program], { cwd: dir }),
+      new vscode.ProcessExecution(findProgram(compiler, 'wavestep.compiler', folder), args, { cwd: dir }),
       '$wavestep-hipcc');
     task.presentationOptions = { reveal: vscode.TaskRevealKind.Silent, clear: true, showReuseMessage: false };
-    const status = await runTask(task);
-    if (status === 0) return program;
-    if (status !== undefined) throw new Error(`${base} did not build. The terminal has the compiler's messages.`);
-    return undefined;
+    if (await runTask(task) !== 0) throw new Error(`${base} did not build. The terminal has the compiler's messages.`);
+    return program;
   }
 }

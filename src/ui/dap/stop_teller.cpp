@@ -71,6 +71,7 @@ void StopTeller::resumed(const engine::Thread& thread) {
   forget_references();
   was_requested_ = is_requesting_;
 
+  is_shown_stopped_ = false;
   const bool is_news = !std::exchange(is_running_, true) || is_alone;
   if (!is_news || is_requesting_) return;
   const engine::KnownThread* known = session_.debugger().process().threads().find(thread);
@@ -220,10 +221,9 @@ Json StopTeller::explain_hits(const Stop& stop) {
 void StopTeller::show_focus(const std::string& reason, const std::string& description) {
   const engine::KnownThread thread = session_.debugger().focus().thread();
   if (!untold_.empty() || !session_.debugger().view().has_frame()) return;
-  const bool was_shown = process_ != 0;
   tell_of_process();
   // A client that sees a second thread stop may resume it unasked.
-  if (was_shown && !is_running_ && !session_.is_non_stop())
+  if (is_shown_stopped_ && !session_.is_non_stop())
     session_.outbox().event("continued",
                             {{"threadId", thread.number}, {"allThreadsContinued", true}});
   forget_references();
@@ -238,6 +238,7 @@ void StopTeller::send_stopped(const engine::Thread& thread, Json body) {
     if (visited_.size() > kMostVisited) visited_.pop_back();
   }
   is_running_ = false;
+  is_shown_stopped_ = true;
   body["threadId"] = session_.debugger().process().known(thread).number;
   body["allThreadsStopped"] = !session_.is_non_stop();
   session_.outbox().event("stopped", std::move(body));

@@ -63,6 +63,7 @@ class StopTeller final : public cli::Listener {
   pid_t process_ = 0;
   std::set<int> host_threads_;
   bool is_running_ = false;  ///< As far as the client knows.
+  bool is_shown_stopped_ = false;
   bool is_requesting_ = false;
   bool was_requested_ = false;  ///< The last resume, as opposed to typed in the console.
   bool expects_entry_ = false;

@@ -61,7 +61,7 @@ function section(graph: Graph): HTMLElement {
     edges.append(...node.after.flatMap((id) => corners.get(id) ?? []).map((from) => edge(from, corner)));
   }
   return element('section', {},
-    heading('Graph', note(graph.heading)),
+    heading(`Graph ${graph.id}`, note(graph.heading.replace(/^Graph \d+, /, ''))),
     element('div', { className: 'graph' }, drawing),
     graph.nodes.length < graph.size && note(`${graph.nodes.length} of ${counted(graph.size, 'node')} are shown.`));
 }

@@ -20,7 +20,8 @@ function paint(canvas: HTMLCanvasElement, cells: Cells, numbers: Float64Array, {
   const pen = canvas.getContext('2d');
   if (!pen) return;
 
-  const inner = side - Math.floor(side / 16);
+  // Lines between small cells would shimmer when the canvas is scaled.
+  const inner = side - Math.floor(side / 32) * 2;
   const nans: [number, number][] = [];
   cells.shown.forEach((index, cell) => {
     const number = numbers[index];

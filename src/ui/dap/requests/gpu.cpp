@@ -1,6 +1,7 @@
 // Wavestep's own requests, which the extension's panel draws from. docs/editors.md describes them.
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/inspect/buffer.h"
 #include "engine/inspect/rejoin.h"
@@ -134,6 +135,11 @@ Json focus(Session& session, const Arguments& arguments) {
     focus.select_work_item(position(arguments, "block"), position(arguments, "thread"));
   } else if (arguments.has("lane")) {
     focus.select_lane(arguments.natural("lane"));
+  } else if (focus.thread().is_wave()) {
+    // An inactive lane is not at the line that the wave was chosen for.
+    const auto active = session.debugger().process().active_lanes(focus.thread());
+    if (active != 0 && !has_lane(active, focus.thread().lane))
+      focus.select_lane(std::countr_zero(active));
   }
   session.after_response([&session] { session.stops().show_focus("focus", "Paused"); });
   return {{"threadId", focus.thread().number}, {"lane", focus.thread().lane}};

@@ -1,13 +1,15 @@
-// The VS Code extension's panel: its own code, drawing into jsdom from a real `wavestep dap`.
+// The VS Code extension's own code on a real `wavestep dap`, with jsdom for the panel's browser.
 'use strict';
 
 const assert = require('node:assert/strict');
-const { execFileSync } = require('node:child_process');
+const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const Module = require('node:module');
 const path = require('node:path');
 const { before, test } = require('node:test');
 const { JSDOM } = require('jsdom');
-const { connect, built, stopAt } = require('./editor.js');
-const { PROGRAMS, lineOf } = require('./programs.js');
+const { built, connect, scratchFolder, stopAt } = require('./editor.js');
+const { PROGRAMS, WAVESTEP, lineOf } = require('./programs.js');
 
 const EXTENSION = path.resolve(__dirname, '..', '..', 'editors', 'vscode');
 const compiled = (name) => import(path.join(EXTENSION, 'out', name));
@@ -46,6 +48,58 @@ async function openPanel(editor) {
   return { ...page, inspector, refresh, clickToFocus };
 }
 
+/** The extension's `Launcher`, in a stand-in for VS Code that has one file open and the default settings. */
+function launcherWith(fileName, storage) {
+  const { properties } = JSON.parse(fs.readFileSync(path.join(EXTENSION, 'package.json'), 'utf8')).contributes.configuration;
+  const errors = [];
+  let taskEnded;
+  const vscode = {
+    Task: function (_definition, _scope, name, source, execution) { Object.assign(this, { name, source, execution }); },
+    ProcessExecution: function (...call) { this.call = call; },
+    TaskScope: {},
+    TaskRevealKind: {},
+    tasks: {
+      onDidEndTaskProcess: (listener) => { taskEnded = listener; },
+      executeTask: (task) => taskEnded({ execution: { task }, exitCode: spawnSync.apply(null, task.execution.call).status }),
+    },
+    window: { visibleTextEditors: [{ document: { fileName } }], showErrorMessage: (text) => errors.push(text) },
+    workspace: { getConfiguration: () => ({ get: (name) => name === 'path' ? WAVESTEP : properties[`wavestep.${name}`].default }) },
+  };
+  const file = path.join(EXTENSION, 'out', 'launching.js');
+  const loaded = new Module(file);
+  loaded.require = /** @type {any} */ ((name) => name === 'vscode' ? vscode : require(name));
+  loaded['load'](file);
+  const launcher = new loaded.exports.Launcher(storage);
+  const pressF5 = async () => {
+    const configuration = launcher.resolveDebugConfiguration(undefined, {});
+    return configuration && launcher.resolveDebugConfigurationWithSubstitutedVariables(undefined, configuration);
+  };
+  return { errors, pressF5 };
+}
+
+test('F5 with no configuration builds the open file, and stops in its kernel', async (context) => {
+  const folder = scratchFolder(context);
+  const source = path.join(folder, 'mon été.hip');
+  const notes = launcherWith(path.join(folder, 'notes.txt'), folder);
+  assert.equal(await notes.pressF5(), undefined);
+  assert.match(notes.errors[0], /Open a HIP source file/);
+
+  const { errors, pressF5 } = launcherWith(source, folder);
+  assert.equal(await pressF5(), undefined);
+  assert.match(errors[0], /mon été.hip did not build/);
+
+  fs.writeFileSync(source, `#include <hip/hip_runtime.h>
+    __global__ void greet(int n) {
+      n += threadIdx.x;
+    }
+    int main() { greet<<<1, 4>>>(7); return hipDeviceSynchronize(); }`);
+  const editor = await connect(context);
+  await editor.ask('launch', await pressF5());
+  await editor.ask('setBreakpoints', { source: { path: source }, breakpoints: [{ line: 3 }] });
+  await editor.go('configurationDone');
+  assert.equal(await editor.value('n'), '7');
+});
+
 const colourOf = (element) => /place-\d/.exec(element.className)?.[0];
 
 test('lanes are coloured by where they are, and a click moves the focus', async (context) => {
@@ -62,6 +116,10 @@ test('lanes are coloured by where they are, and a click moves the focus', async 
   await panel.clickToFocus(lanes[41]);
   assert.equal(await editor.value('id'), '41');
   assert.deepEqual(panel.all('.lane.focused').map((lane) => lane.textContent), ['41']);
+  await panel.clickToFocus(panel.all('.lane')[2]);
+  assert.equal(await editor.value('id'), '2');
+  await panel.clickToFocus(panel.all('.wave')[0]);
+  assert.equal(await editor.value('id'), '1', 'a click on a wave picks an active lane');
   panel.all('.place')[0].click();
   assert.deepEqual(panel.sent, [{ kind: 'reveal', path: path.join(PROGRAMS, 'lanes.hip'), line: lineOf('lanes.hip', 'odd') }]);
 });
