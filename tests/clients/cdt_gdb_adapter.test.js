@@ -11,8 +11,9 @@ const ADAPTER = require.resolve('cdt-gdb-adapter/dist/debugAdapter.js');
 const PATIENCE_MS = 240000;
 
 /** Launches a program with a breakpoint on a labelled line, and gives the client and the stop. */
-async function launch(context, source, label, { condition, ...options }) {
+async function launch(context, source, label, { condition = undefined, ...options }) {
   const program = hip(source, '-O0');
+  /** @type {any} */
   const client = new DebugClient(process.execPath, ADAPTER, 'gdb');
   client.defaultTimeout = PATIENCE_MS;
   await client.start();

@@ -186,6 +186,18 @@ test('a spinning kernel can be paused, and takes a breakpoint while it runs', as
   assert.match(editor.printed('stdout'), /first is 6/);
 });
 
+test('in non-stop mode a wave stops and goes on alone', async (context) => {
+  const editor = await stopAt(context, KERNELS, 'spin', { args: ['spin'], initCommands: ['set non-stop on'] });
+  const { threadId, allThreadsStopped } = editor.stopped;
+  assert.equal(allThreadsStopped, false);
+  await editor.until(() => editor.printed('stdout') === 'spinning\n');
+  await assert.rejects(editor.frames((await editor.threads())[0].id), /notStopped/);
+  assert.deepEqual(await editor.ask('continue', { threadId, singleThread: true }), { allThreadsContinued: false });
+  assert.equal((await editor.go('pause')).threadId, threadId);
+  await editor.evaluated('*out = 1', 'repl');
+  assert.equal(await editor.finish(), 0);
+});
+
 test('a kernel\'s printf is output', async (context) => {
   const editor = await launch(context, KERNELS, { args: 'greet' });
   assert.equal(await editor.finish('configurationDone'), 0);
@@ -260,10 +272,10 @@ test('twelve thousand waves make a short list, and any of them can be reached', 
 
 test('a work-item that has not begun can be run to, past other breakpoints', async (context) => {
   const editor = await launch(context, 'needle.hip');
-  const [{ id }] = await editor.breakAt('needle.hip', 'store');
+  await editor.breakAt('needle.hip', 'store');
   await editor.go('configurationDone');
   await assert.rejects(editor.go('wavestep/runToWorkItem', { block: [4096] }), /outside/);
   await editor.go('wavestep/runToWorkItem', { block: [3000], thread: [77] });
   assert.equal(await editor.value('id'), String(3000 * 256 + 77));
-  assert.deepEqual((await editor.go('continue')).hitBreakpointIds, [id]);
+  assert.deepEqual((await editor.type('info breakpoints')).match(/^\d+ +breakpoint +\w+ +\w/gm), ['1       breakpoint     keep y']);
 });

@@ -139,6 +139,10 @@ test('the editor follows what is typed in the console', async (context) => {
   assert.equal(editor.events.findLast(({ event }) => event === 'continued' || event === 'stopped').event, 'stopped');
   await editor.type('delete');
   await editor.until(() => editor.bodies('breakpoint').at(-1).reason === 'removed');
+  await editor.breakAt(LANES, 'branch');
+  await typed('run');
+  assert.equal(editor.bodies('process').length, 2);
+  assert.equal(await editor.value('total'), '64');
   await editor.finish('evaluate', { expression: 'kill', context: 'repl' });
 });
 

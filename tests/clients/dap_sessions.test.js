@@ -92,16 +92,16 @@ test('the GPU options choose the GPU', async (context) => {
 test('a bad launch says why, and a good one can follow', async (context) => {
   const editor = await connect(context);
   const program = built(WALK);
-  for (const [configuration, reason] of Object.values({
-    none: [{}, /"program" is missing/],
-    missing: [{ program: '/no/such/program' }, /\/no\/such\/program.*No such file/],
-    cwd: [{ program, cwd: '/no/such/folder' }, /\/no\/such\/folder/],
-    args: [{ program, args: [1] }, /"args" takes an array of strings/],
-    env: [{ program, env: { 'A=B': 'c' } }, /environment variable/],
-    arch: [{ program, arch: 'sm_80' }, /sm_80/],
-    check: [{ program, check: 'typos' }, /typos/],
-    command: [{ program, initCommands: ['frobnicate'] }, /frobnicate/],
-  })) await assert.rejects(editor.ask('launch', configuration), /** @type {RegExp} */ (reason));
+  for (const [configuration, reason] of [
+    [{}, /"program" is missing/],
+    [{ program: '/no/such/program' }, /\/no\/such\/program.*No such file/],
+    [{ program, cwd: '/no/such/folder' }, /\/no\/such\/folder/],
+    [{ program, args: [1] }, /"args" takes an array of strings/],
+    [{ program, env: { 'A=B': 'c' } }, /environment variable/],
+    [{ program, arch: 'sm_80' }, /sm_80/],
+    [{ program, check: 'typos' }, /typos/],
+    [{ program, initCommands: ['frobnicate'] }, /frobnicate/],
+  ]) await assert.rejects(editor.ask('launch', configuration), /** @type {RegExp} */ (reason));
   await assert.rejects(editor.ask('attach', { pid: 2147483647 }), /2147483647|No such process/);
   await editor.ask('launch', { program, stopOnEntry: true });
   await assert.rejects(editor.ask('launch', { program }), /has a program already/);
@@ -171,6 +171,19 @@ test('a launched program does not outlive a client that goes away', async (conte
   editor.adapter.stdin.end();
   await editor.exit;
   assert.throws(() => process.kill(editor.bodies('process')[0].systemProcessId, 0), /ESRCH/);
+});
+
+test('disconnect ends a spinning kernel, and quit in the console ends the session', async (context) => {
+  const editor = await launch(context, 'debug/kernels.hip', { args: ['spin'] });
+  await editor.ask('configurationDone');
+  await editor.until(() => editor.printed('stdout'));
+  await editor.ask('disconnect');
+  assert.deepEqual(await editor.exit, [0, null]);
+  assert.throws(() => process.kill(editor.bodies('process')[0].systemProcessId, 0), /ESRCH/);
+
+  const quitter = await stopAt(context, WALK, 'start');
+  await quitter.finish('evaluate', { expression: 'quit', context: 'repl' });
+  assert.deepEqual(await quitter.exit, [0, null]);
 });
 
 test('a core shows the lane that faulted, and refuses to run', async (context) => {
