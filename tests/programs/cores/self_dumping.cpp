@@ -93,3 +93,6 @@ extern "C" FILE* fopen64(const char* path, const char* mode) {
   std::rewind(changed);
   return changed;
 }
+
+// Builds of libstdc++ differ in which of the two they call.
+extern "C" FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
