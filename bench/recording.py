@@ -70,7 +70,8 @@ def workloads(wavestep: str) -> None:
         report(f"  {name}, the kernel alone", ratio)
     report("  geometric mean", statistics.geometric_mean(ratios.values()))
     report("the whole history, in MiB", size)
-    report(f"the slowest of {PLACES} reverse steps, in % of the plain run", 100 * max(steps) / seconds,
+    report(f"the slowest of {PLACES} reverse steps, in % of the plain run",
+           100 * max(steps) / seconds,
            "at most 10")
     report("  their median, in milliseconds", 1000 * statistics.median(steps))
 

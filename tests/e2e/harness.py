@@ -77,8 +77,11 @@ def compile_once(source, command):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not output.exists():
             partial = folder / "partial"
-            subprocess.run([command[0], source.name, *command[1:], "-o", partial],
-                           cwd=source.parent, check=True)
+            done = subprocess.run([command[0], source.name, *command[1:], "-o", partial],
+                                  cwd=source.parent, stderr=subprocess.PIPE, errors="replace")
+            if "Branch relaxation pass" in done.stderr:
+                pytest.skip(f"clang 17 crashes on {source.name} for this target")
+            assert done.returncode == 0, done.stderr
             partial.rename(output)
     return output
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCH, WAVESTEP, hip, wavestep
+from harness import ARCH, ROOT, WAVESTEP, hip, wavestep
 
 ROCRAND = Path("/usr/libexec/rocm/librocrand1-tests")
 # For each of rocRAND's programs.
@@ -24,7 +24,8 @@ MODE = os.environ.get("WAVESTEP_TEST_MODE", "run")
     "exclusive_scan", "select", "unique", "histogram_even", "histogram_range"])
 def test_rocprim(algorithm):
     program = hip("libraries/primitives.hip", "-O2")
-    run = wavestep(MODE, program, algorithm).expect(f"{algorithm} ok")
+    flags = ["--suppressions", ROOT / "examples/rocprim.supp"] if MODE == "check" else []
+    run = wavestep(MODE, *flags, program, algorithm).expect(f"{algorithm} ok")
     assert run.status == 0, run.text
 
 

@@ -75,4 +75,5 @@ def test_well_known_algorithms_and_their_slips(opt):
     found = [(finding.kind, finding.place) for finding in run.findings]
     # An optimiser may keep that array in registers, and then reads nothing that is unwritten.
     optional = {("uninitialized", at(ALGORITHMS, "nearest"))} if opt == "-O2" else set()
-    assert sorted(set(found) | optional) == sorted(expected) and len(set(found)) == len(found), run.text
+    assert sorted(set(found) | optional) == sorted(expected), run.text
+    assert len(set(found)) == len(found), run.text

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from checking import assert_silent, check, only_finding
-from harness import ALL, HIP_VERSION, PROGRAMS, at, hip
+from harness import at, hip
 
 BOUNDS = "check/memory/bounds.hip"
 UNWRITTEN = "check/memory/unwritten.hip"
@@ -60,7 +60,7 @@ UNINITIALIZED = {
     "through_copies": COMPUTED,
     "shared_bins": "`counts'",
     "shared_leftovers": "block (7,0,0)",
-    "private_array": "`values'",
+    "private_array": "never-written bytes of",
     "old_frame": "a branch depends on",
     "bit_field": "a branch depends on",
     "shuffled": COMPUTED,
@@ -96,7 +96,9 @@ def test_freed_memory_is_not_handed_out_again(opt):
 @each_level
 def test_uses_of_what_was_never_written(opt):
     assert_findings(UNWRITTEN, opt, "uninitialized", UNINITIALIZED)
-    assert len(run_cases(UNWRITTEN, opt, "bugs").findings) == len(UNINITIALIZED)
+    run = run_cases(UNWRITTEN, opt, "bugs")
+    assert len(run.findings) == len(UNINITIALIZED)
+    assert opt != "-O0" or "`values'" in run.text, "optimised code may lose the array's place"
 
 
 @each_level

@@ -66,7 +66,8 @@ def test_the_debugger_stops_at_the_line_and_lane(case, opt):
 def test_what_hardware_does_not_tell_is_not_made_up():
     some_lanes = f"in some of the {WAVE_SIZE} active lanes of wave"
     debug(program(), "set amdgpu precise-memory on", "run", args=["freed"]).expect(
-        "Invalid {{read from memory|memory access}} at " + line("load"), some_lanes).lacks("address")
+        "Invalid {{read from memory|memory access}} at " + line("load"),
+        some_lanes).lacks("address")
     debug(program(), "set amdgpu precise-memory on", "run", "show amdgpu precise-alu-exceptions",
           args=["multiply"]).expect(
         "Arithmetic exception (overflow) at " + line("multiply"), "block (1,0,0), " + some_lanes

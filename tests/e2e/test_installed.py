@@ -23,13 +23,15 @@ def prefix(tmp_path_factory):
 
 
 def test_one_setting_gives_a_projects_tests_a_gpu(prefix, tmp_path):
-    configure = ["cmake", "-S", prefix / "share/doc/wavestep/examples", "-B", tmp_path, "-G", "Ninja",
+    configure = ["cmake", "-S", prefix / "share/doc/wavestep/examples", "-B", tmp_path, "-G",
+                 "Ninja",
                  "-DCMAKE_CXX_COMPILER=hipcc"]
     run(*configure, f"-DCMAKE_PROJECT_INCLUDE={prefix}/share/wavestep/RunTests.cmake")
     run("cmake", "--build", tmp_path)
     assert "result is 39" in run("ctest", "--test-dir", tmp_path, "-V")
     run(*configure, "-DWAVESTEP_MODE=check")
-    assert re.search(r'bin/wavestep "check".*100% tests passed', run("ctest", "--test-dir", tmp_path, "-V"),
+    assert re.search(r'bin/wavestep "check".*100% tests passed',
+                     run("ctest", "--test-dir", tmp_path, "-V"),
                      re.S)
 
 

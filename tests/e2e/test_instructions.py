@@ -41,7 +41,8 @@ def test_random_functions_agree_with_the_host(seed, opt):
     if (seed, opt, HIP_VERSION >= (5, 7)) == (5, "-O2", True):
         pytest.skip("clang 17 miscompiles x | ~uint64_t(y) for a 32-bit y, which this seed has")
     text = random_functions(seed, count=3)
-    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w", f'-DFUNCTIONS="{file_of(text)}"',
+    program = hip("isa/random.hip", opt, "-ffp-contract=off", "-w",
+                  f'-DFUNCTIONS="{file_of(text)}"',
                   debug=False)
     run = wavestep("run", program)
     assert (run.status, run.text) == (0, "random: 0 wrong\n"), f"seed {seed}:\n{text}\n{run.text}"

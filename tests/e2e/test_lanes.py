@@ -166,7 +166,9 @@ def test_the_host_steps_over_hip_calls_and_launches():
 
 def test_every_register_that_is_listed_can_be_named():
     program, stop = hip("lanes.hip"), ["tbreak diverge", "run"]
-    names = re.findall(r"^([a-z_]+\d*) {2,}", debug(program, *stop, "info all-registers").text, re.M)
+    names = re.findall(r"^([a-z_]+\d*) {2,}", debug(program, *stop, "info all-registers").text,
+                       re.M)
     assert {"v0", "s0", "m0", "exec", "pc"} <= set(names)
-    assert len(debug(program, *stop, *(f"print ${name}" for name in names)).lacks("= void").values()) \
+    assert len(debug(program, *stop,
+                     *(f"print ${name}" for name in names)).lacks("= void").values()) \
         == len(names)

@@ -256,7 +256,8 @@ def test_bad_lines_get_one_error_each():
                      "-thread-select x", "-var-create - * nowhere", "-var-delete nothing",
                      "-data-read-memory-bytes 0 4", "-data-read-memory-bytes $sp 99999999999",
                      "-data-write-memory-bytes $sp 123", "-data-list-register-values x 9999",
-                     "-data-disassemble -s 0 -e 0x7fffffff -- 0", '-data-evaluate-expression *(int*)0',
+                     "-data-disassemble -s 0 -e 0x7fffffff -- 0",
+                     '-data-evaluate-expression *(int*)0',
                      "-target-select remote :1", "-file-exec-and-symbols /nowhere", "-gdb-show x"]:
             assert mi.error(line)
         assert mi("-stack-info-frame")["frame"]["func"] == "main"
@@ -305,7 +306,8 @@ def test_what_cppdbg_sends(tmp_path):
         for command in ["-gdb-set mi-async on", "-enable-pretty-printing", "-list-features",
                         '-interpreter-exec console "set pagination off"',
                         "set debuginfod enabled off", "-gdb-set auto-solib-add on",
-                        f'-gdb-set solib-search-path "{folder}:"', "-gdb-set stop-on-solib-events 1",
+                        f'-gdb-set solib-search-path "{folder}:"',
+                        "-gdb-set stop-on-solib-events 1",
                         f'-environment-cd "{folder}"', f'-file-exec-and-symbols "{program}"',
                         '-interpreter-exec console "show architecture"', "-exec-arguments step",
                         "set env GREETING hello", "-break-insert -f main",

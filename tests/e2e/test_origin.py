@@ -9,6 +9,13 @@ from harness import at, debug, direct_only, hip
 pytestmark = direct_only("only the virtual GPU records and looks for NaNs")
 LEVELS = ["-O0", "-O2"]
 ONE_NAN, JOURNEYS, NANS = "nan_origin.hip", "origin/journeys.hip", "origin/nans.hip"
+THE_NANS_STORY = """
+host[37] = nan
+  1  copied from the GPU by hipMemcpy at nan_origin.hip:27
+  2  stored by smooth at nan_origin.hip:16, block (0,0,0) thread (37,0,0)
+  3  stored by normalize at nan_origin.hip:11, block (0,0,0) thread (38,0,0)
+  4  first made at nan_origin.hip:11, from 0 / 0
+"""
 
 
 def at_report(source, opt, *commands, **options):
@@ -19,16 +26,11 @@ def at_report(source, opt, *commands, **options):
 @pytest.mark.parametrize("opt", LEVELS)
 @pytest.mark.parametrize("flags", [[], ["--small-bar"]])
 def test_a_nan_is_followed_to_its_division(opt, flags):
-    at_report(ONE_NAN, opt, "origin host[37]", "origin goto 3", "print threadIdx.x", "print data[38]",
-              "stepi", "print data[38]", "origin goto 2", "print threadIdx.x", "record goto end",
-              "continue", flags=flags).expect("""
-host[37] = nan
-  1  copied from the GPU by hipMemcpy at nan_origin.hip:27
-  2  stored by smooth at nan_origin.hip:16, block (0,0,0) thread (37,0,0)
-  3  stored by normalize at nan_origin.hip:11, block (0,0,0) thread (38,0,0)
-  4  first made at nan_origin.hip:11, from 0 / 0
-""", "normalize (", "$1 = 38", "$2 = 0", "$3 = {{-?}}nan", "smooth (", "$4 = 37", "out[36] = -1",
-        "exited normally")
+    session = at_report(ONE_NAN, opt, "origin host[37]", "origin goto 3", "print threadIdx.x",
+                        "print data[38]", "stepi", "print data[38]", "origin goto 2",
+                        "print threadIdx.x", "record goto end", "continue", flags=flags)
+    session.expect(THE_NANS_STORY, "normalize (", "$1 = 38", "$2 = 0", "$3 = {{-?}}nan", "smooth (",
+                   "$4 = 37", "out[36] = -1", "exited normally")
 
 
 def hop(what, label, thread=None):
@@ -56,17 +58,21 @@ def test_values_are_followed_by_every_way(opt):
         "found.argument": [fetched, "stored by assorted",
                            hop("passed as an argument by hipLaunchKernel", "launch")],
         "found.table": [fetched, "stored by assorted", "the initial value of `g_table'"],
-        "found.spare": [fetched, "stored by assorted", "never written: it is what was left in shared"],
+        "found.spare": [fetched, "stored by assorted",
+                        "never written: it is what was left in shared"],
         "found.product": [fetched, "stored by assorted", hop("computed", "product") + ", from "],
-        "found.total": [fetched, hop("stored by sum", "total", 0), hop("stored by divide", "divide", 9),
+        "found.total": [fetched, hop("stored by sum", "total", 0),
+                        hop("stored by divide", "divide", 9),
                         hop("first made", "divide") + ", from 3 / 0"],
         "found.accumulated": [fetched, "updated atomically by accumulate", *rooted],
         "found.narrow": [fetched, hop("stored by narrow", "narrow", 70), *rooted],
         "found.raised": [fetched, "stored by raise", hop("first made", "raise") + ", in powf"],
     }
-    session = at_report(JOURNEYS, opt, *(f"origin {name}" for name in expected), "origin found.relaxed")
+    session = at_report(JOURNEYS, opt, *(f"origin {name}" for name in expected),
+                        "origin found.relaxed")
     for name, hops in expected.items():
-        lines = re.search(rf"^{re.escape(name)} = .*\n((?: .*\n)+)", session.text, re.M)[1].splitlines()
+        lines = re.search(rf"^{re.escape(name)} = .*\n((?: .*\n)+)", session.text,
+                          re.M)[1].splitlines()
         assert len(lines) == len(hops), session.text
         for number, (line, start) in enumerate(zip(lines, hops), 1):
             assert line.startswith(f"{number:3}  {start}"), session.text
@@ -80,12 +86,14 @@ def test_a_local_is_followed_and_mistakes_are_named():
           "origin *data@4", "origin race", "origin g").expect(
         "The program is not being run.", "There are no hops yet", "value = -31",
         "  2  stored by ramp at nan_origin.hip:6, block (0,0,0) thread (7,0,0)", "  3  computed at",
-        "The hops are numbered from 1 to 3.", "Argument required", "That value is not in the program",
+        "The hops are numbered from 1 to 3.", "Argument required",
+        "That value is not in the program",
         "Only one number or pointer has an origin", "No race has been found", 'No symbol "g"')
 
 
 def test_a_quotient_is_one_operation():
-    at_report(ONE_NAN, "-O0", "origin data[3]").expect("2  computed at nan_origin.hip:11, from -35 / 35")
+    at_report(ONE_NAN, "-O0",
+              "origin data[3]").expect("2  computed at nan_origin.hip:11, from -35 / 35")
 
 
 def test_history_that_begins_late_is_not_guessed_at():
@@ -110,9 +118,11 @@ def test_nans_are_caught_where_they_are_made_and_nowhere_else(opt):
 @pytest.mark.parametrize("opt", LEVELS)
 def test_nans_are_caught_in_the_past_too(opt):
     caught = "hit Catchpoint 2 (NaN from 0 / 0)"
-    at_report(ONE_NAN, opt, "catch nan", "reverse-continue", "print threadIdx.x", "reverse-continue",
+    at_report(ONE_NAN, opt, "catch nan", "reverse-continue", "print threadIdx.x",
+              "reverse-continue",
               "continue", "print threadIdx.x", "continue").expect(
-        caught, "$1 = 38", "No more reverse-execution history", caught, "$2 = 38", "This is the present")
+        caught, "$1 = 38", "No more reverse-execution history", caught, "$2 = 38",
+        "This is the present")
 
 
 @pytest.mark.parametrize("opt", LEVELS)

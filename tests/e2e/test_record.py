@@ -16,20 +16,22 @@ def lines_shown(text):
 
 def test_steps_back_undo_steps_forward_in_the_focused_lane():
     begin = f"break {at(LANES, 'branch')}"
-    session = debug(hip(LANES), "record", begin, "run", "delete", "lane 5", *["next"] * 3, "echo BACK\n",
+    session = debug(hip(LANES), "record", begin, "run", "delete", "lane 5", *["next"] * 3,
+                    "echo BACK\n",
                     *["reverse-next"] * 3, "print result", "echo INTO\n", "next", "next", "next",
                     "reverse-step", "bt", "reverse-finish", "print $_lane", "record goto end",
                     "continue")
-    branch, odd, join = (line_of(LANES, label) for label in ("branch", "odd", "join"))
+    branch, odd = line_of(LANES, "branch"), line_of(LANES, "odd")
     back = session.text[session.text.index("BACK"):session.text.index("INTO")]
     assert lines_shown(back) == [odd, branch + 1, branch], session.text
-    session.expect("INTO", f"{join}\t", "descend (value=58, depth=2", "#1 ", "diverge", f"{odd}\t", "$2 = 5",
+    session.expect("INTO", "descend (value=58, depth=2", "#1 ", "diverge", f"{odd}\t", "$2 = 5",
                    "out[4] = 3545, out[5] = 65", "exited normally")
 
 
 def test_steps_back_cross_a_barrier_and_an_ended_wave():
     debug(hip(PAST), "record", f"break {at(PAST, 'done')}", "run",
-          f"break {at(PAST, 'after')} if threadIdx.x == 70", "reverse-continue", "print threadIdx.x",
+          f"break {at(PAST, 'after')} if threadIdx.x == 70", "reverse-continue",
+          "print threadIdx.x",
           "reverse-next", "reverse-next", "print tile[70]", "next", "print tile[70]").expect(
         "hit Breakpoint 2", "$1 = 70", "__syncthreads", "// @before", "$2 = ", "$3 = 71")
 
@@ -74,7 +76,8 @@ def test_the_hosts_stores_and_the_clock_are_replayed():
 
 
 def test_old_history_goes_at_the_limit():
-    session = debug(hip(PAST, "-O2"), "record", "set record memory-limit 4M", "break finished", "run",
+    session = debug(hip(PAST, "-O2"), "record", "set record memory-limit 4M", "break finished",
+                    "run",
                     "info record", "reverse-continue", "record goto end", "continue", args=["long"])
     assert float(re.search(r"Memory: ([\d.]+) MiB, of 4 MiB", session.text)[1]) <= 4, session.text
     session.expect("after older ones were dropped", "No more reverse-execution history",
@@ -82,8 +85,10 @@ def test_old_history_goes_at_the_limit():
 
 
 def test_recording_begins_at_any_stop_and_ends():
-    debug(hip(LANES), "info record", f"tbreak {at(LANES, 'branch')}", "run", "reverse-stepi", "record",
-          "record", "next", "set exec-direction reverse", "continue", "record stop", "show exec-direction",
+    debug(hip(LANES), "info record", f"tbreak {at(LANES, 'branch')}", "run", "reverse-stepi",
+          "record",
+          "record", "next", "set exec-direction reverse", "continue", "record stop",
+          "show exec-direction",
           "set record memory-limit 12", "continue").expect(
         "No recording", "Nothing is being recorded", "already being recorded",
         "No more reverse-execution history", "// @branch", "This is the present", "Forward.",

@@ -169,7 +169,8 @@ def test_host_memory_is_watched_while_a_copy_has_it_pinned():
 def test_hardware_says_what_it_cannot_watch():
     watched("kernels", "watch tile[0]", stop_at="fill_tile").expect("will be single-stepped")
     far_apart = [f"watch *(int*){number << 40}" for number in range(1, 6)]
-    run = watched("copies", "set environment HSA_ENABLE_SDMA 1", f"break {at(WATCHED, 'copy_back')}",
+    run = watched("copies", "set environment HSA_ENABLE_SDMA 1",
+                  f"break {at(WATCHED, 'copy_back')}",
                   "run", "watch *data", "delete", *far_apart, stop_at=None)
     run.expect("Watchpoint 2: Copies by the GPU's DMA engines are not seen.",
                "Watchpoint 7: {{The GPU has no watch register left|.*protection keys}}")

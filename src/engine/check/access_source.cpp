@@ -19,9 +19,8 @@ bool is_atomic_function(const Place& place) {
       std::string_view(place.function).substr(0, place.function.find('<'));
   const bool is_library =
       !place.is_users ||
-      (place.source.file != nullptr
-           ? mentions_any(place.source.file->path, {"/usr/include/", "/opt/rocm"})
-           : name.starts_with("atomic") || name.starts_with("__"));
+      (place.source.file != nullptr ? place.is_in_installed_header()
+                                    : name.starts_with("atomic") || name.starts_with("__"));
   return is_library && mentions_any(name, {"atomic", "Atomic"});
 }
 

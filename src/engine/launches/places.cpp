@@ -59,6 +59,11 @@ void add_places(const Program& program, uint64_t address, uint64_t inside,
 
 }  // namespace
 
+bool Place::is_in_installed_header() const {
+  return source.file != nullptr && (source.file->path.starts_with("/usr/include/") ||
+                                    source.file->path.starts_with("/opt/rocm"));
+}
+
 std::vector<Place> places_of(const Program& program, std::span<const uint64_t> return_addresses,
                              uint64_t pc) {
   std::vector<Place> places;
@@ -71,9 +76,13 @@ std::vector<Place> places_of(const Program& program, std::span<const uint64_t> r
 }
 
 const Place& users_place(std::span<const Place> places) {
-  auto place = std::ranges::find_if(places, [](const Place& candidate) {
-    return candidate.is_users && candidate.source.file != nullptr;
+  const auto has_source = [](const Place& each) {
+    return each.is_users && each.source.file != nullptr;
+  };
+  auto place = std::ranges::find_if(places, [&](const Place& each) {
+    return has_source(each) && !each.is_in_installed_header();
   });
+  if (place == places.end()) place = std::ranges::find_if(places, has_source);
   if (place == places.end()) place = std::ranges::find_if(places, &Place::is_users);
   return place != places.end() ? *place : places.front();
 }

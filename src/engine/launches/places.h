@@ -19,13 +19,16 @@ struct Place {
   bool is_inlined = false;
   bool is_approximate = false;  ///< The code has no line, and `source` is that of code near it.
   bool is_users = false;        ///< Not in a HIP header, a launch stub or a library of the system.
+
+  /// Of a library such as rocPRIM, which is compiled into the user's code.
+  bool is_in_installed_header() const;
 };
 
 /// Innermost first, and ending with `main`. A `pc` that is not zero comes before the calls.
 std::vector<Place> places_of(const Program& program, std::span<const uint64_t> return_addresses,
                              uint64_t pc = 0);
 
-/// The innermost that the user wrote. There must be some.
+/// The innermost that the user wrote, or failing that, included. There must be some.
 const Place& users_place(std::span<const Place> places);
 /// "file.hip:27", or "main+0x34".
 std::string position_of(const Place& place);

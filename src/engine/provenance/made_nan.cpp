@@ -7,11 +7,18 @@ namespace {
 
 using Use = findings::MadeNan::Use;
 
+/// These begin with the same steps, which an optimiser makes only once for one argument.
+bool takes_logarithm(const UsersPlace& place) {
+  const std::string& name = place.routine();
+  return name.starts_with("log") || name.starts_with("pow");
+}
+
 bool matters(const Program& program, const UsersPlace& maker, const Use& use) {
   if (use.kind == Use::Kind::Published) return true;
   const UsersPlace user(program, use.place);
   if (use.kind == Use::Kind::Kept) return user.is_statement();
-  return maker.has_line() && user.has_line() && !user.shares_routine_with(maker);
+  return maker.has_line() && user.has_line() && !user.shares_routine_with(maker) &&
+         !(takes_logarithm(maker) && takes_logarithm(user) && maker.routine() != user.routine());
 }
 
 }  // namespace

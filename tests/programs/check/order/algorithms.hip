@@ -355,9 +355,9 @@ template <bool Fixed>
 __global__ void groups(const int* in, int* out) {
   __shared__ int sums[16];
   const cg::thread_block block = cg::this_thread_block();
-  const auto tile = cg::tiled_partition<16>(block);
+  const cg::thread_group tile = cg::tiled_partition(block, 16);
   int value = in[block.thread_rank()];
-  for (int distance = 8; distance > 0; distance /= 2) value += tile.shfl_down(value, distance);
+  for (int distance = 8; distance > 0; distance /= 2) value += __shfl_down(value, distance, 16);
   if (tile.thread_rank() == 0) sums[block.thread_rank() / 16] = value;  // @groups
   if (Fixed) block.sync();
   if (!Fixed) tile.sync();

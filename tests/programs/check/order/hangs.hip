@@ -121,7 +121,12 @@ void run_late_copy() {
 }
 
 __global__ void delay() {
-  for (const long long start = clock64(); clock64() - start < 700'000'000;) {}
+  // RDNA3's clock has 20 bits.
+  for (long long passed = 0, last = clock64(); passed < 700'000'000;) {
+    const long long now = clock64();
+    passed += (now - last) & 0xfffff;
+    last = now;
+  }
 }
 void run_delay() { delay<<<1, 1>>>(); }
 
