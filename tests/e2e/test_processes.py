@@ -57,7 +57,7 @@ def test_attach_says_why_it_cannot(patient):
 
 def test_a_detached_program_keeps_its_gpu():
     debug(hip("watch_global.hip"), "break set_counter", "run", "watch counter", "detach").expect(
-        "hit Breakpoint 1", "detached]", "counter is 8")
+        "hit Breakpoint 1", "detached]").expect("counter is 8")  # Either may be printed first.
 
 
 def test_a_script_runs_two_programs(tmp_path):
