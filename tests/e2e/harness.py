@@ -31,6 +31,8 @@ BACKEND = os.environ.get("WAVESTEP_TEST_BACKEND", "direct")
 GPU_FLAGS = {"direct": ["--gpu=virtual"], "dbgapi": ["--gpu=virtual", "--backend=dbgapi"],
              "hardware": ["--gpu=hardware"]}[BACKEND]
 USES_LIBRARY = BACKEND != "direct"
+# Whether a wave can be made to stop at the very instruction that has touched memory.
+IS_PRECISE = not USES_LIBRARY or ARCH.startswith("gfx9")
 # Of the runtime's features that these programs try, those that any one GPU has.
 FEATURES = {
     "runtime/everyday.hip": ["printf", "printf_streams", "large_copies", "copies_2d", "registered",

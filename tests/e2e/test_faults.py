@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import HIP_VERSION, USES_LIBRARY, WAVE_SIZE, at, debug, hip, wavestep
+from harness import HIP_VERSION, IS_PRECISE, USES_LIBRARY, WAVE_SIZE, at, debug, hip, wavestep
 
 SOURCE = "debug/faults.hip"
 LANE = 70 % WAVE_SIZE
@@ -56,6 +56,8 @@ REPORTS = {
 def test_the_debugger_stops_at_the_line_and_lane(case, opt):
     if USES_LIBRARY and (case == "multiply" or (case, opt) == ("freed", "-O0")):
         pytest.skip("hardware names no lane or address, and the registers no longer show them")
+    if not IS_PRECISE and case in ("host", "overflow"):
+        pytest.skip("without precise memory, only an unmapped address shows which access failed")
     run = debug(program(opt), "set amdgpu precise-memory on", "run", "print $_lane", args=[case])
     run.expect(*REPORTS[case])
     run.lacks("variable `threadIdx'", "variable `block")

@@ -9,6 +9,8 @@ from harness import ARCH, BACKEND, at, debug, hip, host, line_of
 RELOAD = "debug/reload.hip"
 PENDING = "set breakpoint pending on"
 HOOK = "*((long*)&_amdgpu_r_debug)[2]"  # r_brk
+# The library asks which GPUs there are before a library's code can tell.
+EARLY_TARGET = [f"--arch={ARCH}"] if BACKEND == "dbgapi" else []
 BARS = pytest.mark.parametrize("flags", [[], ["--small-bar"]], ids=["large", "small"])
 
 
@@ -87,14 +89,15 @@ def library():
 
 def test_the_runtime_itself_may_arrive_by_dlopen(library):
     run = debug(host("debug/open_library.cpp"), PENDING, "break in_library", "run", "print value",
-                "continue", args=[library])
+                "continue", args=[library], flags=EARLY_TARGET)
     run.expect("pending.", "hit Breakpoint 1, with lane 0, in_library (", "$1 = 21", "twice is 42")
 
 
 def test_a_kernel_in_a_linked_library(library):
     source = "debug/use_library.cpp"
     run = debug(host(source, "-O0", str(library)), "start", "step",
-                f"break {at('debug/library.hip', 'in_library')}", "continue", "continue")
+                f"break {at('debug/library.hip', 'in_library')}", "continue", "continue",
+                flags=EARLY_TARGET)
     run.expect(f"twice (value=4) at {at('debug/library.hip', 'twice')}", "Breakpoint 2 at ",
                "in_library (out=0x{{.*}}, value=4)", "twice is 8").lacks("pending")
 

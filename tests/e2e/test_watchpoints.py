@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import USES_LIBRARY, WAVE_SIZE, at, debug, direct_only, hip, host, line_of
+from harness import IS_PRECISE, USES_LIBRARY, WAVE_SIZE, at, debug, direct_only, hip, host, line_of
 
 WATCHED = "debug/watched.hip"
 GLOBAL = "watch_global.hip"
@@ -33,7 +33,8 @@ def test_a_device_variable_is_watched_from_anywhere(opt, before):
     run.expect('"set_counter" hit Hardware watchpoint', ": counter\n\nOld value = 0",
                f"Written by lane 0, block (0,0,0) thread (0,0,0), at {at(GLOBAL, 'device_store')}.",
                "$1 = 5", 'Thread 1 "watch_global" hit Hardware watchpoint', "main ()",
-               "counter is 8", "exited normally").lacks("Warning", "warning")
+               "counter is 8", "exited normally")
+    assert ("warning" not in run.text.lower()) == IS_PRECISE, run.text
 
 
 def test_a_device_variables_location_is_watched_before_it_has_one():

@@ -22,6 +22,9 @@ void back_up_to_own_trap(const HaltedWave& wave) {
   }
 }
 
+/// "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)" of gfx11 and later, and no instruction of earlier GPUs.
+constexpr uint32_t kReleaseVgprs = 0xbfb60003;
+
 }  // namespace
 
 void Pilot::take_events() {
@@ -168,6 +171,17 @@ void Pilot::start(const HaltedWave& wave, Course& course) {
     process_.library().check(api.wave_resume(id, abi::ResumeMode::Normal, abi::Exception::None));
     course.state = State::Running;
     if (course.motion.destinations.empty()) courses_.erase(id);
+    return;
+  }
+
+  // The library fails on a wave that it has stepped over this. It only frees registers a little
+  // before s_endpgm would, so it can be left out.
+  if (uint32_t word = 0; memory_.read(pc, writable_bytes_of(word)) != 0 && word == kReleaseVgprs) {
+    wave.write_register(amdgpu::kPc, bytes_of(pc + sizeof word));
+    course.is_new_here = true;
+    idle_.insert(id);
+    look_around(wave, course);
+    if (idle_.erase(id) != 0) start(wave, course);
     return;
   }
 
