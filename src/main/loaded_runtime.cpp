@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/host_mappings.h"
 
 namespace wavestep {
 namespace {
@@ -35,13 +35,10 @@ std::vector<std::string> code_files_of(pid_t process) {
   std::vector<std::string> files{
       std::filesystem::read_symlink(strfmt("/proc/{}/exe", process), error)};
   if (error) return {};
-  std::ifstream maps(strfmt("/proc/{}/maps", process));
-  for (std::string line; std::getline(maps, line);) {
-    std::string_view rest = line;
-    take_word(rest);
-    const size_t path = rest.find('/');
-    if (!rest.starts_with("r-x") || path == std::string_view::npos) continue;
-    if (std::ranges::count(files, rest.substr(path)) == 0) files.emplace_back(rest.substr(path));
+  for (const target::HostMapping& mapping : target::host_mappings(process)) {
+    const bool is_code =
+        mapping.is_executable && !mapping.is_writable && mapping.name.starts_with('/');
+    if (is_code && std::ranges::count(files, mapping.name) == 0) files.push_back(mapping.name);
   }
   return files;
 }

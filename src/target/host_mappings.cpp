@@ -28,6 +28,7 @@ void add_usage(HostMapping& mapping, std::string_view field, std::string_view va
   if (field == "Anonymous:" || field == "Swap:" || field == "Private_Hugetlb:") {
     mapping.has_own_pages |= take_word(value) != "0";
   }
+  if (field == "ProtectionKey:") mapping.protection_key = parse_decimal<int>(value).value_or(0);
   while (field == "VmFlags:" && !value.empty()) {
     const std::string_view flag = take_word(value);
     mapping.is_device |= flag == "io" || flag == "pf";

@@ -24,6 +24,7 @@ struct HostMapping {
   bool has_own_pages = false;  ///< It is private, and has been written to.
   bool is_device = false;
   bool is_kept_from_cores = false;  ///< By MADV_DONTDUMP, or by its driver.
+  int protection_key = 0;
 
   bool is_virtual_gpu_memory() const { return name.starts_with("/memfd:wavestep-gpu"); }
 };

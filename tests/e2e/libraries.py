@@ -2,8 +2,6 @@
 
 import os
 import re
-import resource
-import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -14,7 +12,7 @@ from harness import ARCH, ROOT, WAVESTEP, hip, wavestep
 
 ROCRAND = Path("/usr/libexec/rocm/librocrand1-tests")
 # For each of rocRAND's programs.
-CPU_SECONDS = int(os.environ.get("WAVESTEP_TEST_CPU_SECONDS", 1200))
+SECONDS = os.environ.get("WAVESTEP_TEST_SECONDS", "600")
 # With "check", the programs must also have no findings.
 MODE = os.environ.get("WAVESTEP_TEST_MODE", "run")
 
@@ -36,14 +34,10 @@ def totals():
     print(f"\nrocRAND on {ARCH}: {dict(+counts)}")
 
 
-def limit_time():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-
 def run(program, *flags):
-    return subprocess.run([WAVESTEP, MODE, f"--arch={ARCH}", program, *flags], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          preexec_fn=limit_time)
+    return subprocess.run(
+        ["timeout", "--foreground", SECONDS, WAVESTEP, MODE, f"--arch={ARCH}", program, *flags],
+        text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
 @pytest.mark.skipif(ARCH == "gfx942", reason="Debian builds rocRAND without gfx942")
@@ -54,9 +48,9 @@ def test_rocrand(program, totals):
     text = done.stdout
     counts = Counter(re.findall(r"^\[ +(OK|FAILED|SKIPPED) +\] \S+(?:, where .*)? \(\d+ ms\)$",
                                 text, re.M))
-    cause = "out of time" if done.returncode == -signal.SIGKILL else "unfinished"
+    cause = "out of time" if done.returncode == 124 else "unfinished"
     counts[cause] = listed - counts.total()
     totals.update(counts)
-    print(f"\n{program.name}: {dict(+counts)}", end=" ")
+    print(f"\n{program.name}: {dict(+counts)} {text.splitlines()[-1]}", end=" ")
+    assert MODE != "check" or "wavestep: no findings" in text, text[-3000:]
     assert listed and not counts["FAILED"] and not counts[cause], text[-3000:]
-    assert done.returncode == 0, text[-3000:]

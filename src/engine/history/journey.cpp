@@ -22,15 +22,15 @@ constexpr std::chrono::seconds kTimeBetweenReports{1};
 void hide_whole_wave_mode(Process& process, const Thread& wave, std::span<Footprint> latest_first) {
   const LaneMask all = first_lanes(wave.wave.lane_count);
   const Footprint* before = nullptr;
-  std::optional<LaneMask> hidden;
+  LaneMask really_active = all;
   for (Footprint& footprint : std::views::reverse(latest_first)) {
     if (footprint.active_lanes != all) {
-      hidden.reset();
-    } else if (!hidden && before != nullptr && before->active_lanes != all &&
+      really_active = all;
+    } else if (really_active == all && before != nullptr && before->active_lanes != all &&
                enters_whole_wave_mode(process.read_global<uint32_t>(before->pc).value_or(0))) {
-      hidden = before->active_lanes;
+      really_active = before->active_lanes;
     }
-    footprint.active_lanes = hidden.value_or(footprint.active_lanes);
+    footprint.active_lanes &= really_active;
     before = &footprint;
   }
 }

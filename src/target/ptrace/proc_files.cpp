@@ -7,33 +7,17 @@
 
 #include "support/format.h"
 #include "support/text.h"
+#include "target/host_mappings.h"
 
 namespace wavestep::target {
-namespace {
-
-uint64_t parse_hexadecimal(std::string_view text) {
-  uint64_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number, 16);
-  return number;
-}
-
-}  // namespace
 
 std::vector<Mapping> mappings_of(pid_t task, bool with_keys) {
   std::vector<Mapping> mappings;
-  std::ifstream file(strfmt("/proc/{}/{}", task, with_keys ? "smaps" : "maps"));
-  for (std::string line; std::getline(file, line);) {
-    std::string_view rest = line;
-    const std::string_view first = take_word(rest);
-    if (first == "ProtectionKey:") {
-      mappings.back().key = parse_decimal<int>(rest).value_or(0);
-    } else if (!first.ends_with(':')) {
-      const std::string_view end = first.substr(first.find('-') + 1);
-      mappings.push_back({.range = {parse_hexadecimal(first), parse_hexadecimal(end)},
-                          .protection = (rest[0] == 'r' ? PROT_READ : 0) |
-                                        (rest[1] == 'w' ? PROT_WRITE : 0) |
-                                        (rest[2] == 'x' ? PROT_EXEC : 0)});
-    }
+  for (const HostMapping& each : host_mappings(task, with_keys)) {
+    const int protection = (each.is_readable ? PROT_READ : 0) |
+                           (each.is_writable ? PROT_WRITE : 0) |
+                           (each.is_executable ? PROT_EXEC : 0);
+    mappings.push_back({each.range, protection, each.protection_key});
   }
   return mappings;
 }

@@ -17,6 +17,7 @@ using Kind = ValueStep::Kind;
 
 /// How far a factor may be from its product and still be seen to be a reciprocal.
 constexpr unsigned kLongestDivision = 64;
+constexpr size_t kNone = SIZE_MAX;
 
 AddressSpace space_of(const Touch& touch) {
   return touch.space == Space::Global  ? AddressSpace::Global
@@ -101,7 +102,8 @@ class Backtrack {
 
   void follow(const Cell& cell);
   void follow_stored(const Trial& trial, const Touch& touch, unsigned lane);
-  std::optional<size_t> reciprocal_among(std::span<const Operand> factors);
+  /// Its index, or `kNone`.
+  size_t reciprocal_among(std::span<const Operand> factors);
   bool follow_tested_argument(const ValueStep& choice, bool is_nan);
 
   ValueStep step_here(Kind kind) {
@@ -284,13 +286,11 @@ Backtrack::Role Backtrack::examine_arithmetic(const Trial& trial, const Number& 
   const Operation& operation = *trial.instruction.operation;
   const std::vector<Operand> operands = bench_.operands_of(trial, result);
   const Arithmetic arithmetic = signature_of(operation).arithmetic;
-  const std::optional<size_t> reciprocal =
-      arithmetic == Arithmetic::Multiply ? reciprocal_among(operands) : std::nullopt;
+  const size_t reciprocal = arithmetic == Arithmetic::Multiply ? reciprocal_among(operands) : kNone;
 
   std::vector<Operand> alike;
   for (size_t i = 0; question_.is_special && !std::isfinite(value) && i < operands.size(); ++i) {
-    const bool is_denominator =
-        reciprocal.value_or(SIZE_MAX) == i || (arithmetic == Arithmetic::Divide && i == 1);
+    const bool is_denominator = reciprocal == i || (arithmetic == Arithmetic::Divide && i == 1);
     if (std::isnan(value) ? std::isnan(operands[i].value)
                           : std::isinf(operands[i].value) && !is_denominator) {
       alike.push_back(operands[i]);
@@ -299,8 +299,8 @@ Backtrack::Role Backtrack::examine_arithmetic(const Trial& trial, const Number& 
   std::optional<Operand> cause = alike.empty() ? std::nullopt : std::optional(alike.front());
   if (operation.has(Matrix)) cause = bench_.decisive(trial, result, alike);
   if (!cause) {
-    return end(Kind::Computed, reciprocal ? describe_as_division(operands, *reciprocal)
-                                          : describe(operation, operands));
+    return end(Kind::Computed, reciprocal != kNone ? describe_as_division(operands, reciprocal)
+                                                   : describe(operation, operands));
   }
   choice_.reset();
   if (!cause->top) return end(Kind::Constant);
@@ -308,8 +308,8 @@ Backtrack::Role Backtrack::examine_arithmetic(const Trial& trial, const Number& 
   return Role::Passes;
 }
 
-std::optional<size_t> Backtrack::reciprocal_among(std::span<const Operand> factors) {
-  if (!question_.is_special) return std::nullopt;
+size_t Backtrack::reciprocal_among(std::span<const Operand> factors) {
+  if (!question_.is_special) return kNone;
   for (size_t i = 0; i < factors.size(); ++i) {
     if (!factors[i].top || std::isnormal(factors[i].value)) continue;
     BackwardWalk walk(past_, walk_->position().moment);
@@ -320,7 +320,7 @@ std::optional<size_t> Backtrack::reciprocal_among(std::span<const Operand> facto
       break;
     }
   }
-  return std::nullopt;
+  return kNone;
 }
 
 Backtrack::Role Backtrack::end_at_constant(const Trial& trial) {
