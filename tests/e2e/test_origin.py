@@ -130,6 +130,6 @@ def test_the_other_side_of_a_race_can_be_visited(opt):
     session = debug(hip("bugs/shared_race.hip", opt), "record", "set check on", "run", "frame",
                     "origin race", "origin race")
     first, other, again = re.findall(r"^#\d .* at (.*)$", session.text, re.M)[-3:]
-    session.expect("error: race", "[In the past")
+    session.expect("error: race", '"origin race" travels', "[In the past")
     assert first == again, session.text
     assert {first, other} == {at("bugs/shared_race.hip", side) for side in ("bug", "other")}

@@ -74,6 +74,9 @@ class StopReport {
     for (const auto line : std::views::split(stop_.detail, '\n')) {
       say("{}", with_error_marked(printable({line.begin(), line.end()})));
     }
+    if (shell_.debugger().control_settings().records &&
+        stop_.detail.find(" error: race: ") != std::string::npos)
+      say("  \"origin race\" travels to the other side.");
     warn_of_imprecision();
     show_switch();
     show_frame();
