@@ -9,7 +9,8 @@ function(instrument object source)
   add_custom_command(
     OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${FUZZ_CXX} -std=c++20 -g1 -DNDEBUG ${sanitize} "${ARGN}" -MD -MF ${object}.d
-            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests -c ${source} -o ${object})
+            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests
+            -isystem ${PROJECT_BINARY_DIR}/src/wire/include -c ${source} -o ${object})
 endfunction()
 
 # fuzzer(NAME RUNS count SOURCES file... LAYERS layer... [LIBRARIES file...]): layers highest first.
@@ -53,8 +54,8 @@ fuzzer(command RUNS 3000
        SOURCES ui/cli/command_table.cpp ui/cli/shell.cpp ui/cli/commands/arguments.cpp
                ui/cli/commands/breakpoints.cpp ui/cli/commands/data.cpp ui/cli/commands/scripts.cpp
                engine/breakpoints/location_spec.cpp
-       LAYERS ui_cli engine target values symbols support
-       LIBRARIES ${llvm_library})
+       LAYERS ui_cli engine target values symbols findings wire support
+       LIBRARIES ${llvm_library} ${libpng_LINK_LIBRARIES})
 
 set(stored_core ${CMAKE_CURRENT_BINARY_DIR}/stored_core)
 file(ARCHIVE_EXTRACT INPUT ${PROJECT_SOURCE_DIR}/tests/cores/0.1.tar.xz DESTINATION ${stored_core})
@@ -68,7 +69,7 @@ fuzzer(core RUNS 1000
 
 # The virtual GPU's fuzzers share one instrumented copy of its layers. That takes minutes to compile,
 # so they are built only when their tests are to run, which is with WAVESTEP_TEST_ALL=1.
-set(vgpu_flags -D_GLIBCXX_ASSERTIONS -isystem ${PROJECT_BINARY_DIR}/src/wire/include)
+set(vgpu_flags -D_GLIBCXX_ASSERTIONS)
 foreach(layer vgpu_driver vgpu_debug_trap vgpu_device vgpu_isa context_save wire)
   get_target_property(sources ${layer} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/preload.cpp$")

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -47,7 +48,8 @@ std::string status_field(pid_t task, std::string_view name) {
 }
 
 bool has_handler(pid_t task, int signal) {
-  return (parse_hexadecimal(status_field(task, "SigCgt")) >> (signal - 1) & 1) != 0;
+  const uint64_t caught = std::strtoull(status_field(task, "SigCgt").c_str(), nullptr, 16);
+  return (caught >> (signal - 1) & 1) != 0;
 }
 
 }  // namespace wavestep::target
