@@ -92,10 +92,11 @@ void CoreFile::read_segments(uint64_t offset, uint64_t count) {
       damage_ =
           strfmt("The core file {} is truncated: it reached the limit of \"ulimit -c\".", path_);
     } else if (!is_possible(header) || (!is_note && header.p_type != PT_LOAD) ||
-               (is_note && (note_bytes += header.p_filesz) > kMaxNoteBytes)) {
+               (is_note && note_bytes + header.p_filesz > kMaxNoteBytes)) {
       note_corruption("a program header is impossible");
       continue;
     } else if (is_note) {
+      note_bytes += header.p_filesz;
       const Bytes& bytes =
           note_segments_.emplace_back(read_table<std::byte>(header.p_offset, header.p_filesz));
       if (!parse_notes(bytes, notes_) && bytes.size() == header.p_filesz) {

@@ -4,7 +4,7 @@
 
 namespace wavestep::target::core {
 
-void CoreMemory::add_core(std::shared_ptr<const CoreFile> core) {
+void CoreMemory::add_core(const std::shared_ptr<const CoreFile>& core) {
   // Linux also stores nothing of memory that it has chosen to leave out, which may hold anything.
   const bool is_rest_zeros = core->find_note(kRemarksNote).has_value();
   for (const CoreFile::Segment& segment : core->segments()) {

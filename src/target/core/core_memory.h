@@ -12,7 +12,7 @@ namespace wavestep::target::core {
 class CoreMemory {
  public:
   /// What was added earlier counts where two things overlap, as it does for `add_file`.
-  void add_core(std::shared_ptr<const CoreFile> core);
+  void add_core(const std::shared_ptr<const CoreFile>& core);
   void add_file(AddressRange range, std::shared_ptr<const UniqueFd> file, uint64_t offset);
 
   /// Gives the number of bytes read. Bytes that a core has lost end the read, even where a file has

@@ -86,18 +86,18 @@ class Planner {
     const bool has_lost_file = has_file && mapping.name.ends_with(" (deleted)");
 
     if (mapping.name.starts_with("/dev/dri/renderD") || mapping.name == "[vdso]") {
-      add_segments(range, rights, {range});
-    } else if (const UniqueFd memory =
-                   mapping.is_virtual_gpu_memory() ? open_mapped_file(mapping) : UniqueFd()) {
+      return add_segments(range, rights, {range});
+    }
+    if (const UniqueFd memory =
+            mapping.is_virtual_gpu_memory() ? open_mapped_file(mapping) : UniqueFd()) {
       // Scratch memory is kept only from Linux's cores, which would touch every page of it.
       add_segments(range, rights, data_in_file(range, memory.get(), offset));
-    } else if (mapping.is_device || mapping.is_kept_from_cores) {
+    } else if (mapping.is_device || mapping.is_kept_from_cores ||
+               (!mapping.is_readable && !has_lost_file)) {
       return;
     } else if (has_lost_file) {
       const UniqueFd file = mapping.has_own_pages ? UniqueFd() : open_mapped_file(mapping);
       add_segments(range, rights, file ? data_in_file(range, file.get(), offset) : Ranges{range});
-    } else if (!mapping.is_readable) {
-      return;
     } else if (!has_file) {
       add_segments(range, rights, mapping.has_own_pages ? pages_in_use(range) : Ranges{});
     } else if (mapping.has_own_pages) {

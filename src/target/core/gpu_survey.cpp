@@ -71,7 +71,7 @@ class QueueSurvey {
       const auto origin =
           are_origins_valid ? saved.registers.temporaries.origin(family) : std::nullopt;
       waves.push_back({origin ? index_of_packet(origin->packet_slot) : kUnknownPacket,
-                       origin.value_or(cs::Origin{}), std::move(saved)});
+                       origin.value_or(cs::Origin{}), saved});
     }
     std::ranges::sort(waves, {}, [](const Placed& wave) {
       const auto [x, y, z] = wave.origin.workgroup;

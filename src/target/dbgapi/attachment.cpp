@@ -145,7 +145,7 @@ void Attachment::start_hooks() {
 void Attachment::add_hook(abi::BreakpointId breakpoint, uint64_t address) {
   client_.add_host_hook(address, [this, breakpoint] {
     if (!breakpoints_.contains(breakpoint)) return;
-    abi::BreakpointAction action{};
+    auto action = abi::BreakpointAction::Halt;
     library_.check(api().report_breakpoint_hit(breakpoint, this, &action));
     if (action == abi::BreakpointAction::Halt) on_load_();
   });

@@ -65,8 +65,8 @@ class Library {
 
   template <class T, class Handle, class Query>
   T get(Handle handle, Query query) const {
-    T value{};
-    check(getter(query)(handle, query, sizeof value, &value));
+    T value;  // The library fills it in, or else this throws.
+    check(getter(query)(handle, query, sizeof value, static_cast<void*>(&value)));
     return value;
   }
 
