@@ -20,6 +20,10 @@ constexpr uint64_t page_of(uint64_t address) { return address & ~(kPageSize - 1)
 
 struct PageImage : std::array<std::byte, kPageSize> {
   explicit PageImage(const std::byte* bytes) { std::copy_n(bytes, kPageSize, data()); }
+
+  // From a pool. malloc has an arena for each thread, and would keep a limit's worth in each.
+  static void* operator new(size_t size);
+  static void operator delete(void* image);
 };
 
 inline constexpr std::array<std::byte, kPageSize> kZeroPage{};
