@@ -76,11 +76,11 @@ def workloads(wavestep: str) -> None:
     report("  their median, in milliseconds", 1000 * statistics.median(steps))
 
     peaks = []
-    for limit in (1, 64):
+    for limit in (1, 256):
         session = Session(wavestep, f"{limit}M", program)
         peaks.append(session.peak_megabytes())
         session.finish()
-    report("MiB more at the peak with a limit of 64 than with 1", peaks[1] - peaks[0], "at most 63")
+    report("MiB more at the peak with a limit of 256 than with 1", peaks[1] - peaks[0], "at most 255")
 
 
 def long_history(wavestep: str) -> None:

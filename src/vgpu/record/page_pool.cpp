@@ -1,7 +1,9 @@
 // Where page images come from.
 
+#include <malloc.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -18,6 +20,7 @@ class PagePool {
     if (spare_.empty()) add_slab();
     void* const page = spare_.back();
     spare_.pop_back();
+    released_ = std::min(released_, spare_.size());
     return page;
   }
 
@@ -27,6 +30,13 @@ class PagePool {
     if (spare_.size() != slabs_.size() * kPagesPerSlab) return;
     for (void* const slab : std::exchange(slabs_, {})) munmap(slab, kSlabSize);
     spare_.clear();
+    released_ = 0;
+  }
+
+  void release_all_but(size_t kept) {
+    const std::lock_guard lock(mutex_);
+    for (; released_ + kept < spare_.size(); ++released_)
+      madvise(spare_[released_], kPageSize, MADV_DONTNEED);
   }
 
  private:
@@ -46,11 +56,17 @@ class PagePool {
   std::mutex mutex_;
   std::vector<void*> slabs_;
   std::vector<void*> spare_;
+  size_t released_ = 0;  ///< The first of those take no memory.
 };
 
 PagePool pool;
 
 }  // namespace
+
+void release_spare_memory(size_t kept) {
+  pool.release_all_but(kept / kPageSize);
+  malloc_trim(0);
+}
 
 void* PageImage::operator new(size_t /*size*/) { return pool.take(); }
 

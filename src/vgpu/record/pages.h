@@ -26,6 +26,10 @@ struct PageImage : std::array<std::byte, kPageSize> {
   static void operator delete(void* image);
 };
 
+/// Gives the system what has been freed, apart from `kept` bytes of page images. Otherwise a
+/// history that is first mostly pages and then mostly lists would take its limit for each.
+void release_spare_memory(size_t kept);
+
 inline constexpr std::array<std::byte, kPageSize> kZeroPage{};
 
 /// What a page held at the start of an epoch, and until its next version.

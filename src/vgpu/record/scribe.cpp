@@ -13,6 +13,8 @@ namespace {
 // These two bound the time that it takes to replay an epoch.
 constexpr Tick kMostInstructions = 1 << 18;
 constexpr size_t kMostGrowth = size_t{16} << 20;
+/// Less is not worth the system calls.
+constexpr size_t kLeastRelease = size_t{1} << 20;
 
 /// For each wave. A kernel that calls through a pointer has a megabyte, and uses a fiftieth.
 constexpr uint64_t kFirstReach = 16384;
@@ -50,8 +52,14 @@ void Scribe::end_epoch_if_due() {
   const Epoch& epoch = history_.current();
   if (is_epoch_over_ || epoch.end - epoch.begin >= kMostInstructions ||
       history_.growth() >= most_per_epoch_) [[unlikely]] {
+    growth_since_release_ += history_.growth();
     begin_epoch();
     history_.shrink_to(budget_);
+    if (history_.has_forgotten() &&
+        growth_since_release_ >= std::max(most_per_epoch_, kLeastRelease)) {
+      growth_since_release_ = 0;
+      release_spare_memory(most_per_epoch_);
+    }
   }
 }
 

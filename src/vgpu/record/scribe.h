@@ -81,6 +81,7 @@ class Scribe final : public Recorder, private Gate {
   size_t memory_limit_ = 0;
   size_t budget_ = 0;
   size_t most_per_epoch_ = 0;
+  size_t growth_since_release_ = 0;
   bool is_epoch_over_ = false;
   History::Resident* running_ = nullptr;  ///< The last to run in this epoch.
   std::optional<AddressRange> copy_target_;
