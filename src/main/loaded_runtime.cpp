@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "support/error.h"
+#include "support/host_mappings.h"
 #include "support/text.h"
-#include "target/host_mappings.h"
 
 namespace wavestep {
 namespace {
@@ -35,7 +35,7 @@ std::vector<std::string> code_files_of(pid_t process) {
   std::vector<std::string> files{
       std::filesystem::read_symlink(strfmt("/proc/{}/exe", process), error)};
   if (error) return {};
-  for (const target::HostMapping& mapping : target::host_mappings(process)) {
+  for (const HostMapping& mapping : host_mappings(process)) {
     const bool is_code =
         mapping.is_executable && !mapping.is_writable && mapping.name.starts_with('/');
     if (is_code && std::ranges::count(files, mapping.name) == 0) files.push_back(mapping.name);

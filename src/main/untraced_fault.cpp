@@ -23,7 +23,7 @@ std::string disassemble(vgpu::Machine& machine, uint64_t pc, unsigned lanes) {
 
 std::string report_untraced_fault(vgpu::Process& process, const vgpu::WaveEvent& event,
                                   vgpu::WaveHandle wave) {
-  engine::Fault fault{.host_mappings = target::host_mappings(process.pid),
+  engine::Fault fault{.host_mappings = host_mappings(process.pid),
                       .stop = target::describe(event),
                       .wave = target::describe(*wave.workgroup, wave.index),
                       .dispatch = target::describe(*wave.workgroup->dispatch),

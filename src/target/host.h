@@ -10,7 +10,7 @@
 
 #include "support/bytes.h"
 #include "support/dwarf_registers.h"
-#include "target/host_mappings.h"
+#include "support/host_mappings.h"
 #include "target/motion.h"
 
 namespace wavestep::target {

@@ -6,7 +6,7 @@
 
 #include "engine/process/code_object_uri.h"
 #include "support/error.h"
-#include "target/host_mappings.h"
+#include "support/host_mappings.h"
 
 namespace wavestep::engine {
 namespace {
@@ -51,7 +51,7 @@ void UntracedProgram::find_host_images() {
       std::filesystem::read_symlink(strfmt("/proc/{}/exe", pid()), ignored);
   std::vector<Image> images;
   std::map<std::string, uint64_t> starts;
-  for (const target::HostMapping& mapping : target::host_mappings(pid())) {
+  for (const HostMapping& mapping : host_mappings(pid())) {
     if (!mapping.name.starts_with('/') || mapping.is_shared) continue;
     if (mapping.file_offset == 0) starts[mapping.name] = mapping.range.begin;
     if (!mapping.is_executable || !starts.contains(mapping.name)) continue;

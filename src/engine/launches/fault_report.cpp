@@ -13,7 +13,7 @@
 namespace wavestep::engine {
 namespace {
 
-using target::HostMapping;
+using HostMapping;
 using Reason = target::WaveStopReason;
 using Lines = std::vector<std::string>;
 

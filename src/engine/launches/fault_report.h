@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "engine/launches/origins.h"
-#include "target/host_mappings.h"
+#include "support/host_mappings.h"
 
 namespace wavestep::engine {
 
 /// A wave at a trap or an exception, with all that a report needs to know of it.
 struct Fault {
-  std::vector<target::HostMapping> host_mappings;
+  std::vector<HostMapping> host_mappings;
   target::WaveStop stop;
   target::Wave wave;
   target::Dispatch dispatch;

@@ -57,7 +57,7 @@ std::optional<std::string> explain_host_fault(Process& process, uint64_t address
   const HipLog& log = process.origins().log();
   const std::optional<Region> region = nearest_region(log, address);
   if (!region || !region->range.contains(address)) return std::nullopt;
-  const auto host_can_read = [&](const target::HostMapping& mapping) {
+  const auto host_can_read = [&](const HostMapping& mapping) {
     return mapping.range.contains(address) && mapping.is_readable;
   };
   if (std::ranges::any_of(process.host().mappings(), host_can_read)) return std::nullopt;

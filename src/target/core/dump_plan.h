@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "target/host_mappings.h"
+#include "support/host_mappings.h"
 #include "target/snapshots.h"
 
 namespace wavestep::target::core {

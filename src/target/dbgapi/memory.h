@@ -4,10 +4,10 @@
 #include <map>
 #include <vector>
 
+#include "support/host_mappings.h"
 #include "target/dbgapi/architecture.h"
 #include "target/dbgapi/inventory.h"
 #include "target/dbgapi/pins.h"
-#include "target/host_mappings.h"
 
 namespace wavestep::target::dbgapi {
 

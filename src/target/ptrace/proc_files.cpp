@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "support/format.h"
+#include "support/host_mappings.h"
 #include "support/text.h"
-#include "target/host_mappings.h"
 
 namespace wavestep::target {
 

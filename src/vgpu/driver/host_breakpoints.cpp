@@ -4,14 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cinttypes>
-#include <cstdio>
-#include <fstream>
-#include <string>
 #include <tuple>
 
-#include "support/address.h"
 #include "support/format.h"
+#include "support/host_mappings.h"
 #include "support/unique_fd.h"
 
 namespace wavestep::vgpu {
@@ -19,14 +15,8 @@ namespace {
 
 constexpr uint8_t kInt3 = 0xcc;
 
-struct Code {
-  AddressRange range;
-  uint64_t file_offset = 0;
-  std::string path;
-};
-
-void restore_from_file(int memory, const Code& code) {
-  const UniqueFd file(open(code.path.c_str(), O_RDONLY | O_CLOEXEC));
+void restore_from_file(int memory, const HostMapping& code) {
+  const UniqueFd file(open(code.name.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<uint8_t, 4096> mapped{}, original{};
   for (uint64_t done = 0; done < code.range.size(); done += mapped.size()) {
     const auto address = static_cast<off_t>(code.range.begin + done);
@@ -45,21 +35,10 @@ void restore_from_file(int memory, const Code& code) {
 
 void remove_host_breakpoints(pid_t process) {
   const UniqueFd memory(open(strfmt("/proc/{}/mem", process).c_str(), O_RDWR | O_CLOEXEC));
-  std::ifstream mappings(strfmt("/proc/{}/smaps", process));
-  Code code;
-  for (std::string line; std::getline(mappings, line);) {
-    Code next;
-    uint64_t changed = 0;
-    int path = 0;
-    // A page of a file that has been written to counts as anonymous.
-    if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " r-xp %" SCNx64 " %*s %*s %n",
-                    &next.range.begin, &next.range.end, &next.file_offset, &path) == 3) {
-      next.path = line.substr(path);
-      code = next;
-    } else if (std::sscanf(line.c_str(), "Anonymous: %" SCNu64, &changed) == 1) {
-      if (changed != 0 && code.path.starts_with('/')) restore_from_file(memory.get(), code);
-      code = {};
-    }
+  for (const HostMapping& mapping : host_mappings(process, true)) {
+    const bool is_code = mapping.is_executable && !mapping.is_writable && !mapping.is_shared;
+    if (is_code && mapping.has_own_pages && mapping.name.starts_with('/'))
+      restore_from_file(memory.get(), mapping);
   }
 }
 

@@ -207,8 +207,8 @@ Json graphs(Session& session, const Arguments& arguments) {
   };
   std::vector<engine::GraphStatus> statuses =
       engine::graph_statuses(process, focus, [](uint64_t) { return true; });
-  std::ranges::stable_sort(statuses, {}, [&](const engine::GraphStatus& status) {
-    return std::pair(!has_focus(status), !status.launch);
+  std::ranges::sort(statuses, {}, [&](const engine::GraphStatus& status) {
+    return std::tuple(!has_focus(status), !status.launch, status.graph->number());
   });
 
   Json list = Json::array();

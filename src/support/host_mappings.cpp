@@ -1,4 +1,4 @@
-#include "target/host_mappings.h"
+#include "support/host_mappings.h"
 
 #include <fstream>
 #include <sstream>
@@ -6,7 +6,7 @@
 #include "support/format.h"
 #include "support/text.h"
 
-namespace wavestep::target {
+namespace wavestep {
 namespace {
 
 HostMapping parse_mapping(const std::string& line) {
@@ -52,4 +52,4 @@ std::vector<HostMapping> host_mappings(pid_t process, bool with_usage) {
   return mappings;
 }
 
-}  // namespace wavestep::target
+}  // namespace wavestep

@@ -7,7 +7,7 @@
 
 #include "support/address.h"
 
-namespace wavestep::target {
+namespace wavestep {
 
 /// A line of /proc/PID/maps.
 struct HostMapping {
@@ -32,4 +32,4 @@ struct HostMapping {
 /// Empty if the process is gone. Asking for the usage makes the kernel walk the page tables.
 std::vector<HostMapping> host_mappings(pid_t process, bool with_usage = false);
 
-}  // namespace wavestep::target
+}  // namespace wavestep
