@@ -145,7 +145,8 @@ class Transcript:
 
 
 def wavestep(*arguments, binary=WAVESTEP, stdin="", **options):
-    done = subprocess.run([binary, *gpu_flags(arguments), *map(str, arguments)], input=stdin,
+    flags = [] if binary == "gdb" else gpu_flags(arguments)
+    done = subprocess.run([binary, *flags, *map(str, arguments)], input=stdin,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
                           errors="replace", timeout=TIMEOUT, **options)
     return Transcript(done.stdout, done.returncode)

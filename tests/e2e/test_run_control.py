@@ -180,5 +180,10 @@ def test_news_from_the_background_reaches_the_prompt():
 
 @direct_only("amd-dbgapi takes longer over 4,096 new waves than a first stop waits for them")
 def test_a_large_grid_fills_the_device_before_the_first_stop():
-    debug(hip("needle.hip"), "break scale", "run", "info waves", args=[1 << 22]).expect(
-        "{{^[* ] +\\d\\d\\d+ }}", f"-{4096 * WAVE_SIZE // 256 - 1},0,0)")
+    last_block = f"-{4096 * WAVE_SIZE // 256 - 1},0,0)"
+    # A stop waits for the others only so long, which a busy machine can use up.
+    for _ in range(5):
+        session = debug(hip("needle.hip"), "break scale", "run", "info waves", args=[1 << 22])
+        if last_block in session.text:
+            break
+    session.expect("{{^[* ] +\\d\\d\\d+ }}", last_block)

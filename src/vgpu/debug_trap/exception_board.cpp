@@ -30,7 +30,8 @@ wire::ExceptionMask ExceptionBoard::clear(Source source, wire::ExceptionMask exc
   const auto found = raised_.find(source);
   if (found == raised_.end()) return 0;
   const wire::ExceptionMask before = found->second;
-  if ((found->second &= ~exceptions) == 0) raised_.erase(found);
+  found->second &= ~exceptions;
+  if (found->second == 0) raised_.erase(found);
   return before;
 }
 

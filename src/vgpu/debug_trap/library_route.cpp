@@ -4,12 +4,12 @@
 #include <sys/ioctl.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <map>
 #include <string_view>
 
 #include "context_save/registers.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "vgpu/debug_trap/driver_client.h"
 #include "vgpu/debug_trap/import_table.h"
 
@@ -32,10 +32,12 @@ Files* files = nullptr;
 int routed_open(const char* path, int flags, mode_t mode) {
   if (std::string_view(path) == "/dev/kfd") return files->kfd = open("/dev/null", flags);
   const int fd = open(path, flags, mode);
-  pid_t process = 0;
-  int length = 0;
-  if (fd >= 0 && std::sscanf(path, "/proc/%d/mem%n", &process, &length) == 1 && path[length] == 0) {
-    files->memories[fd] = process;
+  constexpr std::string_view kHead = "/proc/", kTail = "/mem";
+  std::string_view name = path;
+  if (fd >= 0 && name.starts_with(kHead) && name.substr(kHead.size()).ends_with(kTail)) {
+    name = name.substr(kHead.size(), name.size() - kHead.size() - kTail.size());
+    if (const std::optional<pid_t> process = parse_decimal<pid_t>(name))
+      files->memories[fd] = *process;
   }
   return fd;
 }

@@ -201,9 +201,9 @@ std::vector<Number> results_of(const Instruction& in, const WaveState& wave, uns
   if (!is_packed(in.operation->result) && !in.operation->has(Matrix)) {
     return {{*format, element_at(*format, slot, lane, in.output.select == Select::Word1 ? 1 : 0)}};
   }
-  std::vector<Number> results;
-  for (unsigned index = 0; index < 32 * result_registers(in, wave) / width_of(*format); ++index)
-    results.push_back({*format, element_at(*format, slot, lane, index)});
+  std::vector<Number> results(32 * result_registers(in, wave) / width_of(*format));
+  for (unsigned index = 0; index < results.size(); ++index)
+    results[index] = {*format, element_at(*format, slot, lane, index)};
   return results;
 }
 

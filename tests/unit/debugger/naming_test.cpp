@@ -49,7 +49,9 @@ TEST(CodeObjectUri, DecodesPathsAndRanges) {
 
 TEST(WaveGeometry, ClipsTheWorkgroupAtTheGridsEdge) {
   const target::Dispatch dispatch{.grid = {26, 9, 1}, .workgroup = {16, 9, 1}};
-  const WaveGeometry edge({.workgroup = {1, 0, 0}, .index_in_workgroup = 1}, dispatch);
+  const WaveGeometry edge(
+      {.dispatch = target::DispatchId{1}, .workgroup = {1, 0, 0}, .index_in_workgroup = 1},
+      dispatch);
   EXPECT_EQ(edge.used_lanes(), 26U);
   EXPECT_EQ(edge.position_of(7), (target::Dim3{1, 7, 0}));
   EXPECT_EQ(edge.lane_at({1, 7, 0}), 7U);

@@ -24,7 +24,7 @@ CheckedAllocations::CheckedAllocations(MemoryMap& memory, findings::MemoryFacts&
   front_margin_ = by_start_.empty() ? kPageSize : 0;
 }
 
-void CheckedAllocations::add(std::shared_ptr<CheckedAllocation> allocation) {
+void CheckedAllocations::add(const std::shared_ptr<CheckedAllocation>& allocation) {
   const std::lock_guard lock(mutex_);
   // Any that were here have gone in a way that the shim does not see.
   auto first = by_start_.lower_bound(allocation->range.begin);

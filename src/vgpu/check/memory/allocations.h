@@ -47,7 +47,7 @@ class CheckedAllocations {
   /// Takes over those that exist.
   CheckedAllocations(MemoryMap& memory, findings::MemoryFacts& facts);
 
-  void add(std::shared_ptr<CheckedAllocation> allocation);
+  void add(const std::shared_ptr<CheckedAllocation>& allocation);
   /// The one that starts at the address. Both give null if there is none.
   std::shared_ptr<CheckedAllocation> find(uint64_t start);
   std::shared_ptr<CheckedAllocation> remove(uint64_t start);

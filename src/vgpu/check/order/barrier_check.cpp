@@ -44,6 +44,7 @@ bool BarrierCheck::check(Workgroup& workgroup) {
 
 bool BarrierCheck::compare(Workgroup& workgroup, unsigned one, unsigned other) {
   std::vector<Stack> stacks;
+  stacks.reserve(workgroup.waves.size());
   for (const ResidentWave& wave : workgroup.waves) {
     stacks.push_back(waits(wave) ? stack_of(wave.state) : Stack());
   }
