@@ -80,7 +80,8 @@ def workloads(wavestep: str) -> None:
         session = Session(wavestep, f"{limit}M", program)
         peaks.append(session.peak_megabytes())
         session.finish()
-    report("MiB more at the peak with a limit of 256 than with 1", peaks[1] - peaks[0], "at most 255")
+    report("MiB more at the peak with a limit of 256 than with 1", peaks[1] - peaks[0],
+           "at most 255")
 
 
 def long_history(wavestep: str) -> None:

@@ -96,7 +96,7 @@ def test_freed_memory_is_not_handed_out_again(opt):
 @each_level
 def test_uses_of_what_was_never_written(opt):
     if (ARCH, opt) == ("gfx90a", "-O2") and HIP_VERSION >= (5, 7):
-        pytest.skip("clang 17 swaps the operands of a shift that gives old_frame's array its address")
+        pytest.skip("clang 17 miscomputes the address of the array in old_frame")
     assert_findings(UNWRITTEN, opt, "uninitialized", UNINITIALIZED)
     run = run_cases(UNWRITTEN, opt, "bugs")
     assert len(run.findings) == len(UNINITIALIZED)

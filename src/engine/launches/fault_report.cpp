@@ -13,7 +13,6 @@
 namespace wavestep::engine {
 namespace {
 
-using HostMapping;
 using Reason = target::WaveStopReason;
 using Lines = std::vector<std::string>;
 
