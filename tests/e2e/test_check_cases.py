@@ -68,7 +68,7 @@ SLIPS = {
 
 @each_level
 def test_well_known_algorithms_and_their_slips(opt):
-    program = hip(ALGORITHMS, opt)
+    program = hip(ALGORITHMS, opt, "-DNDEBUG")  # HIP 5.7's cooperative groups cannot assert.
     assert_silent(check(program, "fixed"))
     run = check(program, "buggy")
     expected = {(kind, at(ALGORITHMS, name)) for kind, names in SLIPS.items() for name in names}

@@ -91,3 +91,13 @@ def test_the_fork_mode_chooses_the_process():
         "visit (who=0)")
     debug(program, "set follow-fork-mode parent", "break visit", "run", args=["fork"]).expect(
         "[Detaching after fork from child process", "visit (who=1)")
+
+
+def test_a_program_that_cannot_be_taken_over_is_an_error_and_no_hang():
+    read_only = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c",
+                 'mount -o remount,bind,ro /proc && exec "$@"', "sh"]
+    if subprocess.run([*read_only, "true"], capture_output=True).returncode != 0:
+        pytest.skip("/proc cannot be made read-only here")
+    done = subprocess.run([*read_only, WAVESTEP, "-batch", "-nx", "-ex", "run", "/bin/true"],
+                          capture_output=True, text=True, timeout=TIMEOUT)
+    assert done.returncode == 1 and "Read-only file system" in done.stderr

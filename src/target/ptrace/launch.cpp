@@ -81,6 +81,15 @@ PtraceHost::PtraceHost(ChildOptions options, unsigned execs)
   };
   child_ = std::make_unique<ChildProcess>(options);
   first_pid_ = pid_ = child_->pid();
+  try {
+    run_to_program(execs);
+  } catch (...) {
+    end_child();  // No destructor of this class will.
+    throw;
+  }
+}
+
+void PtraceHost::run_to_program(unsigned execs) {
   space_.emplace(pid_);
   threads_.emplace(pid_, seized_thread(pid_, pid_, statuses_));
 
@@ -122,8 +131,11 @@ PtraceHost::PtraceHost(pid_t running_process)
 
 PtraceHost::~PtraceHost() {
   if (child_ == nullptr) PtraceHost::detach();
-  if (!is_tracing_) return;
-  // The keeper cannot reap what it kills before the tracer has.
+  if (is_tracing_) end_child();
+}
+
+// The keeper cannot reap what it kills before the tracer has.
+void PtraceHost::end_child() {
   child_->kill_all();
   while (child_->has_keeper() && statuses_.next(true)) continue;
 }

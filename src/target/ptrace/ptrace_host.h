@@ -117,6 +117,8 @@ class PtraceHost final : public Host {
   bool is_content();
   bool is_switch_due() const;
   void switch_process();
+  void run_to_program(unsigned execs);
+  void end_child();
   void adopt(pid_t process);
   void vacate();
   void end_loan();
