@@ -18,7 +18,7 @@ CheckedAllocations::CheckedAllocations(MemoryMap& memory, findings::MemoryFacts&
     allocation->padding_end = (object.range.end + kPageSize - 1) / kPageSize * kPageSize;
     allocation->call = call;
     allocation->site = object.allocated_at;
-    add(std::move(allocation));
+    add(allocation);
   }
   // Whatever comes before an allocation ends in a page of padding, if it too was made under checks.
   front_margin_ = by_start_.empty() ? kPageSize : 0;

@@ -98,7 +98,7 @@ class MemoryCheck final : public DeviceObserver {
     if (const Window& window = mapping->window; window.host != nullptr)
       allocation->host = window.host + (note.address - window.range.begin);
     if (process_.follows_writes) process_.host_stores.prepare(*allocation, note.is_device_only);
-    process_.allocations.add(std::move(allocation));
+    process_.allocations.add(allocation);
   }
 
   void check_copy(const MemoryNote& note) {
