@@ -18,6 +18,7 @@ std::optional<std::string> read_text_line(std::istream& file, unsigned& line_num
   }
   if (line_number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (line.ends_with('\r')) line.pop_back();
+  if (line.find('\r') != std::string::npos) fail("Lines end in CR alone. Save it with LF or CRLF.");
   return line;
 }
 

@@ -65,6 +65,7 @@ def test_suppressions_name_a_function_file_or_line(tmp_path, part, text, left):
     (b"race:f\nrace\n", ":2: Expected KIND:PATTERN"),
     (b"leak:f", ':1: There is no kind of check "leak"'),
     ("race:f".encode("utf-16"), "UTF-16"),
+    (b"# known\rrace:f\r", "CR alone"),
 ])
 def test_a_bad_suppression_is_named_before_the_program_runs(tmp_path, data, message):
     (tmp_path / "bad").write_bytes(data)
