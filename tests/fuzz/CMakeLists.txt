@@ -72,7 +72,8 @@ fuzzer(core RUNS 1000
 set(vgpu_flags -D_GLIBCXX_ASSERTIONS)
 foreach(layer vgpu_driver vgpu_debug_trap vgpu_device vgpu_isa context_save wire)
   get_target_property(sources ${layer} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/preload.cpp$")
+  # The fuzzers call the handlers themselves, and have no shim to find.
+  list(FILTER sources EXCLUDE REGEX "/(driver|preload).cpp$")
   set(definitions $<TARGET_PROPERTY:${layer},COMPILE_DEFINITIONS>)
   foreach(source IN LISTS sources)
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/src ${source})
