@@ -151,8 +151,7 @@ std::vector<Command> origin_commands() {
        origin,
        "EXPRESSION",
        "Follow a value back through copies, stores and loads, one line a hop.\nA NaN or an "
-       "infinity "
-       "is followed to the operation that first made it. It needs \"record\".",
+       "infinity is followed to the operation that first made it. It needs \"record\".",
        "origin host[37]",
        {},
        Completes::Expression},
