@@ -91,12 +91,13 @@ void MemoryPort::adopt(const Watching& watching) {
 Clearing MemoryPort::clearing_around(uint64_t address, Direction direction) {
   if (watches_ == nullptr) cleared_of_ = 0;
   const Window* window = is_canonical(address) ? window_at(address) : nullptr;
-  if (window == nullptr || window->host == nullptr ||
+  if (window == nullptr || (window->host == nullptr && lender_ == nullptr) ||
       (direction != Direction::Load && !window->writable))
     return {};
   const AddressRange range = global_watches_.gap_around(
       address, window->range, [&](const Watch& watch) { return concerns(watch, direction); });
   if (range.empty()) return {};
+  if (window->host == nullptr) return {.begin = range.begin, .paged_size = range.size()};
   return {range.begin, range.size(), window->host + (range.begin - window->range.begin)};
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "vgpu/isa/page_lender.h"
 #include "vgpu/isa/row_moves.h"
 #include "vgpu/isa/stop_reason.h"
 #include "vgpu/isa/surroundings.h"
@@ -32,19 +33,24 @@ class AccessTap {
   ~AccessTap() = default;
 };
 
-/// A stretch of memory in this process where an access can neither fault nor touch a watch.
+/// A stretch of memory where an access can neither fault nor touch a watch.
 struct Clearing {
-  /// Null unless all the bytes are in it.
+  /// Null unless all the bytes are in it, and it is in one piece in this process.
   std::byte* find(uint64_t address, uint64_t count) const {
     const uint64_t offset = address - begin;
     if (offset >= size || count > size - offset) return nullptr;
     if (host == nullptr) __builtin_unreachable();
     return host + offset;
   }
+  bool has_paged(uint64_t address, uint64_t count) const {
+    const uint64_t offset = address - begin;
+    return offset < paged_size && count <= paged_size - offset;
+  }
 
   uint64_t begin = 0;
   uint64_t size = 0;
   std::byte* host = nullptr;
+  uint64_t paged_size = 0;  ///< In place of those two, where a `PageLender` has the bytes.
   // For prefetching.
   uintptr_t last_access = 0;
   uintptr_t last_stride = 0;
@@ -58,7 +64,7 @@ struct Clearing {
 /// within the clearings that it gives them.
 class MemoryPort {
  public:
-  explicit MemoryPort(GlobalMemory& global) : global_(global) {}
+  explicit MemoryPort(GlobalMemory& global) : global_(global), lender_(global.lender()) {}
 
   /// Call before each run.
   void attach(ByteSpan lds, const Watching& watching) {
@@ -86,6 +92,8 @@ class MemoryPort {
   void clear(uint8_t site, Direction direction, uint64_t address) {
     clearing(site, direction) = clearing_around(address, direction);
   }
+  /// Not null if any clearing is paged.
+  PageLender* lender() const { return lender_; }
   const Clearing& local() const { return local_; }
   /// For global addresses in the wave's private memory.
   std::byte* find_private(uint64_t address, uint64_t size) const {
@@ -168,6 +176,7 @@ class MemoryPort {
   void note(const Watch& watch, Direction direction, LaneMask lanes, uint64_t address);
 
   GlobalMemory& global_;
+  PageLender* const lender_;
   const RowMoves moves_ = row_moves();
   ByteSpan lds_;
   AddressRange private_memory_;

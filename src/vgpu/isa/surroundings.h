@@ -13,6 +13,7 @@
 
 namespace wavestep::vgpu {
 
+class PageLender;
 struct Addresses;
 struct Transfer;
 
@@ -46,6 +47,7 @@ class GlobalMemory {
   virtual bool move_indirect(const Addresses& /*addresses*/, const Transfer& /*transfer*/) {
     return false;
   }
+  virtual PageLender* lender() { return nullptr; }
 
   /// Call after unmapping. Each interpreter drops its windows when it next starts to run a wave,
   /// so a host pointer has to stay harmless until the runs now under way have returned.

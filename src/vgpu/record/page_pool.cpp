@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -12,6 +13,17 @@
 
 namespace wavestep::vgpu::record {
 namespace {
+
+/// A huge page, which takes one fault in place of 512.
+constexpr size_t kSlabSize = size_t{2} << 20, kPagesPerSlab = kSlabSize / kPageSize;
+
+void* map_slab() {
+  void* const slab =
+      mmap(nullptr, kSlabSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (slab == MAP_FAILED) throw std::bad_alloc();
+  madvise(slab, kSlabSize, MADV_HUGEPAGE);
+  return slab;
+}
 
 class PagePool {
  public:
@@ -29,6 +41,7 @@ class PagePool {
     spare_.push_back(page);
     if (spare_.size() != slabs_.size() * kPagesPerSlab) return;
     for (void* const slab : std::exchange(slabs_, {})) munmap(slab, kSlabSize);
+    if (next_slab_.valid()) munmap(next_slab_.get(), kSlabSize);
     spare_.clear();
     released_ = 0;
   }
@@ -40,14 +53,19 @@ class PagePool {
   }
 
  private:
-  /// A huge page, which takes one fault in place of 512.
-  static constexpr size_t kSlabSize = size_t{2} << 20, kPagesPerSlab = kSlabSize / kPageSize;
+  /// Fewer are not worth a thread, nor a slab that may never be used.
+  static constexpr size_t kSlabsBeforeHelp = 8;
 
   void add_slab() {
-    void* const slab =
-        mmap(nullptr, kSlabSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (slab == MAP_FAILED) throw std::bad_alloc();
-    madvise(slab, kSlabSize, MADV_HUGEPAGE);
+    void* const slab = next_slab_.valid() ? next_slab_.get() : map_slab();
+    // Fresh memory costs more than the copy into it, and recorded waves leave a core idle.
+    if (slabs_.size() >= kSlabsBeforeHelp) {
+      next_slab_ = std::async([] {
+        void* const next = map_slab();
+        madvise(next, kSlabSize, MADV_POPULATE_WRITE);
+        return next;
+      });
+    }
     slabs_.push_back(slab);
     for (size_t page = kPagesPerSlab; page-- != 0;)
       spare_.push_back(static_cast<std::byte*>(slab) + page * kPageSize);
@@ -55,6 +73,7 @@ class PagePool {
 
   std::mutex mutex_;
   std::vector<void*> slabs_;
+  std::future<void*> next_slab_;
   std::vector<void*> spare_;
   size_t released_ = 0;  ///< The first of those take no memory.
 };

@@ -19,6 +19,11 @@ bool PagedMemory::read_indirect(uint64_t address, ByteSpan out) {
          });
 }
 
+const std::byte* PagedMemory::lend_to_scalars(uint64_t address, size_t size) {
+  const Frame* const frame = frame_around(address, size, false);
+  return frame != nullptr ? frame->image + address % kPageSize : nullptr;
+}
+
 bool PagedMemory::write_images(uint64_t address, ByteView data) {
   return data.size() ==
          each_part(address, data.size(), [&](uint64_t at, size_t done, size_t count) {
@@ -32,19 +37,23 @@ bool PagedMemory::write_indirect(uint64_t address, ByteView data) {
   return write_images(address, data) && publish(address, data);
 }
 
+void PagedMemory::note_access(uint64_t address, uint32_t sample) {
+  ++accesses_;
+  digest_ = (digest_ ^ address ^ sample) * kMultiplier;
+}
+
 bool PagedMemory::move_indirect(const Addresses& addresses, const Transfer& transfer) {
   const unsigned first = std::countr_zero(addresses.lanes);
   const uint32_t sample = transfer.direction != Direction::Load ? (*transfer.data)[first] : 0;
-  digest_ = (digest_ ^ (addresses.origin + addresses.distance(first)) ^ sample) * kMultiplier;
+  note_access(addresses.origin + addresses.distance(first), sample);
   if (transfer.direction == Direction::Atomic) {
     bool is_good = true;
     for_each_lane(addresses.lanes, [&](unsigned lane) {
-      ++accesses_;
+      if (lane != first) ++accesses_;
       is_good = is_good && do_atomic(addresses.origin + addresses.distance(lane), lane, transfer);
     });
     return is_good;
   }
-  ++accesses_;
   if (transfer.direction == Direction::Load) {
     return take_inputs(addresses, transfer.size) && move_images(addresses, transfer);
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "vgpu/isa/page_lender.h"
 #include "vgpu/isa/row_moves.h"
 #include "vgpu/isa/surroundings.h"
 #include "vgpu/record/pages.h"
@@ -36,11 +37,12 @@ inline AddressRange extent_of(const Addresses& addresses, unsigned size) {
 /// Global memory as recorded and replayed waves have it: images of pages, which nobody else can
 /// change. So the two compute the same, whatever the host does meanwhile. What it does gets into
 /// the images between epochs, and as `Input`s ahead of numbered accesses.
-class PagedMemory : public GlobalMemory {
+class PagedMemory : public GlobalMemory, protected PageLender {
  public:
   bool read_indirect(uint64_t address, ByteSpan out) final;
   bool write_indirect(uint64_t address, ByteView data) final;
   bool move_indirect(const Addresses& addresses, const Transfer& transfer) final;
+  PageLender* lender() final { return this; }
 
   /// A digest of where the wave is, and of all the accesses so far in the epoch.
   uint32_t check_of(const WaveState& wave) const {
@@ -65,6 +67,10 @@ class PagedMemory : public GlobalMemory {
     }
     return &frame;
   }
+  /// Also null unless all the bytes are in it.
+  Frame* frame_around(uint64_t address, size_t size, bool for_writing) {
+    return address % kPageSize + size <= kPageSize ? frame_at(address, for_writing) : nullptr;
+  }
   bool write_images(uint64_t address, ByteView data);
   /// Carries out one lane's part of an atomic on a value.
   static void apply(const Transfer& atomic, unsigned lane, std::byte* value);
@@ -85,6 +91,9 @@ class PagedMemory : public GlobalMemory {
   virtual bool publish(const Addresses& /*addresses*/, const Transfer& /*store*/) { return true; }
   virtual bool publish(uint64_t /*address*/, ByteView /*data*/) { return true; }
   virtual bool do_atomic(uint64_t address, unsigned lane, const Transfer& atomic) = 0;
+
+  void note_access(uint64_t address, uint32_t sample) final;
+  const std::byte* lend_to_scalars(uint64_t address, size_t size) final;
 
   bool move_images(const Addresses& addresses, const Transfer& transfer);
   bool move_across_pages(const Addresses& addresses, const Transfer& transfer);

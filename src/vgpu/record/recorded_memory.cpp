@@ -129,6 +129,14 @@ PagedMemory::Frame RecordedMemory::open(uint64_t address, bool for_writing) {
           use.is_written};
 }
 
+PageLender::Loan RecordedMemory::lend(uint64_t address, size_t size, Direction direction) {
+  const Frame* const frame = frame_around(address, size, direction == Direction::Store);
+  if (frame == nullptr || frame->real == nullptr) return {};
+  const Loan loan{frame->image + address % kPageSize, frame->real + address % kPageSize};
+  const bool has_inputs = direction == Direction::Load && !are_equal(loan.bytes, loan.twin, size);
+  return has_inputs ? Loan{} : loan;
+}
+
 bool RecordedMemory::read_code(uint64_t address, ByteSpan out) {
   if (!read_indirect(address, out)) return false;
   region_at(address)->find(address)->is_code = true;

@@ -50,6 +50,7 @@ class RecordedMemory final : public PagedMemory {
   using Buffer = std::array<std::byte, kPageSize>;
 
   Frame open(uint64_t address, bool for_writing) override;
+  Loan lend(uint64_t address, size_t size, Direction direction) override;
   bool take_inputs(const Addresses& addresses, unsigned size) override;
   bool publish(const Addresses& addresses, const Transfer& store) override;
   bool publish(uint64_t address, ByteView data) override;

@@ -72,6 +72,13 @@ PagedMemory::Frame ReplayedMemory::open(uint64_t address, bool for_writing) {
   return {.address = address, .image = own->data(), .is_writable = true};
 }
 
+PageLender::Loan ReplayedMemory::lend(uint64_t address, size_t size, Direction direction) {
+  const std::vector<Input>& inputs = epoch_->inputs;
+  if (next_input_ < inputs.size() && inputs[next_input_].access == access_number() + 1) return {};
+  const Frame* const frame = frame_around(address, size, direction == Direction::Store);
+  return {frame != nullptr ? frame->image + address % kPageSize : nullptr};
+}
+
 bool ReplayedMemory::take_inputs() {
   const std::vector<Input>& inputs = epoch_->inputs;
   for (; next_input_ < inputs.size() && inputs[next_input_].access == access_number();

@@ -37,6 +37,7 @@ class ReplayedMemory final : public PagedMemory {
   };
 
   Frame open(uint64_t address, bool for_writing) override;
+  Loan lend(uint64_t address, size_t size, Direction direction) override;
   bool take_inputs(const Addresses& /*addresses*/, unsigned /*size*/) override {
     return take_inputs();
   }
