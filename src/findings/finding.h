@@ -68,6 +68,8 @@ struct Finding {
   /// it is the party that came second, which need not be the culprit.
   uint64_t wave = 0;
   unsigned lane = 0;
+  /// Or else the host thread stops that is in the culprit's call, waiting for the check.
+  bool is_in_call = false;
   /// The program cannot go on, so `wavestep check` ends it, also if the finding is suppressed.
   bool is_fatal = false;
 };

@@ -6,6 +6,7 @@
 #include "shim/containers.h"
 #include "shim/graph_nodes.h"
 #include "shim/interpose.h"
+#include "shim/notes.h"
 #include "shim/padded_blocks.h"
 
 namespace wavestep::shim {

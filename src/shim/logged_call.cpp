@@ -11,6 +11,7 @@
 #include "shim/graph_instances.h"
 #include "shim/graph_nodes.h"
 #include "shim/movements.h"
+#include "shim/notes.h"
 #include "shim/orderings.h"
 #include "shim/submissions.h"
 
@@ -130,6 +131,7 @@ void LoggedCall::finish(bool has_succeeded) {
   copy_written_packets();
   has_succeeded ? commit() : roll_back();
   if (has_succeeded && !capture_) order_after(function_, call_.kind, operands_);
+  heed_findings();
   if (wire::Call* const call = current_call()) std::atomic_ref(call->has_returned) = true;
   current_number = 0;
 }

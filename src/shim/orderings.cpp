@@ -9,7 +9,7 @@
 
 #include "shim/containers.h"
 #include "shim/interpose.h"
-#include "shim/padded_blocks.h"
+#include "shim/notes.h"
 
 namespace wavestep::shim {
 namespace {
@@ -130,6 +130,7 @@ void order_after(const char* function, CallKind kind, const Operands& operands) 
     before;                                                                \
     const int status = original(a, b, c, d, e, f);                         \
     after;                                                                 \
+    heed_findings();                                                       \
     return status;                                                         \
   }
 #define AFTER(function, ...) \

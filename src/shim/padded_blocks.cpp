@@ -9,7 +9,7 @@
 
 #include "shim/containers.h"
 #include "shim/interpose.h"
-#include "shim/session.h"
+#include "shim/notes.h"
 
 namespace wavestep::shim {
 namespace {
@@ -80,15 +80,6 @@ uint64_t try_to_quarantine(uint64_t address, uint64_t room) {
 }
 
 }  // namespace
-
-bool checks_memory() {
-  const Session* const session = Session::current();
-  return session != nullptr && session->control().checks_memory;
-}
-
-void send_note(wire::MemoryNote note) {
-  Session::current()->ask_ioctl(wire::kMemoryNoteIoctl, &note);
-}
 
 uint64_t claim_block(uint64_t address) {
   const LogLock lock;

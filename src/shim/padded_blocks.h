@@ -2,15 +2,10 @@
 
 #include <cstdint>
 
-#include "wire/memory_note.h"
-
 // Under memory checks, the blocks that the HSA runtime hands out get padding at their end, and wait
 // in a quarantine before it may reuse them. That is below HIP, which sees the sizes it asked for.
 
 namespace wavestep::shim {
-
-bool checks_memory();
-void send_note(wire::MemoryNote note);
 
 /// The size with its padding of the block that starts at an address, if the program has not had it
 /// before. Zero otherwise. From now on it has.

@@ -12,8 +12,8 @@
 #include "support/bytes.h"
 #include "support/child_process.h"
 #include "support/dwarf_registers.h"
+#include "support/motion.h"
 #include "target/gpu_objects.h"
-#include "target/motion.h"
 
 namespace wavestep::target {
 

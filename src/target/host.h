@@ -11,7 +11,7 @@
 #include "support/bytes.h"
 #include "support/dwarf_registers.h"
 #include "support/host_mappings.h"
-#include "target/motion.h"
+#include "support/motion.h"
 
 namespace wavestep::target {
 

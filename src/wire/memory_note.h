@@ -9,6 +9,10 @@
 
 namespace wavestep::wire {
 
+/// An empty function of the shim's. A thread calls it after a note, a HIP call or a wait, if there
+/// have been findings meanwhile, so that it cannot run far before a debugger has heard of them.
+constexpr const char* kFindingHookSymbol = "wavestep_finding";
+
 struct MemoryNote {
   enum class Verb : uint32_t {
     Allocated,

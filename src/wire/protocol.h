@@ -33,6 +33,8 @@ struct ControlBlock {
   EventTable events;
   /// The shim is to pad allocations and send `MemoryNote`s.
   std::atomic<bool> checks_memory;
+  /// Those that a debugger is to show. See `kFindingHookSymbol`.
+  std::atomic<uint32_t> findings;
 };
 
 struct Welcome {

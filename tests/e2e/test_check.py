@@ -130,9 +130,17 @@ def test_the_debugger_stops_once_with_the_guilty_lane_in_focus():
 
 
 def test_the_debugger_stops_for_a_copy():
-    debug(program("-O0"), "set check on", "run", "backtrace", args=["copy"]).expect(
+    debug(program("-O0"), "set check on", "run", "print sizeof host", "continue",
+          args=["copy"]).expect(
         "stopped at a finding.", f"{at(SOURCE, 'copy')}: error: out-of-bounds",
-        f"main {{{{.*}}}} at {at(SOURCE, 'copy')}")
+        f"main {{{{.*}}}} at {at(SOURCE, 'copy')}", "= 516", "exited normally")
+
+
+def test_a_copy_stops_its_own_thread_before_it_happens():
+    run = debug(program("-O0"), "set check on", "run", "print $_thread != 1", "print landed[0]",
+                "continue", args=["threaded-copy"])
+    run.expect("stopped at a finding.", "// @threaded_copy", "exited normally")
+    assert run.values() in (["1", "7"], ["true", "7"])
 
 
 def test_checks_that_begin_late_say_what_they_miss_and_can_end():

@@ -51,7 +51,8 @@ findings::Receipt Reports::add(Narration narration, const findings::Finding& fin
     report.notes.push_back({strfmt("The access at {} is past, so this stop is at the other one.",
                                    report.spot.position)});
   }
-  news_.push_back({std::move(report), finding.wave, finding.lane});
+  news_.push_back({std::move(report), finding.wave, finding.lane,
+                   finding.is_in_call ? finding.culprit.site : 0});
   return {&entry->count, true};
 }
 
@@ -70,9 +71,11 @@ bool Reports::has_bad_access_at(uint64_t pc) const {
   return bad_accesses_.contains(pc);
 }
 
-std::optional<Reports::News> Reports::take_news(uint64_t wave) {
+std::optional<Reports::News> Reports::take_news(uint64_t wave, uint64_t site) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(news_, wave, &News::wave);
+  const auto found = std::ranges::find_if(news_, [&](const News& news) {
+    return news.wave == wave && (news.site == 0 || news.site == site);
+  });
   if (found == news_.end()) return std::nullopt;
   News news = std::move(*found);
   news_.erase(found);

@@ -37,6 +37,7 @@ class Reports : public std::enable_shared_from_this<Reports> {
     Report report;
     uint64_t wave = 0;  ///< The one that stops for it, if any.
     unsigned lane = 0;
+    uint64_t site = 0;  ///< Of the HIP call whose thread stops for it, if any.
   };
 
   explicit Reports(Audience audience) : audience_(audience) {}
@@ -57,8 +58,9 @@ class Reports : public std::enable_shared_from_this<Reports> {
   std::vector<Report> all() const;
   /// Whether a bad access has been reported at this instruction.
   bool has_bad_access_at(uint64_t pc) const;
-  /// The oldest for a wave, or with zero the oldest for which no wave stops.
-  std::optional<News> take_news(uint64_t wave);
+  /// The oldest for a wave, or with zero the oldest for which no wave stops. One that has a
+  /// site is only for a thread that is there.
+  std::optional<News> take_news(uint64_t wave, uint64_t site = 0);
   /// Forgets the findings. Receipts stay good.
   void clear();
 

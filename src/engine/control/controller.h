@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/stack/stack.h"
-#include "target/motion.h"
+#include "support/motion.h"
 
 namespace wavestep::engine {
 
@@ -16,7 +16,7 @@ struct Finished {
 };
 
 /// Stop here, move on, or let another controller go first.
-using Verdict = std::variant<Finished, target::Motion, std::unique_ptr<Controller>>;
+using Verdict = std::variant<Finished, Motion, std::unique_ptr<Controller>>;
 
 /// One piece of stepping logic. It never moves a thread or waits for one: it is shown where the
 /// thread is, first at the start and then after every motion that it asked for, and gives a
@@ -37,7 +37,7 @@ class Plan {
 
   const Thread& thread() const { return thread_; }
   bool is_step() const { return controllers_.front()->is_step(); }
-  std::variant<Finished, target::Motion> advance(Process& process);
+  std::variant<Finished, Motion> advance(Process& process);
 
  private:
   KnownThread thread_;

@@ -8,7 +8,6 @@ namespace wavestep::engine {
 namespace {
 
 using symbols::Function;
-using target::Motion;
 
 /// Where to stop in the function that a call has just reached, looking through a PLT stub.
 std::optional<uint64_t> first_statement(const Frame& callee) {

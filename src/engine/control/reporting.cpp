@@ -13,7 +13,6 @@
 
 namespace wavestep::engine {
 
-using target::Motion;
 using Reason = Stop::Reason;
 
 std::optional<Stop> RunControl::poll() {

@@ -15,8 +15,6 @@
 
 namespace wavestep::engine {
 
-using target::Motion;
-
 RunControl::RunControl(const Parts& parts) : process_(parts.process), parts_(parts) {
   process_.gpu().attach(process_.host().pid(), parts_.loaders);
   set_held(true);

@@ -115,7 +115,7 @@ class RunControl final : public CallRunner {
   /// A thread that follows a plan.
   struct Stepper {
     Plan plan;
-    target::Motion motion;
+    Motion motion;
     int signal = 0;  ///< For its first motion.
   };
   /// A function that an expression has called.
@@ -137,7 +137,7 @@ class RunControl final : public CallRunner {
   void begin(Plan plan);
   void unpark(const Thread& thread);
   void unpark_all();
-  void move(const Thread& thread, const target::Motion& motion, int signal = 0);
+  void move(const Thread& thread, const Motion& motion, int signal = 0);
   void carry_on(const Thread& thread, int signal = 0);
   bool is_single_stepped(const Thread& thread) const;
   void set_held(bool held);
@@ -157,7 +157,8 @@ class RunControl final : public CallRunner {
   void on_late_accesses(std::vector<target::WaveStop> stops);
   void on_wave_signal(const Thread& wave, const target::WaveStop& cause);
   void on_wave_finding(const Thread& wave);
-  bool take_other_findings();
+  bool is_at_finding_hook(const Thread& thread);
+  bool take_other_findings(const Thread* at_hook = nullptr);
   Thread some_host_thread(pid_t preferred);
   void on_transfer(const target::TransferStop& transfer);
   void on_thread_exit(const Thread& thread);

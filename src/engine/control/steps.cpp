@@ -6,8 +6,6 @@
 namespace wavestep::engine {
 namespace {
 
-using target::Motion;
-
 int64_t depth_of(Stack& stack) { return stack.innermost().activation->depth(); }
 
 /// The calls of a thread that are at most `depth` deep are the ones that count.

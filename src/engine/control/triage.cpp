@@ -10,11 +10,11 @@
 #include "support/text.h"
 #include "target/checks.h"
 #include "target/private_stop.h"
+#include "wire/memory_note.h"
 
 namespace wavestep::engine {
 
 using target::HostEvent;
-using target::Motion;
 using Reason = Stop::Reason;
 
 namespace {
@@ -119,6 +119,7 @@ void RunControl::on_host_stop(const Thread& thread, const HostEvent& event) {
   if (event.kind == Kind::Breakpoint || event.kind == Kind::Arrived)
     parts_.sites.run_hooks(process_.pc(thread));
   if (!process_.is_halted(thread)) return;
+  if (is_at_finding_hook(thread)) take_other_findings(&thread);
   if (call_ && call_->thread == thread) return on_arrival_in_call(thread);
   if (call_) return call_->postponed.push_back(event);
   if (event.kind == Kind::Watch) return on_host_access(thread, WatchSites::touches_in(event.hits));
@@ -234,12 +235,23 @@ void RunControl::on_wave_finding(const Thread& wave) {
   enqueue(std::move(stop));
 }
 
-// Those of copies, and others for which nothing stands still.
-bool RunControl::take_other_findings() {
+bool RunControl::is_at_finding_hook(const Thread& thread) {
   if (!parts_.settings.reports) return false;
+  const uint64_t pc = process_.pc(thread);
+  const Image* const image = process_.program().image_at(pc);
+  return image != nullptr && image->is_shim() && image->address_of(wire::kFindingHookSymbol) == pc;
+}
+
+// Those of copies, and others for which no wave stands still.
+bool RunControl::take_other_findings(const Thread* at_hook) {
+  if (!parts_.settings.reports) return false;
+  const auto call =
+      at_hook != nullptr ? call_in_progress(process_, at_hook->host_id) : std::nullopt;
   bool has_any = false;
-  while (const std::optional<Reports::News> news = parts_.settings.reports->take_news(0)) {
-    PendingStop stop = stop_for(*news, some_host_thread(process_.host().pid()));
+  while (const auto news = parts_.settings.reports->take_news(0, call ? call->site : 0)) {
+    if (!call_) set_held(true);  // Before the thread at the hook is sent on its way.
+    PendingStop stop =
+        stop_for(*news, at_hook != nullptr ? *at_hook : some_host_thread(process_.host().pid()));
     stop.paused_queue = target::QueueId{};
     waiting_.push_back(std::move(stop));
     has_any = true;

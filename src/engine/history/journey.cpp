@@ -5,7 +5,6 @@
 #include <csignal>
 #include <ranges>
 
-#include "support/format.h"
 #include "support/whole_wave_mode.h"
 
 namespace wavestep::engine {
@@ -15,8 +14,6 @@ using target::Footprint;
 using target::Heading;
 using target::Moment;
 using Reason = Stop::Reason;
-
-constexpr std::chrono::seconds kTimeBetweenReports{1};
 
 /// Spills run with every lane on for a few instructions, which is not a lane taking part.
 void hide_whole_wave_mode(Process& process, const Thread& wave, std::span<Footprint> latest_first) {
@@ -35,10 +32,6 @@ void hide_whole_wave_mode(Process& process, const Thread& wave, std::span<Footpr
   }
 }
 
-uint64_t distance(Moment one, Moment other) {
-  return static_cast<uint64_t>(std::max(one, other)) - static_cast<uint64_t>(std::min(one, other));
-}
-
 }  // namespace
 
 Journey::Journey(const Parts& parts, const Thread& traveller, Heading heading)
@@ -51,7 +44,7 @@ Journey::Journey(const Parts& parts, const Thread& traveller, Heading heading)
       start_(recording_.now()),
       leg_start_(start_),
       trail_end_(start_),
-      next_report_(Clock::now() + kTimeBetweenReports) {}
+      progress_(recording_, heading) {}
 
 Journey::Journey(const Parts& parts, const Thread& traveller, std::unique_ptr<Retreat> retreat)
     : Journey(parts, traveller, Heading::Backward) {
@@ -137,7 +130,7 @@ std::optional<Stop> Journey::ask_plan() {
     return Stop{.reason = Reason::StepEnded, .thread = traveller_, .entered = finished->entered};
   }
   if (!recording_.is_in_past()) return end_of_history(leg_start_);
-  motion_ = std::get<target::Motion>(std::move(verdict));
+  motion_ = std::get<Motion>(std::move(verdict));
   first_.reset();
   last_.reset();
   return std::nullopt;
@@ -231,14 +224,8 @@ Stop Journey::give_up(std::string reason) {
 }
 
 void Journey::tell_progress() {
-  if (Clock::now() < next_report_) return;
-  next_report_ = Clock::now() + kTimeBetweenReports;
-  const Moment reached = leg_ ? leg_->search.frontier() : trail_end_;
-  const Moment end = heading_ == Heading::Backward ? status_.kept.begin : status_.kept.end;
-  parts_.observer.notice(
-      strfmt("[Searched {}% of the history {}]",
-             100 * distance(start_, reached) / std::max<uint64_t>(distance(start_, end), 1),
-             heading_ == Heading::Backward ? "before here" : "ahead"));
+  const auto report = progress_.report(leg_ ? leg_->search.frontier() : trail_end_);
+  if (report) parts_.observer.notice(*report);
 }
 
 }  // namespace wavestep::engine

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 #include "engine/control/controller.h"
 #include "engine/history/retreat.h"
 #include "engine/history/search.h"
+#include "engine/history/search_progress.h"
 #include "engine/observer.h"
 
 namespace wavestep::engine {
@@ -42,8 +42,6 @@ class Journey {
   Stop give_up(std::string reason);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Leg {
     Search search;
     target::Moment end{};
@@ -74,7 +72,7 @@ class Journey {
   target::Heading heading_;
   std::unique_ptr<Retreat> retreat_;
   std::optional<Plan> plan_;
-  std::optional<target::Motion> motion_;
+  std::optional<Motion> motion_;
 
   const target::Moment start_;
   target::Moment leg_start_;
@@ -83,7 +81,7 @@ class Journey {
   std::vector<target::Footprint> ahead_;   ///< Fetched and not yet followed, the nearest last.
   std::optional<target::Footprint> last_;  ///< The furthest that this leg has followed.
   std::optional<target::Moment> first_;    ///< And the nearest.
-  Clock::time_point next_report_;
+  SearchProgress progress_;
 };
 
 }  // namespace wavestep::engine

@@ -7,6 +7,7 @@ namespace wavestep::engine {
 namespace {
 
 bool is_hips(const Frame& frame) {
+  if (frame.image() != nullptr && frame.image()->is_shim()) return true;
   if (frame.function != nullptr) return belongs_to_hip(*frame.function);
   const auto* symbol = frame.image() != nullptr ? frame.image()->symbol_at(frame.pc()) : nullptr;
   return symbol != nullptr && belongs_to_hip(*symbol);

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "support/motion.h"
 #include "target/dbgapi/exceptions.h"
 #include "target/dbgapi/transfers.h"
 #include "target/hit_filter.h"
-#include "target/motion.h"
 
 namespace wavestep::target::dbgapi {
 

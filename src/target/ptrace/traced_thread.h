@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "target/motion.h"
+#include "support/motion.h"
 #include "target/ptrace/detours.h"
 #include "target/ptrace/status_queue.h"
 #include "target/ptrace/thread_registers.h"

@@ -1,13 +1,17 @@
 #include "target/virtual/virtual_checks.h"
 
+#include "target/gpu.h"
 #include "target/virtual/checking.h"
 #include "target/virtual/descriptions.h"
 #include "vgpu/provenance/nan_watch.h"
+#include "wire/memory_note.h"
 
 namespace wavestep::target {
 
-void VirtualChecks::set_process(vgpu::Process* process) {
+void VirtualChecks::set_process(vgpu::Process* process, GpuClient* client) {
   process_ = process;
+  client_ = client;
+  has_hook_ = false;
   nan_watch_.reset();
   if (make_client_) install_checks();
   if (catches_nans_) install_nan_watch();
@@ -16,7 +20,7 @@ void VirtualChecks::set_process(vgpu::Process* process) {
 void VirtualChecks::end() {
   if (make_client_) set_checks({});
   catch_nans(false);
-  set_process(nullptr);
+  set_process(nullptr, nullptr);
 }
 
 void VirtualChecks::set_checks(ClientMaker make_client) {
@@ -26,7 +30,20 @@ void VirtualChecks::set_checks(ClientMaker make_client) {
 
 void VirtualChecks::install_checks() {
   if (process_ == nullptr) return;
-  target::set_checks(*process_, make_client_ ? make_client_(describe(*process_), wake_) : nullptr);
+  if (!make_client_) return target::set_checks(*process_, nullptr);
+  install_hook();
+  const auto tell = [wake = wake_, &control = process_->control] {
+    ++control.findings;
+    wake();
+  };
+  target::set_checks(*process_, make_client_(describe(*process_), tell));
+}
+
+// It needs no action: the engine looks for findings when a thread comes there.
+void VirtualChecks::install_hook() {
+  if (std::exchange(has_hook_, true)) return;
+  if (const auto hook = client_->find_host_symbol(wire::kFindingHookSymbol))
+    client_->add_host_hook(*hook, [] {});
 }
 
 void VirtualChecks::catch_nans(bool is_on) {

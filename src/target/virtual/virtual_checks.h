@@ -16,13 +16,15 @@ class NanWatch;
 
 namespace wavestep::target {
 
+class GpuClient;
+
 /// The `Checks` of a virtual GPU. What is asked for passes from one device to the next.
 class VirtualChecks final : public Checks {
  public:
   explicit VirtualChecks(std::function<void()> wake) : wake_(std::move(wake)) {}
 
   /// Null while the debugged process has no device.
-  void set_process(vgpu::Process* process);
+  void set_process(vgpu::Process* process, GpuClient* client);
   /// Leaves the process, and forgets what was asked for.
   void end();
   const bool& catches_nans() const { return catches_nans_; }
@@ -33,10 +35,13 @@ class VirtualChecks final : public Checks {
 
  private:
   void install_checks();
+  void install_hook();
   void install_nan_watch();
 
   std::function<void()> wake_;
   vgpu::Process* process_ = nullptr;
+  GpuClient* client_ = nullptr;
+  bool has_hook_ = false;
   ClientMaker make_client_;
   bool catches_nans_ = false;
   std::shared_ptr<vgpu::provenance::NanWatch> nan_watch_;

@@ -189,11 +189,8 @@ class VirtualGpu final : public Gpu,
 
   void resume(std::span<const WaveId> waves, const Motion& motion) override {
     if (!process_) return;
-    std::shared_ptr<const vgpu::Course> course;
-    if (motion.step || !motion.destinations.empty()) {
-      course = std::make_shared<vgpu::Course>(
-          vgpu::Course{motion.step, motion.range, motion.awaited_lanes, motion.destinations});
-    }
+    const bool has_end = motion.step || !motion.destinations.empty();
+    const auto course = has_end ? std::make_shared<Motion>(motion) : nullptr;
     Access device = access();
     for (const WaveId wave : waves) {
       if (const auto handle = find_between_turns(device, wave)) device->resume(*handle, course);
@@ -449,7 +446,7 @@ class VirtualGpu final : public Gpu,
       device->set_confinement(wishes_.confinement);
       device->set_watches(device_watches(device, wishes_.watches));
     });
-    checks_.set_process(process_.get());
+    checks_.set_process(process_.get(), client_);
   }
 
   void forget_process() {

@@ -7,8 +7,8 @@ namespace wavestep::vgpu {
 
 namespace cs = context_save;
 
-std::shared_ptr<const Course> single_step() {
-  static const auto course = std::make_shared<const Course>(Course{.step = true});
+std::shared_ptr<const Motion> single_step() {
+  static const auto course = std::make_shared<const Motion>(Motion{.step = true});
   return course;
 }
 

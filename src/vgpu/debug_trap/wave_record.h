@@ -26,7 +26,7 @@ struct TrapState {
 };
 
 /// The course of a wave whose MODE asks for a trap after each instruction.
-std::shared_ptr<const Course> single_step();
+std::shared_ptr<const Motion> single_step();
 
 /// The bits that an event sets in TRAPSTS. Those for a watch depend on the watch registers.
 uint32_t traps_of(const WaveEvent& event, context_save::Family family);

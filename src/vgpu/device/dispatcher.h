@@ -99,7 +99,7 @@ class Dispatcher {
   std::vector<WaveEvent> take_events();
   WatchEvents take_watch_events();
   /// The workgroup must not have a turn. The wave moves after `start_resumed`.
-  void resume(WaveHandle handle, std::shared_ptr<const Course> course);
+  void resume(WaveHandle handle, std::shared_ptr<const Motion> course);
   /// The same for a stopped wave that is to keep its course. Does nothing while its event waits.
   void carry_on(WaveHandle handle);
   /// Short steps are taken at once, on this thread, which is much faster than waking another.

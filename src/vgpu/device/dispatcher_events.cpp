@@ -96,7 +96,7 @@ std::vector<WaveEvent> Dispatcher::take_events() {
   return std::exchange(events_, {});
 }
 
-void Dispatcher::resume(WaveHandle handle, std::shared_ptr<const Course> course) {
+void Dispatcher::resume(WaveHandle handle, std::shared_ptr<const Motion> course) {
   invariant(!handle.workgroup->has_turn, "a wave is resumed between turns");
   ResidentWave& wave = handle.wave();
   if (wave.standing == Standing::Failed) return;

@@ -25,7 +25,7 @@ class TrapHandler {
 struct LaunchOverrides {
   uint32_t mode = 0;  ///< Bits to set in MODE.
   bool halts = false;
-  std::shared_ptr<const Course> course;
+  std::shared_ptr<const Motion> course;
 };
 
 }  // namespace wavestep::vgpu

@@ -231,7 +231,7 @@ TurnOutcome TurnRunner::run_wave(Workgroup& workgroup, unsigned index, uint64_t 
   const Watching watching = watching_for(workgroup, index);
   TurnOutcome outcome;
   while (wave.phase == Phase::Ready) {
-    if (wave.course && !wave.is_leaving && wave.course->ends_at(wave.state)) {
+    if (wave.course && !wave.is_leaving && wave.course->ends_at(wave.state.pc, wave.state.exec())) {
       workgroup.stop(index, WaveEventKind::Arrived);
       break;
     }

@@ -5,11 +5,6 @@
 
 namespace wavestep::vgpu {
 
-bool Course::ends_at(const WaveState& wave) const {
-  if (!step) return std::ranges::count(destinations, wave.pc) != 0;
-  return !range.contains(wave.pc) && (awaited_lanes == 0 || (wave.exec() & awaited_lanes) != 0);
-}
-
 uint64_t Workgroup::wave_id(unsigned wave) const {
   return dispatch->first_wave + index * dispatch->launch.waves_per_workgroup() + wave;
 }

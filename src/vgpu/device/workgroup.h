@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "support/motion.h"
 #include "vgpu/device/attachments.h"
 #include "vgpu/device/launch.h"
 #include "vgpu/device/supervision.h"
@@ -15,18 +16,6 @@ namespace wavestep::vgpu {
 
 /// A wave that waits at a barrier has its pc this far past the instruction.
 constexpr uint64_t kBarrierSize = 4;
-
-/// How far a wave is to go before it stops of its own accord. It always executes one instruction.
-struct Course {
-  /// Go on only while the pc is inside `range`, or while all of `awaited_lanes`, if any, are off.
-  bool step = false;
-  AddressRange range;
-  LaneMask awaited_lanes = 0;
-  /// Without `step`: go on until the pc is at one of these.
-  std::vector<uint64_t> destinations;
-
-  bool ends_at(const WaveState& wave) const;
-};
 
 enum class WaveEventKind {
   Breakpoint,
@@ -68,8 +57,8 @@ struct ResidentWave {
   Phase phase = Phase::Ready;
   /// Neither a breakpoint nor its course is to stop it before its next instruction.
   bool is_leaving = false;
-  std::shared_ptr<const Course> course;
-  std::optional<WaveEvent> event;  ///< Why it stopped or, on a course, ended.
+  std::shared_ptr<const Motion> course;  ///< Null while it only runs.
+  std::optional<WaveEvent> event;        ///< Why it stopped or, on a course, ended.
 
   Standing standing = Standing::Live;
 };

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <string>
+#include <thread>
 
 #include "../check.h"
 
@@ -46,6 +47,11 @@ int main(int argc, char** argv) {
   } else if (part == "copy") {
     static int host[129];
     (void)hipMemcpy(host, cells, sizeof host, hipMemcpyDeviceToHost);  // @copy
+  } else if (part == "threaded-copy") {
+    std::thread([=] {
+      int landed[129] = {7};
+      (void)hipMemcpy(landed, cells, sizeof landed, hipMemcpyDeviceToHost);  // @threaded_copy
+    }).join();
   } else if (part == "strange") {
     strange<<<1, 1>>>(cells);
   } else {

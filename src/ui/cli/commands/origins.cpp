@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <chrono>
 #include <set>
 
 #include "engine/check/reports.h"
+#include "engine/history/search_progress.h"
 #include "engine/provenance/origin.h"
 #include "engine/provenance/question.h"
 #include "engine/provenance/race_side.h"
@@ -39,32 +39,16 @@ class HopPrinter {
 };
 
 /// Lets Ctrl-C end a search, and says once a second how far back it has come.
-class SearchProgress {
- public:
-  SearchProgress(Shell& shell, target::Recording& recording)
-      : shell_(shell),
-        first_(static_cast<uint64_t>(recording.status().value().kept.begin)),
-        start_(static_cast<uint64_t>(recording.now())) {}
-
-  void operator()(uint64_t moment) {
-    shell_.check_interrupt();
-    if (Clock::now() < next_report_) return;
-    next_report_ = Clock::now() + kInterval;
-    const uint64_t searched = start_ - std::clamp(moment, first_, start_);
-    say("[Searched {}% of the history before here]",
-        100 * searched / std::max<uint64_t>(start_ - first_, 1));
-    flush_output();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds kInterval{1};
-
-  Shell& shell_;
-  uint64_t first_;
-  uint64_t start_;
-  Clock::time_point next_report_ = Clock::now() + kInterval;
-};
+auto progress_teller(Shell& shell, target::Recording& recording) {
+  return [&shell, progress = engine::SearchProgress(recording, target::Heading::Backward)](
+             auto reached) mutable {
+    shell.check_interrupt();
+    if (const auto report = progress.report(static_cast<target::Moment>(reached))) {
+      say("{}", *report);
+      flush_output();
+    }
+  };
+}
 
 findings::ValueQuestion ask_about(Shell& shell, std::string_view expression) {
   engine::Debugger& debugger = shell.debugger();
@@ -83,7 +67,7 @@ void origin(Shell& shell, std::string_view expression) {
   engine::Debugger& debugger = shell.debugger();
   target::Recording& recording = debugger.recording();
   findings::ValueQuestion question = ask_about(shell, expression);
-  question.progress = SearchProgress(shell, recording);
+  question.progress = progress_teller(shell, recording);
   const engine::Thread thread = debugger.focus().thread();
 
   std::vector<Hop>& hops = shell.memory().hops;
@@ -137,10 +121,9 @@ void go_to_other_side(Shell& shell, std::string_view arguments) {
   target::Recording& recording = debugger.recording();
   const std::vector<findings::Party> parties = parties_to_race(debugger);
   const bool is_there = debugger.focus().thread().wave.id == target::WaveId{parties[1].wave};
-  SearchProgress progress(shell, recording);
-  travel_to(shell, engine::find_side_of_race(
-                       debugger.process(), recording, parties[is_there ? 0 : 1],
-                       [&](target::Moment moment) { progress(static_cast<uint64_t>(moment)); }));
+  travel_to(shell,
+            engine::find_side_of_race(debugger.process(), recording, parties[is_there ? 0 : 1],
+                                      progress_teller(shell, recording)));
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ void Reporter::report(findings::Kind kind, uint64_t site, uint64_t part, const D
   if (!kinds_.has(kind)) return;
   ++*receipt_for({kind, site, part}, [&](Finding& finding) {
        finding.culprit.site = site;
+       finding.is_in_call = true;
        describe(finding);
      }).count;
 }

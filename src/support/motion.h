@@ -7,7 +7,7 @@
 #include "support/address.h"
 #include "support/lane_mask.h"
 
-namespace wavestep::target {
+namespace wavestep {
 
 /// How a host thread or a wave is to move. Whatever the motion, it first executes the instruction
 /// that it stands on, even if that has a breakpoint, and any later breakpoint stops it.
@@ -35,4 +35,4 @@ struct Motion {
   }
 };
 
-}  // namespace wavestep::target
+}  // namespace wavestep
