@@ -38,6 +38,23 @@ Watching watching_for(const Workgroup& workgroup, unsigned index) {
           .stops = !dispatch.belongs_to_runtime};
 }
 
+class RecordedWorkgroup final : public JointListener {
+ public:
+  RecordedWorkgroup(Recorder* recorder, Workgroup& workgroup)
+      : recorder_(recorder), workgroup_(workgroup) {}
+
+  void wave_runs(unsigned wave) override { recorder_->wave_runs(workgroup_, wave); }
+  void wave_ran(unsigned wave, const RunResult& result) override {
+    recorder_->wave_ran(workgroup_, wave, result);
+    // The recorder has to know before the next wave runs.
+    if (result.reason == StopReason::Ended) workgroup_.waves[wave].phase = Phase::Ended;
+  }
+
+ private:
+  Recorder* recorder_;
+  Workgroup& workgroup_;
+};
+
 }  // namespace
 
 TurnOutcome TurnRunner::run(const Turn& turn, const std::atomic<unsigned>& holds) {
@@ -126,7 +143,7 @@ JointResult TurnRunner::run_together(const Turn& turn) {
   Workgroup& workgroup = *turn.workgroup;
   const std::span<ResidentWave> waves = workgroup.waves;
   const RunningDispatch& dispatch = *workgroup.dispatch;
-  if (dispatch.supervision->confinement || observer_ || lookout_ || recorder_ != nullptr) return {};
+  if (dispatch.supervision->confinement || observer_ || lookout_) return {};
   states_.resize(waves.size());
   for (size_t i = 0; i < waves.size(); ++i) {
     ResidentWave& wave = waves[i];
@@ -137,8 +154,10 @@ JointResult TurnRunner::run_together(const Turn& turn) {
     states_[i] = is_plain ? &wave.state : nullptr;
   }
   const Watching watching = watching_for(workgroup, 0);
-  const JointResult result = interpreter_->run_together(states_, workgroup.lds, turn.quantum,
-                                                        turn.quantum * waves.size(), watching);
+  RecordedWorkgroup recorded(recorder_, workgroup);
+  const JointResult result =
+      interpreter_->run_together(states_, workgroup.lds, turn.quantum, turn.quantum * waves.size(),
+                                 watching, recorder_ != nullptr ? &recorded : nullptr);
   workgroup.has_run = true;
   collect_hits(workgroup, watching);
   for (size_t i = 0; i < waves.size(); ++i) {

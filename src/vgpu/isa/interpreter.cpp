@@ -54,8 +54,9 @@ class Interpreter::Loop {
     x_.scrutiny = Scrutiny::None;
   }
 
+  template <bool IsHeard>
   JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
-                           uint64_t budget, const Watching& watching) {
+                           uint64_t budget, const Watching& watching, JointListener* listener) {
     invariant(x_.observation == nullptr, "observed waves run one by one");
     x_.memory.attach(lds, watching);
     uint64_t executed = 0;
@@ -63,12 +64,14 @@ class Interpreter::Loop {
       some_wait = false;
       for (unsigned index = 0; index < waves.size(); ++index) {
         if (waves[index] == nullptr) continue;
+        if constexpr (IsHeard) listener->wave_runs(index);
         x_.memory.enter(*waves[index], watching.wave + index);
         x_.attach(*waves[index]);
         left_ = quantum;
         while (run_traces() && left_ >= kLongestTrace) {
         }
         executed += quantum - left_;
+        if constexpr (IsHeard) listener->wave_ran(index, {x_.reason, quantum - left_});
         if (x_.reason == StopReason::Barrier) {
           some_wait = true;
         } else if (x_.reason == StopReason::Ended) {
@@ -199,8 +202,11 @@ RunResult Interpreter::run(WaveState& wave, ByteSpan lds, uint64_t budget, First
 }
 
 JointResult Interpreter::run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
-                                      uint64_t budget, const Watching& watching) {
-  return loop_->run_together(waves, lds, quantum, budget, watching);
+                                      uint64_t budget, const Watching& watching,
+                                      JointListener* listener) {
+  return listener != nullptr
+             ? loop_->run_together<true>(waves, lds, quantum, budget, watching, listener)
+             : loop_->run_together<false>(waves, lds, quantum, budget, watching, nullptr);
 }
 
 void Interpreter::observe(std::span<InstructionObserver* const> observers) {

@@ -32,6 +32,16 @@ struct JointResult {
   std::optional<RunResult> stop;  ///< Its last run. Nothing if it can run too, or all have ended.
 };
 
+/// Hears of each wave's run among those that go together.
+class JointListener {
+ public:
+  virtual void wave_runs(unsigned wave) = 0;
+  virtual void wave_ran(unsigned wave, const RunResult& result) = 0;
+
+ protected:
+  ~JointListener() = default;
+};
+
 /// What to do about a breakpoint at the pc where a run starts.
 enum class FirstBreakpoint : uint8_t { Stop, Ignore };
 
@@ -58,7 +68,8 @@ class Interpreter {
   /// as they only meet at barriers or end. A wave that has ended is null. No round begins past the
   /// `budget`. `watching` is for the first wave, and the others' ids follow.
   JointResult run_together(std::span<WaveState*> waves, ByteSpan lds, uint64_t quantum,
-                           uint64_t budget, const Watching& watching);
+                           uint64_t budget, const Watching& watching,
+                           JointListener* listener = nullptr);
 
   /// Has all later runs shown to these, in this order. While there are any, waves cannot be run
   /// together.

@@ -44,6 +44,9 @@ Epoch& History::begin_epoch() {
   Epoch next{.number = 1, .begin = 1, .dispatches = running_};
   if (!epochs_.empty()) {
     Epoch& last = current();
+    for (const PageUse& use : last.touches) {
+      if (use.is_written) memory_ -= use.region->find(use.address)->share_if_unchanged();
+    }
     last.participants.shrink_to_fit();
     last.slices.shrink_to_fit();
     last.inputs.shrink_to_fit();
@@ -51,6 +54,7 @@ Epoch& History::begin_epoch() {
     last.touches.shrink_to_fit();
     next.number = last.number + 1;
     next.begin = last.end + 1;
+    next.slices.reserve(last.slices.size());
     next.residents = last.residents;
     next.code_edition = last.code_edition;
   }

@@ -55,11 +55,11 @@ struct Participant : Seat {
 
 /// Instructions of one wave in a row.
 struct Slice {
-  uint32_t participant : 23 = 0;
-  uint32_t wave : 8 = 0;
-  uint32_t ends_by_itself : 1 = 0;  ///< With a barrier, or with the wave.
+  uint32_t participant = 0;
   uint32_t length = 0;
-  uint32_t check = 0;  ///< See `PagedMemory::check_of`.
+  uint16_t check = 0;  ///< See `PagedMemory::check_of`.
+  uint8_t wave = 0;
+  bool ends_by_itself = false;  ///< With a barrier, or with the wave.
 };
 
 /// Bytes that the host has stored in a page which waves had used before in the same epoch.

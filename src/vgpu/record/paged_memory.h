@@ -45,8 +45,8 @@ class PagedMemory : public GlobalMemory, protected PageLender {
   PageLender* lender() final { return this; }
 
   /// A digest of where the wave is, and of all the accesses so far in the epoch.
-  uint32_t check_of(const WaveState& wave) const {
-    return (digest_ + wave.pc + wave.exec() * 3) * kMultiplier >> 32;
+  uint16_t check_of(const WaveState& wave) const {
+    return (digest_ + wave.pc + wave.exec() * 3) * kMultiplier >> 48;
   }
 
  protected:

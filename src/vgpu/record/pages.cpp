@@ -1,6 +1,7 @@
 #include "vgpu/record/pages.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 
 namespace wavestep::vgpu::record {
@@ -24,6 +25,15 @@ const Version& Page::at(EpochNumber epoch) const {
 size_t Page::add(Version version) {
   const size_t own = versions_.empty() ? sizeof(Page) + kOverhead : 0;
   return own + memory_of(versions_.emplace_back(std::move(version)));
+}
+
+size_t Page::share_if_unchanged() {
+  if (versions().size() < 2) return 0;
+  Version &older = versions_.end()[-2], &newer = latest();
+  if (!newer.image || std::memcmp(older.bytes(), newer.bytes(), kPageSize) != 0) return 0;
+  older.shared = older.bytes();
+  newer.image = std::move(older.image);
+  return kPageSize;
 }
 
 size_t Page::forget_before(EpochNumber epoch) {

@@ -38,9 +38,10 @@ struct Version {
 
   EpochNumber epoch = 0;
   Author author = Author::Unknown;
-  std::unique_ptr<PageImage> image;  ///< Null for zeros.
+  std::unique_ptr<PageImage> image;  ///< Null for zeros, or if a later version has the same bytes.
+  const std::byte* shared = kZeroPage.data();
 
-  const std::byte* bytes() const { return image ? image->data() : kZeroPage.data(); }
+  const std::byte* bytes() const { return image ? image->data() : shared; }
 };
 
 /// A page that the GPU has used. Its first version also speaks for all the time before.
@@ -53,6 +54,9 @@ class Page {
 
   /// Gives the memory that this takes.
   size_t add(Version version);
+  /// Keeps one image for the last two versions if they are alike, and gives the memory that this
+  /// frees.
+  size_t share_if_unchanged();
   /// Drops what is over before `epoch` begins, and gives the memory that this frees.
   size_t forget_before(EpochNumber epoch);
   size_t memory() const;

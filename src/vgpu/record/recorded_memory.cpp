@@ -10,6 +10,8 @@ namespace {
 
 using Author = Version::Author;
 
+constexpr size_t kCacheLine = 64;
+
 bool are_equal(const std::byte* one, const std::byte* other, size_t size = kPageSize) {
   return std::memcmp(one, other, size) == 0;
 }
@@ -107,19 +109,27 @@ Page* RecordedMemory::update(Region& region, uint64_t address, EpochNumber epoch
   return &page;
 }
 
+// The host seldom stores to device memory under a kernel, and vector loads find that by themselves.
+bool RecordedMemory::is_due_for_a_look(const Region& region, const Page& page) const {
+  constexpr EpochNumber kEpochsBetweenLooks = 64;
+  return !region.mapping.is_vram || page.compared_in < history_.running().back()->first_epoch ||
+         history_.current().number - page.compared_in >= kEpochsBetweenLooks;
+}
+
 PagedMemory::Frame RecordedMemory::open(uint64_t address, bool for_writing) {
   history_.shrink_to(budget_);
   Region* const region = region_at(address);
   if (region == nullptr) return {};
   const EpochNumber epoch = history_.current().number;
   Page* page = region->find(address);
-  if (page == nullptr || page->opened_in != epoch) {
+  if (page == nullptr || (page->opened_in != epoch && is_due_for_a_look(*region, *page))) {
     // What a dispatch finds in a page was most likely put there for it.
-    const bool is_first_look = page == nullptr || page->compared_in < dispatch_->first_epoch;
-    page = update(*region, address, is_first_look ? dispatch_->first_epoch : epoch);
+    const bool is_first_use =
+        page == nullptr || std::max(page->compared_in, page->opened_in) < dispatch_->first_epoch;
+    page = update(*region, address, is_first_use ? dispatch_->first_epoch : epoch);
     if (page == nullptr) return {};
-    page->opened_in = epoch;
   }
+  page->opened_in = epoch;
   PageUse& use = history_.touch(*region, *page, address);
   if (for_writing && !std::exchange(use.is_written, true)) {
     history_.add_version(
@@ -132,9 +142,18 @@ PagedMemory::Frame RecordedMemory::open(uint64_t address, bool for_writing) {
 PageLender::Loan RecordedMemory::lend(uint64_t address, size_t size, Direction direction) {
   const Frame* const frame = frame_around(address, size, direction == Direction::Store);
   if (frame == nullptr || frame->real == nullptr) return {};
+  constexpr size_t kPiece = 32;
   const Loan loan{frame->image + address % kPageSize, frame->real + address % kPageSize};
-  const bool has_inputs = direction == Direction::Load && !are_equal(loan.bytes, loan.twin, size);
-  return has_inputs ? Loan{} : loan;
+  // The next page is about to be compared as a whole, and its image most likely comes next too.
+  for (size_t line = 0; line + kCacheLine <= size; line += kCacheLine) {
+    __builtin_prefetch(loan.twin + kPageSize + line);
+    __builtin_prefetch(loan.bytes + kPageSize + line);
+  }
+  if (direction == Direction::Store) return loan;
+  // The commonest small loan is compared without a call.
+  const bool is_current = size == kPiece ? are_equal(loan.bytes, loan.twin, kPiece)
+                                         : are_equal(loan.bytes, loan.twin, size);
+  return is_current ? loan : Loan{};
 }
 
 bool RecordedMemory::read_code(uint64_t address, ByteSpan out) {

@@ -10,9 +10,10 @@ namespace wavestep::vgpu::record {
 
 /// The memory of live waves, and the maker of pages' versions.
 ///
-/// Nobody sees the host store, so it is found out by comparison: of a whole page when an epoch
-/// first uses it, and of the very bytes before each load and atomic. Stores go to the real memory
-/// at once. Waves and host thus see each other exactly as they do without a recording.
+/// Nobody sees the host store, so it is found out by comparison: of a whole page when a dispatch
+/// first uses it and now and then after that, and of the very bytes before each load and atomic.
+/// Stores go to the real memory at once. Waves and host thus see each other exactly as they do
+/// without a recording.
 ///
 /// Private memory is none of the host's business, and belongs to the workgroups' images. Waves
 /// reach it directly.
@@ -62,6 +63,7 @@ class RecordedMemory final : public PagedMemory {
   /// Makes the page's latest version what it really holds, as from `epoch`. Null if it cannot be
   /// read.
   Page* update(Region& region, uint64_t address, EpochNumber epoch);
+  bool is_due_for_a_look(const Region& region, const Page& page) const;
   bool take_inputs(uint64_t address, size_t size);
   void log_inputs(uint64_t address, ByteView real);
 

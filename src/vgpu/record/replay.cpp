@@ -220,7 +220,7 @@ RunResult Replay::execute(WaveHandle wave, Tick until, const Watching& watching)
 
   const uint64_t rest = slice.length - done_in_slice_;
   RunResult result =
-      run(until - now_ < rest ? until - now_ : rest + (slice.ends_by_itself != 0 ? kSlack : 0));
+      run(until - now_ < rest ? until - now_ : rest + (slice.ends_by_itself ? kSlack : 0));
   // The slice shows that it was let in at a barrier of the whole grid.
   if (result.reason == StopReason::Yield && std::exchange(state.awaited_round, 0) != 0) {
     skip_instruction(state);

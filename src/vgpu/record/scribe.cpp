@@ -158,8 +158,10 @@ void Scribe::wave_ran(const Workgroup& workgroup, unsigned wave, const RunResult
 
   if (epoch.slices.empty() || epoch.slices.back().participant != running_->participant ||
       epoch.slices.back().wave != wave) {
-    epoch.slices.push_back({running_->participant, wave});
-    history_.charge(sizeof(Slice));
+    Slice& fresh = epoch.slices.emplace_back();
+    fresh.participant = running_->participant;
+    fresh.wave = wave;
+    history_.charge(sizeof fresh);
   }
   Slice& slice = epoch.slices.back();
   slice.length += result.executed;
