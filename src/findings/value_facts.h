@@ -40,6 +40,9 @@ struct MadeNan {
   bool is_constant = false;  ///< It is chosen and not computed, as in a routine's special cases.
   std::map<unsigned, std::string> arithmetic;  ///< By lane: "0 / 0".
   std::vector<Use> uses;
+  /// A moment ago, at an earlier instruction, these lanes made a NaN that is to be published too.
+  CodePlace forerunner;
+  LaneMask forerunners_lanes = 0;
 };
 
 /// At most 32 bits of a value, which stand for all of it: the exponent of a NaN or an infinity,
@@ -59,6 +62,9 @@ struct ValueQuestion {
   Bits bits;
   uint64_t before = 0;      ///< A moment at which they hold the value.
   bool is_special = false;  ///< A NaN or an infinity, which is followed through arithmetic too.
+  /// What the bits hold, if an atomic operation was the last to write them. For a special value
+  /// that is only whether it is a NaN.
+  std::optional<uint32_t> contents;
   /// Whether two places are in one call of a library's routine.
   std::function<bool(const CodePlace&, const CodePlace&)> share_routine;
   std::function<void(uint64_t moment)> progress;  ///< It may throw, to end the search.
@@ -82,6 +88,7 @@ struct ValueStep {
   CodePlace place;
   std::string arithmetic;  ///< "0 / 0", for floats that are computed.
   Bits from;
+  bool is_extremum = false;  ///< An atomic operation that keeps the least or the greatest.
 };
 
 }  // namespace wavestep::findings

@@ -9,6 +9,7 @@ from harness import at, debug, direct_only, hip
 pytestmark = direct_only("only the virtual GPU records and looks for NaNs")
 LEVELS = ["-O0", "-O2"]
 ONE_NAN, JOURNEYS, NANS = "nan_origin.hip", "origin/journeys.hip", "origin/nans.hip"
+ROUTINES = "origin/routines.hip"
 THE_NANS_STORY = """
 host[37] = nan
   1  copied from the GPU by hipMemcpy at nan_origin.hip:27
@@ -133,3 +134,24 @@ def test_the_other_side_of_a_race_can_be_visited(opt):
     session.expect("error: race", '"origin race" travels', "[In the past")
     assert first == again, session.text
     assert {first, other} == {at("bugs/shared_race.hip", side) for side in ("bug", "other")}
+
+
+@pytest.mark.parametrize("opt", LEVELS)
+def test_a_routine_that_replaces_its_nan_with_a_constant_is_caught(opt):
+    session = debug(hip(ROUTINES, opt), "catch nan", "run", *["continue"] * 9)
+    caught = re.findall(r"Catchpoint 1 \(NaN.* at (.*)", session.text)
+    labels = ["remainder", "area", "sine", "quotient", "sum"]
+    assert sorted(caught) == sorted(at(ROUTINES, label) for label in labels), session.text
+
+
+@pytest.mark.parametrize("opt", LEVELS)
+def test_routines_and_atomics_do_not_hide_an_origin(opt):
+    quotient = f"first made at {at(ROUTINES, 'quotient')}, from 0 / 0"
+    expected = {"passed": quotient, "widened": quotient,
+                "remainder": f"first made at {at(ROUTINES, 'remainder')}",
+                "sum": f"first made at {at(ROUTINES, 'sum')}",
+                "greatest": f"{at(ROUTINES, 'greatest')}, block (0,0,0) thread (73,0,0)"}
+    session = at_report(ROUTINES, opt, *(f"origin out->{name}" for name in expected))
+    for name, text in expected.items():
+        assert text in re.search(rf"^out->{name} = .*\n((?: .*\n)+)", session.text, re.M)[1], \
+            session.text

@@ -31,7 +31,10 @@ LaneMask lanes_that_matter(const Program& program, const findings::MadeNan& nan)
   for (const Use& use : nan.uses) {
     if ((use.lanes & ~lanes) != 0 && matters(program, maker, use)) lanes |= use.lanes;
   }
-  return lanes;
+  // One call of a routine may make several on the way to its result.
+  const bool is_sequel =
+      nan.forerunners_lanes != 0 && maker.shares_routine_with(UsersPlace(program, nan.forerunner));
+  return is_sequel ? lanes & ~nan.forerunners_lanes : lanes;
 }
 
 std::string describe_nan(const Program& program, const findings::MadeNan& nan, unsigned lane) {

@@ -10,6 +10,7 @@
 #include "engine/provenance/memory_story.h"
 #include "engine/provenance/users_place.h"
 #include "support/format.h"
+#include "support/scope_exit.h"
 
 namespace wavestep::engine {
 namespace {
@@ -40,6 +41,7 @@ class Search {
   bool follow_host_memory();
   bool follow_wave(const target::Wave& wave, std::span<const ValueStep> steps,
                    bool is_in_register = false);
+  bool follow_update(const Encounter& update, bool is_extremum);
   bool follow_other_writer(const std::optional<Encounter>& write);
   bool follow_movement(const wire::Movement& movement, std::optional<Moment> moment);
   bool end_in_wave(const target::Wave& wave, const ValueStep& step);
@@ -56,9 +58,10 @@ class Search {
   std::vector<ValueStep> backtrack(const target::Wave& wave, Moment before);
   std::optional<Encounter> last_write(const Bits& bits, Moment before);
   Moment moment_of(const wire::Movement& copy, const Bits& source);
-  Moment first_special_moment(const Encounter& update);
+  Moment first_moment_with_contents(const Encounter& update);
   std::optional<Bytes> read(const Bits& bits, Moment moment);
-  bool is_special_at(Moment moment);
+  /// As `ValueQuestion::contents`.
+  std::optional<uint32_t> contents_at(Moment moment);
   bool is_hosts_own(uint64_t address, Moment moment);
 
   const PastDispatch& dispatch_of(const target::Wave& wave) {
@@ -139,15 +142,21 @@ bool Search::follow_memory() {
     return end_unwritten();  // The loader has put it there.
 
   const std::vector<ValueStep> steps = backtrack(write->wave, next(write->moment));
-  // Atomic operations keep a NaN that is there already, and there may be millions of them.
-  if (question_.is_special && !steps.empty() && steps.front().kind == Kind::Updated) {
-    reader_ = write->wave;
-    if (is_special_at(write->moment)) {
-      moment_ = first_special_moment(*write);
-      return true;
-    }
+  if (steps.empty() || steps.front().kind != Kind::Updated) return follow_wave(write->wave, steps);
+  return follow_update(*write, steps.front().is_extremum);
+}
+
+bool Search::follow_update(const Encounter& update, bool is_extremum) {
+  reader_ = update.wave;
+  const ScopeExit forget([&] { question_.contents.reset(); });
+  question_.contents = contents_at(next(update.moment));
+  if (!question_.contents || contents_at(update.moment) != question_.contents) {
+    return follow_wave(update.wave, backtrack(update.wave, next(update.moment)));
   }
-  return follow_wave(write->wave, steps);
+  // It has changed nothing, and there may be millions like it.
+  moment_ =
+      question_.is_special || is_extremum ? first_moment_with_contents(update) : update.moment;
+  return true;
 }
 
 bool Search::follow_other_writer(const std::optional<Encounter>& write) {
@@ -288,8 +297,8 @@ bool Search::end_in_wave(const target::Wave& wave, const ValueStep& step) {
   // The last step of a routine means nothing to its caller, unless it went wrong.
   if (!step.arithmetic.empty() && (question_.is_special || details.empty()))
     details += ", from " + step.arithmetic;
-  if (step.kind == Kind::Constant && (!question_.is_special || details.empty()))
-    return end("a constant in the code");
+  if (step.kind == Kind::Constant && !question_.is_special) return end("a constant in the code");
+  if (step.kind == Kind::Constant && details.empty()) details = ", as a constant in the code";
   tell(wave, step,
        strfmt("{} at {}", question_.is_special ? "first made" : "computed", place.position()),
        details);
@@ -356,17 +365,17 @@ Moment Search::moment_of(const wire::Movement& copy, const Bits& source) {
   }
 }
 
-// Within one dispatch, an accumulator that has become special is taken to stay so.
-Moment Search::first_special_moment(const Encounter& update) {
+// Within one dispatch, a NaN, an infinity or an extreme value is taken not to come twice.
+Moment Search::first_moment_with_contents(const Encounter& update) {
   const Moment begin =
       std::max(dispatch_of(update.wave).period.begin, recording_.status().value().kept.begin);
-  if (is_special_at(begin)) return begin;
-  auto finite = static_cast<uint64_t>(begin), special = static_cast<uint64_t>(update.moment);
-  while (special - finite > 1) {
-    const uint64_t middle = std::midpoint(finite, special);
-    (is_special_at(Moment{middle}) ? special : finite) = middle;
+  if (contents_at(begin) == question_.contents) return begin;
+  auto without = static_cast<uint64_t>(begin), with = static_cast<uint64_t>(update.moment);
+  while (with - without > 1) {
+    const uint64_t middle = std::midpoint(without, with);
+    (contents_at(Moment{middle}) == question_.contents ? with : without) = middle;
   }
-  return Moment{special};
+  return Moment{with};
 }
 
 std::optional<Bytes> Search::read(const Bits& bits, Moment moment) {
@@ -380,9 +389,14 @@ std::optional<Bytes> Search::read(const Bits& bits, Moment moment) {
   return count == bytes.size() ? std::optional(bytes) : std::nullopt;
 }
 
-bool Search::is_special_at(Moment moment) {
+std::optional<uint32_t> Search::contents_at(Moment moment) {
   const std::optional<Bytes> bytes = read(bits(), moment);
-  return bytes && (~to_unsigned(*bytes) >> bits().position & first_lanes(bits().width)) == 0;
+  if (!bytes) return std::nullopt;
+  const uint64_t all = first_lanes(bits().width),
+                 field = to_unsigned(*bytes) >> bits().position & all;
+  if (!question_.is_special) return field;
+  if (field != all) return std::nullopt;
+  return to_unsigned(*bytes) >> (std::max(bits().position, 1U) - 1) & 1;
 }
 
 bool Search::is_hosts_own(uint64_t address, Moment moment) {

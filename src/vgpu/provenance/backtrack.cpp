@@ -18,6 +18,7 @@ using Kind = ValueStep::Kind;
 /// How far a factor may be from its product and still be seen to be a reciprocal.
 constexpr unsigned kLongestDivision = 64;
 constexpr size_t kNone = SIZE_MAX;
+constexpr unsigned kNoSlot = kSlotCount;
 
 AddressSpace space_of(const Touch& touch) {
   return touch.space == Space::Global  ? AddressSpace::Global
@@ -55,6 +56,11 @@ Span span_in(const Touch& touch, unsigned lane, const Bits& bits) {
 
 unsigned shift_of(const Instruction& in) {
   return in.operation->movement.part == Part::HighHalf ? 16 : 0;
+}
+
+/// It is below the exponent, and tells a NaN from an infinity.
+Cell quiet_bit_of(const Cell& exponent) {
+  return {exponent.slot, exponent.lane, std::max(exponent.position, 1U) - 1, 1};
 }
 
 bool is_named(const Instruction& in, std::initializer_list<std::string_view> parts) {
@@ -95,6 +101,7 @@ class Backtrack {
   Role examine(const Instruction& in);
   Role examine_store(const Trial& trial);
   Role examine_atomic(const Trial& trial, const Touch& touch, LaneMask lanes);
+  std::optional<uint32_t> contents_of(const Cell& cell, const WaveState& wave) const;
   Role examine_load(const Trial& trial);
   Role examine_operation(const Trial& trial);
   Role examine_arithmetic(const Trial& trial, const Number& result, double value);
@@ -128,6 +135,7 @@ class Backtrack {
   unsigned lane_;  ///< The last that had it.
   bool indexes_registers_ = false;
   std::optional<ValueStep> choice_;  ///< The earliest that has passed the value on unchanged.
+  unsigned condition_of_choice_ = kNoSlot;  ///< Its slot.
   std::vector<ValueStep> steps_;
 };
 
@@ -219,20 +227,35 @@ void Backtrack::follow_stored(const Trial& trial, const Touch& touch, unsigned l
 
 Backtrack::Role Backtrack::examine_atomic(const Trial& trial, const Touch& touch, LaneMask lanes) {
   const AtomicEffect effect = effect_of_atomic(*trial.instruction.operation);
-  const Bits bits = memory_;
-  bool is_passed = touch.stored && effect <= AtomicEffect::Compares;
-  if (is_passed) follow_stored(trial, touch, lane_);
-  // An accumulator that was finite becomes special by an operand that is.
-  for (; question_.is_special && touch.stored && lanes != 0; lanes &= lanes - 1) {
-    follow_stored(trial, touch, std::countr_zero(lanes));
-    if (cell_->read(trial.before) != first_lanes(bits.width)) continue;
-    is_passed = true;
-    break;
-  }
+  const bool is_extremum = is_named(trial.instruction, {"min", "max"});
   // The data of a compare-and-swap in LDS is either of two operands, as the target has it.
-  if (effect == AtomicEffect::Compares && touch.space == Space::Local) is_passed = false;
-  if (steps_.empty()) steps_.push_back(step_here(Kind::Updated));
-  return is_passed ? Role::Passes : end(Kind::Computed);
+  const bool has_data =
+      touch.stored && (effect != AtomicEffect::Compares || touch.space != Space::Local);
+  bool is_passed = has_data && effect == AtomicEffect::Replaces;
+  if (is_passed) follow_stored(trial, touch, lane_);
+  // Otherwise the value is that of the first lane that offered it, if any did.
+  const unsigned last = lane_;
+  const bool may_pass = question_.is_special || is_extremum || effect == AtomicEffect::Compares;
+  for (; has_data && may_pass && !is_passed && lanes != 0; lanes &= lanes - 1) {
+    follow_stored(trial, touch, std::countr_zero(lanes));
+    is_passed = contents_of(*cell_, trial.before) == question_.contents;
+  }
+  if (!is_passed) lane_ = last;
+  if (steps_.empty()) {
+    steps_.push_back(step_here(Kind::Updated));
+    steps_.back().is_extremum = is_extremum;
+  }
+  if (is_passed) return Role::Passes;
+  const bool is_sum_of_infinities =
+      question_.is_special && question_.contents == 1U && is_named(trial.instruction, {"_add"});
+  return end(Kind::Computed, is_sum_of_infinities ? "inf + -inf" : "");
+}
+
+/// As `ValueQuestion::contents`.
+std::optional<uint32_t> Backtrack::contents_of(const Cell& cell, const WaveState& wave) const {
+  if (!question_.is_special) return cell.read(wave);
+  if (cell.read(wave) != first_lanes(cell.width)) return std::nullopt;
+  return quiet_bit_of(cell).read(wave);
 }
 
 Backtrack::Role Backtrack::examine_load(const Trial& trial) {
@@ -272,6 +295,7 @@ Backtrack::Role Backtrack::examine_operation(const Trial& trial) {
     if (!source || is_division || !std::isfinite(value))
       return examine_arithmetic(trial, result, value);
   }
+  if (is_choice(in)) condition_of_choice_ = slot_of(File::Scalar, in.sources[2].value);
   if (!source) {
     const bool is_copy = is_choice(in) || is_named(in, {"_mov", "v_accvgpr_write"});
     return is_copy ? end_at_constant(trial) : end(Kind::Computed);
@@ -324,27 +348,34 @@ size_t Backtrack::reciprocal_among(std::span<const Operand> factors) {
 }
 
 Backtrack::Role Backtrack::end_at_constant(const Trial& trial) {
-  if (is_choice(trial.instruction)) choice_.reset();
-  const ValueStep choice = choice_.value_or(step_here(Kind::Constant));
-  if (question_.is_special) {
-    // Below the exponent is the bit that makes a NaN quiet.
-    const Cell quiet{cell_->slot, cell_->lane, std::max(cell_->position, 1U) - 1, 1};
-    if (follow_tested_argument(choice, quiet.read(bench_.run(trial)) != 0)) return Role::Passes;
+  if (is_choice(trial.instruction)) {
+    choice_.reset();
+  } else if (!choice_) {
+    condition_of_choice_ = kNoSlot;
   }
+  const ValueStep choice = choice_.value_or(step_here(Kind::Constant));
+  if (question_.is_special &&
+      follow_tested_argument(choice, quiet_bit_of(*cell_).read(bench_.run(trial)) != 0))
+    return Role::Passes;
   steps_.push_back(choice);
   return Role::Ends;
 }
 
 // A routine that is given a NaN or an infinity often tests for that, and gives back a constant.
 bool Backtrack::follow_tested_argument(const ValueStep& choice, bool is_nan) {
+  // An optimiser may have taken the choice out of the routine.
+  unsigned condition = condition_of_choice_;
   auto walk = std::make_unique<BackwardWalk>(past_, choice.moment);
   for (unsigned count = 0; count < kLongestRoutine && walk->step(); ++count) {
     const Executed here = walk->position();
     const Instruction* in = walk->instruction();
     if (in == nullptr || here.pc == choice.place.pc) break;
-    if (in->dual || !has_lane(here.exec, choice.lane) ||
+    if (in->dual) continue;
+    const bool decides = condition != kNoSlot && writes(*in, condition);
+    if (decides) condition = kNoSlot;
+    if (!has_lane(here.exec, choice.lane) ||
         signature_of(*in->operation).arithmetic != Arithmetic::Compare ||
-        !question_.share_routine(choice.place, place_of(walk->state(), here.pc))) {
+        (!decides && !question_.share_routine(choice.place, place_of(walk->state(), here.pc)))) {
       continue;
     }
     const std::vector<Operand> operands =

@@ -126,6 +126,11 @@ void NanFate::after_instruction() {
       if (std::isnan(result.read(wave))) mark(result);
     }
     const unsigned slot = slot_of(in.destination.file, in.destination.index);
+    // A routine that has made a NaN gives back a constant one in its place.
+    for_each_lane(is_choice(in) && !is_constant_ ? reader.lanes : 0, [&](unsigned lane) {
+      if (const Cell result{slot, lane}; is_nan_constant(result.read(wave)))
+        mark({Format::Float, result});
+    });
     const LaneMask passed = reader.lanes & marked_lanes(slot, result_registers(in, wave));
     // Unoptimised code leaves stale values in the unused halves of integers' operands.
     if (signature_of(*in.operation).sources[0]) {

@@ -6,8 +6,6 @@
 namespace wavestep::vgpu::provenance {
 namespace {
 
-bool is_nan_constant(uint32_t bits) { return bits == 0x7fc0'0000 || bits == 0x7ff8'0000; }
-
 bool is_in(const RegisterSet& registers, const Source& source) {
   return source.file <= File::Scalar && registers.test(slot_of(source.file, source.value));
 }
@@ -89,6 +87,7 @@ LaneMask lanes_that_get_constant(Execution& x, const Instruction& in, const NanM
 void remember(const Instruction& in, const WaveState& wave, Arithmetic arithmetic,
               NanMemory& memory) {
   if (++memory.since_test > kLongestRoutine) memory.testers = 0;
+  if (++memory.since_making > kLongestRoutine) memory.publishers = 0;
   if (in.destination.file > File::Scalar) return;
   const bool is_constant = holds_nan_constant(memory, in.sources[0]) && is_move(in);
   const unsigned slot = slot_of(in.destination.file, in.destination.index);
@@ -96,6 +95,21 @@ void remember(const Instruction& in, const WaveState& wave, Arithmetic arithmeti
     memory.constants.set(slot + i, is_constant);
     memory.reciprocals.set(slot + i, arithmetic == Arithmetic::Reciprocal);
   }
+}
+
+void follow_forerunner(findings::MadeNan& made, NanMemory& memory) {
+  if (memory.last_maker.pc < made.place.pc) {
+    made.forerunner = memory.last_maker;
+    made.forerunners_lanes = memory.publishers;
+  }
+  LaneMask publishers = 0;
+  for (const findings::MadeNan::Use& use : made.uses) {
+    if (use.kind == findings::MadeNan::Use::Kind::Published) publishers |= use.lanes;
+  }
+  if (publishers == 0) return;
+  memory.last_maker = made.place;
+  memory.publishers = publishers;
+  memory.since_making = 0;
 }
 
 std::string describe_making(const Instruction& in, std::span<const Operand> operands,
@@ -130,7 +144,9 @@ std::optional<findings::MadeNan> NanLookout::examine(Execution& x, const Instruc
     made = examine_arithmetic(x, in, lds, memory);
   }
   remember(in, *x.wave, signature.arithmetic, memory);
-  return made && !made->uses.empty() ? made : std::nullopt;
+  if (!made || made->uses.empty()) return std::nullopt;
+  follow_forerunner(*made, memory);
+  return made;
 }
 
 std::optional<findings::MadeNan> NanLookout::examine_arithmetic(Execution& x, const Instruction& in,

@@ -14,6 +14,10 @@ struct NanMemory {
   /// A routine that is given a NaN may give back one of its own, which is no new one.
   LaneMask testers = 0;
   unsigned since_test = 0;
+  /// See `MadeNan::forerunner`.
+  findings::CodePlace last_maker;
+  LaneMask publishers = 0;
+  unsigned since_making = 0;
 };
 
 /// Looks at instructions before they run, for those that make a NaN.

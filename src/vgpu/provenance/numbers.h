@@ -20,6 +20,9 @@ constexpr unsigned kLongestRoutine = 4000;
 
 findings::CodePlace place_of(const WaveState& wave, uint64_t pc);
 
+/// As a float, or as the top of a double.
+constexpr bool is_nan_constant(uint32_t bits) { return bits == 0x7fc0'0000 || bits == 0x7ff8'0000; }
+
 /// Whether it passes on one of two operands.
 bool is_choice(const Instruction& in);
 

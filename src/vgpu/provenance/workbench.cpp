@@ -117,6 +117,13 @@ std::optional<Cell> Workbench::source_of(const Trial& trial, const Cell& target)
       }
     });
   }
+  // The mask that clears a sign has the exponent of a NaN.
+  if (sources.size() > 1) {
+    std::erase_if(sources, [&](const Cell& source) {
+      const uint32_t whole = Cell{source.slot, source.lane}.read(trial.before);
+      return whole == 0x7fff'ffff || whole == 0x7fff'7fff || whole == 0x7fff;
+    });
+  }
   // A sum of zeros comes from neither of them more than from the other.
   return sources.size() == 1 ? std::optional(sources.front()) : std::nullopt;
 }
