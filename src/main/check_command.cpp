@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "engine/check/reports.h"
+#include "engine/control/signals.h"
 #include "main/check_progress.h"
 #include "support/error.h"
 #include "target/virtual/checking.h"
@@ -88,7 +89,8 @@ std::string text_of(std::span<const Report> reports) {
   return text;
 }
 
-std::string summary_of(std::span<const Report> reports, engine::Reports& run, bool has_faulted) {
+std::string summary_of(std::span<const Report> reports, engine::Reports& run, int status,
+                       bool has_faulted) {
   const size_t suppressed = std::ranges::count(reports, true, &Report::is_suppressed);
   const size_t found = reports.size() - suppressed;
   std::string text =
@@ -97,8 +99,11 @@ std::string summary_of(std::span<const Report> reports, engine::Reports& run, bo
   if (run.progress().launches == 0) text += "; the program launched no kernel";
   if (std::ranges::count(reports, findings::Kind::Hang, &Report::kind) != 0) {
     text += "; the program hung and was ended";
+  } else if (has_faulted) {
+    text += "; the program faulted and was ended";
+  } else if (WIFSIGNALED(status)) {
+    text += "; the program was ended by " + engine::signal_name(WTERMSIG(status));
   }
-  if (has_faulted) text += "; the program faulted and was ended";
   return strfmt("wavestep: {}.\n", text);
 }
 
@@ -126,7 +131,7 @@ int check_command(const CheckOptions& options) {
     if (!is_sarif) std::fputs(text.c_str(), stderr);  // So that the run is not lost.
     throw;
   }
-  std::fputs(summary_of(found, *reports, has_faulted).c_str(), stderr);
+  std::fputs(summary_of(found, *reports, status, has_faulted).c_str(), stderr);
   return text.empty() ? exit_as(status) : 1;
 }
 

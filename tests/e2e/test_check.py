@@ -151,6 +151,10 @@ def test_checks_that_begin_late_say_what_they_miss_and_can_end():
         "exited normally").lacks("error:")
 
 
+def test_the_summary_says_that_a_run_was_cut_short():
+    wavestep("check", "sh", "-c", "kill -TERM $$").expect("no findings", "was ended by SIGTERM")
+
+
 def test_check_flags_belong_to_check():
     wavestep("run", "--only=race", "true").expect('is an option of "wavestep check"')
     wavestep("check", "--gpu=hardware", "true").expect("needs the virtual GPU")

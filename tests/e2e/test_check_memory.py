@@ -65,6 +65,7 @@ UNINITIALIZED = {
     "bit_field": "a branch depends on",
     "shuffled": COMPUTED,
     "packed_half": COMPUTED,
+    "one_lane": "at offset 160 ",
 }
 
 

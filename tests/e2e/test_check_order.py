@@ -16,7 +16,7 @@ BARRIERS = ["skipped_barrier", "uneven_loop", "two_callers"]
 RACES = {
     WAVES: ["reverse", "transpose", "late_writer", "early_sum", "unfinished_maximum", "not_atomic",
             "same_slot", "in_place", "bytes", "variable", "managed", "unfenced", "early_flag",
-            "two_locks"],
+            "two_locks", "first_use"],
     STREAMS: ["lucky", "blocking_streams", "wait_before_record", "wrong_stream", "upload",
               "download", "copies", "missing_edge", "captured_fork"],
 }

@@ -63,8 +63,11 @@ class Narrator {
     note_address();
     note_culprit(culprit);
     std::multiset<std::string> places{identity_of(culprit.spot)};
+    std::vector<std::string> accesses{name_access(culprit)};
     for (const Party& party : finding_.others) {
       const Actor other = identify(party);
+      if (finding_.kind == findings::Kind::Uninitialized) accesses.clear();
+      accesses.push_back(name_access(other));
       report_.parties.push_back(party);
       note_other(party, other, culprit);
       places.insert(identity_of(other.spot));
@@ -77,7 +80,7 @@ class Narrator {
     for (const std::string& text : finding_.notes) report_.notes.push_back({with_memory(text)});
     note_approximate_lines();
     std::string identity = strfmt("{} {}", name_of(finding_.kind), tell_apart(culprit, places));
-    return {std::move(report_), std::move(identity)};
+    return {std::move(report_), std::move(identity), std::move(accesses)};
   }
 
  private:
@@ -89,6 +92,11 @@ class Narrator {
     uint64_t site = 0;
     std::optional<std::string> graph_node;
   };
+
+  std::string name_access(const Actor& actor) const {
+    const Object object = object_.value_or(Object());
+    return strfmt("{} {} {}", identity_of(actor.spot), object.variable, object.allocated_at);
+  }
 
   Actor identify(const Party& party) {
     Actor actor{.site = party.site};

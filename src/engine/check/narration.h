@@ -12,6 +12,9 @@ struct Narration {
   Report report;
   /// The same for findings that are one bug, such as the copies of a line in an unrolled loop.
   std::string identity;
+  /// Each names a line and the memory that it uses: the two sides of a race, or the load of what
+  /// was never written.
+  std::vector<std::string> accesses;
 };
 
 /// Puts a finding into the user's terms, while its process still runs.

@@ -41,10 +41,13 @@ findings::Receipt Reports::add(Narration narration, const findings::Finding& fin
       report.kind != Hang) {
     bad_accesses_.insert(finding.culprit.pc);
   }
+  if (report.kind == Race)
+    racing_accesses_.insert(narration.accesses.begin(), narration.accesses.end());
   Entry*& entry = by_identity_[(report.is_suppressed ? "-" : "+") + narration.identity];
   if (entry != nullptr) return {&entry->count};
 
   entry = &entries_.emplace_back(report);
+  if (report.kind == Uninitialized) entry->unwritten_access = narration.accesses.back();
   const bool stops = audience_ == Audience::Debugger && !report.is_suppressed;
   if (!stops) return {&entry->count};
   if (finding.wave != 0 && finding.wave != finding.culprit.wave) {
@@ -60,6 +63,7 @@ std::vector<Report> Reports::all() const {
   const std::lock_guard lock(mutex_);
   std::vector<Report> reports;
   for (const Entry& entry : entries_ | std::views::drop(forgotten_)) {
+    if (racing_accesses_.contains(entry.unwritten_access)) continue;
     // The check may not have got round to counting a new one.
     reports.emplace_back(entry.report).count = std::max<uint64_t>(entry.count, 1);
   }
@@ -88,6 +92,7 @@ void Reports::clear() {
   by_identity_.clear();
   news_.clear();
   bad_accesses_.clear();
+  racing_accesses_.clear();
 }
 
 }  // namespace wavestep::engine

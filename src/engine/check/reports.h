@@ -54,7 +54,8 @@ class Reports : public std::enable_shared_from_this<Reports> {
   findings::Receipt add(Narration narration, const findings::Finding& finding);
 
   findings::Progress& progress() { return progress_; }
-  /// In the order in which they were found.
+  /// In the order in which they were found. A load that races is not also reported for having come
+  /// before the store.
   std::vector<Report> all() const;
   /// Whether a bad access has been reported at this instruction.
   bool has_bad_access_at(uint64_t pc) const;
@@ -70,6 +71,7 @@ class Reports : public std::enable_shared_from_this<Reports> {
 
     Report report;
     std::atomic<uint64_t> count = 0;
+    std::string unwritten_access;  ///< See `Narration::accesses`.
   };
 
   const Audience audience_;
@@ -82,6 +84,7 @@ class Reports : public std::enable_shared_from_this<Reports> {
   std::map<std::string, Entry*> by_identity_;
   std::deque<News> news_;
   std::set<uint64_t> bad_accesses_;
+  std::set<std::string> racing_accesses_;
 };
 
 }  // namespace wavestep::engine

@@ -9,31 +9,28 @@
 namespace wavestep::vgpu {
 namespace {
 
-constexpr uint64_t kAll = ~uint64_t{0}, kSign = uint64_t{1} << 63;
-constexpr Bits kAnything{0, kAll, true};
+constexpr uint64_t kSign = uint64_t{1} << 63;
 
 uint64_t least(Bits x) { return x.value & ~x.unknown; }
 uint64_t greatest(Bits x) { return x.value | x.unknown; }
 
-Bits computed(uint64_t value, uint64_t unknown) { return {value, unknown, unknown != 0}; }
+Bits computed(uint64_t value, uint64_t unknown) { return {value, unknown, unknown}; }
+Bits computed_if(bool condition, Bits x) { return condition ? computed(x.value, x.unknown) : x; }
 
 /// Applies a function that only moves, copies or clears bits.
 template <class Move>
 Bits moved(Bits x, Move move) {
-  const uint64_t unknown = move(x.unknown);
-  return {move(x.value), unknown, x.is_computed && unknown != 0};
+  return {move(x.value), move(x.unknown), move(x.computed)};
 }
 
 /// Of two operands, bit by bit. Unknown bits that meet have been computed with.
 Bits combined(Bits x, Bits y, uint64_t value, uint64_t unknown) {
-  const auto brings_computed = [&](Bits z) { return z.is_computed && (z.unknown & unknown) != 0; };
-  return {value, unknown, brings_computed(x) || brings_computed(y) || (x.unknown & y.unknown) != 0};
+  return {value, unknown, (x.computed | y.computed | (x.unknown & y.unknown)) & unknown};
 }
 
 Bits exclusive_or(Bits x, Bits y) {
-  Bits result = combined(x, y, x.value ^ y.value, x.unknown | y.unknown);
-  result.is_computed |= ((x.unknown & y.value) | (y.unknown & x.value)) != 0;
-  return result;
+  return computed_if(((x.unknown & y.value) | (y.unknown & x.value)) != 0,
+                     combined(x, y, x.value ^ y.value, x.unknown | y.unknown));
 }
 
 /// Compilers also add to join fields, and to count in the topmost field of a word.
@@ -46,9 +43,9 @@ bool is_only_carried_along(Bits x, Bits other) {
 
 Bits sum(Bits x, Bits y) {
   const uint64_t carries = (least(x) + least(y)) ^ (greatest(x) + greatest(y));
-  Bits result = combined(x, y, x.value + y.value, x.unknown | y.unknown | carries);
-  result.is_computed |= !is_only_carried_along(x, y) || !is_only_carried_along(y, x);
-  return result;
+  const Bits result = combined(x, y, x.value + y.value, x.unknown | y.unknown | carries);
+  return computed_if(
+      result.computed != 0 || !is_only_carried_along(x, y) || !is_only_carried_along(y, x), result);
 }
 
 Bits difference(Bits x, Bits y) {
@@ -67,13 +64,12 @@ Bits product(Bits x, Bits y) {
 Bits shifted(Term term, Bits x, Bits count) {
   if (count.unknown != 0) return kAnything;
   const unsigned by = count.value % 64;
-  Bits result = moved(x, [&](uint64_t bits) -> uint64_t {
+  const Bits result = moved(x, [&](uint64_t bits) -> uint64_t {
     if (term == Term::ShiftRightSigned) return static_cast<int64_t>(bits) >> by;
     return term == Term::ShiftRight ? bits >> by : bits << by;
   });
   // Copies shift by whole bytes. Any other count is how a compiler multiplies or divides.
-  result.is_computed |= term != Term::Place && by % 8 != 0 && result.unknown != 0;
-  return result;
+  return computed_if(term != Term::Place && by % 8 != 0, result);
 }
 
 Bits equal(Bits x, Bits y) {
@@ -171,7 +167,7 @@ Bits Bits::field(unsigned position, unsigned width, bool is_signed) const {
 
 Bits joined(Bits rest, Bits part, unsigned position) {
   return {rest.value | part.value << position, rest.unknown | part.unknown << position,
-          rest.is_computed || part.is_computed};
+          rest.computed | part.computed << position};
 }
 
 Bits evaluate(const Formula& formula, const Leaves& leaves) {

@@ -11,13 +11,16 @@ namespace wavestep::vgpu {
 struct Bits {
   uint64_t value = 0;
   uint64_t unknown = 0;
-  /// The unknown bits were not just moved or masked, but went through arithmetic or a comparison.
-  bool is_computed = false;
+  /// Those of them that were not just moved or masked, but went through arithmetic or a comparison.
+  uint64_t computed = 0;
 
   /// The low `width` bits.
   Bits cut(unsigned width) const;
   Bits field(unsigned position, unsigned width, bool is_signed = false) const;
 };
+
+/// A value of which nothing is known.
+constexpr Bits kAnything{0, UINT64_MAX, UINT64_MAX};
 
 /// What the leaves of a formula stand for.
 struct Leaves {

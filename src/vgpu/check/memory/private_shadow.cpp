@@ -31,6 +31,7 @@ void PrivateShadow::store(uint64_t offset, unsigned count, unsigned lane, Bits v
     const unsigned position = at % 4 * 8;
     Bits rest = dword.in_lane(lane);
     rest.unknown &= ~(first_lanes(part * 8) << position);
+    rest.computed &= rest.unknown;
     const Bits stored = value.field(done * 8, part * 8);
     const Bits bits = joined(rest.cut(32), stored, position);
     if (bits.unknown == 0) {

@@ -40,7 +40,7 @@ Bits selected(Bits whole, unsigned width, const Source& source) {
 /// Puts a result into a part of its register.
 Bits placed(Bits part, Field field, Unused unused, Bits before) {
   const uint64_t kept = unused == Unused::Kept ? ~(first_lanes(field.width) << field.position) : 0;
-  const Bits rest{0, before.unknown & kept, before.is_computed && (before.unknown & kept) != 0};
+  const Bits rest{0, before.unknown & kept, before.computed & kept};
   return joined(rest, part.field(0, field.width, unused == Unused::SignExtended), field.position);
 }
 
@@ -105,7 +105,7 @@ class Propagation {
     if (!source.negate && !source.absolute) return bits;
     const uint64_t sign = uint64_t{1} << (width - 1);
     bits.value = (source.absolute ? bits.value & ~sign : bits.value) ^ (source.negate ? sign : 0);
-    bits.is_computed = bits.unknown != 0;
+    bits.computed = bits.unknown;
     return bits;
   }
 
@@ -203,6 +203,7 @@ class Propagation {
       from = source_lanes(x_, in_, 0);
       std::tie(written, tainted) =
           follow_lanes(*from, suspects(in_.sources[0], operation_.sources[0].dwords, kAllLanes));
+      origin_.lanes.reset();
     }
     for (unsigned index = from ? 1 : 0; index < 3; ++index) {
       const unsigned dwords = is_mask(index) ? mask_dwords() : operation_.sources[index].dwords;
@@ -227,7 +228,7 @@ class Propagation {
       Bits result = leaves.result = result_of(leaves);
       if (result.unknown != 0 && (in_.output.clamp || in_.output.scale != 0) &&
           dependence_.shape == Shape::Lanewise)
-        result = Bits{0, UINT64_MAX, true}.cut(width_of(operation_.result));
+        result = kAnything.cut(width_of(operation_.result));
       if (is_part) {
         result = placed(result, vgpu::field_of(in_.output.select), in_.output.unused,
                         dword_of(destination, 0, lane));
@@ -255,9 +256,10 @@ class Propagation {
     LaneMask lost = dependence_.moved != 0 ? suspects(in_.sources[0], 1, written) : 0;
     // Lanes that send, and do not fetch, may reach any other.
     if (lost != 0 && operation_.name == "ds_permute_b32") lost = written;
+    origin_.lanes.reset();
     Marks result{.origin = origin_};
     for_each_lane(tainted, [&](unsigned lane) { result.set(lane, dword_of(data, 0, from[lane])); });
-    for_each_lane(lost, [&](unsigned lane) { result.set(lane, {0, UINT32_MAX, true}); });
+    for_each_lane(lost, [&](unsigned lane) { result.set(lane, kAnything.cut(32)); });
     registers_.merge(result_slot(), written, result);
   }
 
@@ -268,6 +270,8 @@ class Propagation {
 
   void read_lane() {
     suspects(in_.sources[0], 1, kAllLanes);
+    origin_ = origin_.for_lane(chosen_lane());
+    origin_.lanes.reset();
     set_scalars(result_slot(), 1, dword_of(in_.sources[0], 0, chosen_lane()));
   }
 

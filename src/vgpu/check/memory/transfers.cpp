@@ -34,6 +34,18 @@ Origin origin_of(const Access& access, unsigned lane, unsigned dword) {
       .return_address = access.wave.calls.empty() ? 0 : access.wave.calls.back().return_address};
 }
 
+/// Its addresses are those of the first unknown bytes.
+Origin origin_of(const Access& access, const Marks& loaded, unsigned dword) {
+  const auto lanes = std::make_shared<Origin::Lanes>(Origin::Lanes{loaded.lanes});
+  for_each_lane(loaded.lanes, [&](unsigned lane) {
+    lanes->addresses[lane] =
+        access.address(lane) + 4 * dword + std::countr_zero(loaded.bits[lane]) / 8;
+  });
+  Origin origin = origin_of(access, std::countr_zero(loaded.lanes), dword);
+  origin.lanes = lanes;
+  return origin.for_lane(origin.lane);
+}
+
 bool stores_marks(const Access& access, const RegisterShadow& registers) {
   if (access.registers.file == File::None) return false;
   const unsigned first = slot_of(access.registers.file, access.registers.index);
@@ -62,7 +74,7 @@ class SharedTransfer {
       Marks marks;
       for_each_lane(lanes, [&](unsigned lane) { marks.set(lane, {0, unwritten(lane, dword)}); });
       if (marks.lanes == 0) continue;
-      marks.origin = origin_of(access_, std::countr_zero(marks.lanes), dword);
+      marks.origin = origin_of(access_, marks, dword);
       mark_loaded(access_, dword, marks, registers);
     }
   }
@@ -148,7 +160,7 @@ void load_private(const Access& access, LaneMask lanes, const PrivateShadow& mem
                                 marks.origin));
   });
   if (marks.lanes == 0) return;
-  if (marks.origin.pc == 0) marks.origin = origin_of(access, std::countr_zero(marks.lanes), dword);
+  if (marks.origin.pc == 0) marks.origin = origin_of(access, marks, dword);
   mark_loaded(access, dword, marks, registers);
 }
 
@@ -218,7 +230,7 @@ void mark_overhang(const Access& access, LaneMask lanes, uint64_t end, RegisterS
       const uint64_t inside = end - std::min(end, access.address(lane) + 4 * dword);
       // Even to copy them is a finding.
       if (inside < 4)
-        marks.set(lane, Bits{0, ~first_lanes(8 * inside), true}.cut(8 * bytes_in(access, dword)));
+        marks.set(lane, joined({}, kAnything, 8 * inside).cut(8 * bytes_in(access, dword)));
     });
     mark_loaded(access, dword, marks, registers);
   }

@@ -187,8 +187,8 @@ Verdict WaveCheck::before_instruction(Execution& x, const Instruction& in) {
 }
 
 Verdict WaveCheck::report(const Use& use, uint64_t pc) {
-  const Origin& origin = use.origin;
-  if (origin.is_overhang) return bounds_.report_overhang(use);
+  if (use.origin.is_overhang) return bounds_.report_overhang(use);
+  const Origin origin = use.origin.for_lane(std::countr_zero(use.lanes));
 
   // What one load has brought is one bug, however many uses it reaches.
   auto& reported = wave_->reported;

@@ -104,8 +104,9 @@ bool RaceDetector::read_races_with(const Stamp& read, const Stamp& write, bool i
   // LDS has no cache, so no bit tells an atomic load there.
   if (is_local && !load->nature.has_source) return false;
   // A look before an update, as in a loop of compare-and-swap or a test before atomicMax.
+  // In a loop that was unrolled, the update may be an earlier copy of the look's own.
   const Site& update = *site_of(write);
-  return update.nature.is_sum || !load->precedes(update);
+  return update.nature.is_sum || !(load->precedes(update) || load->nature.leads_to_update);
 }
 
 bool RaceDetector::stores_race(const Stamp& earlier, const Access* access) {

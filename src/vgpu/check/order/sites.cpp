@@ -12,6 +12,21 @@ bool mentions_any(std::string_view name, std::initializer_list<std::string_view>
   return std::ranges::any_of(words, [&](auto word) { return name.find(word) != name.npos; });
 }
 
+bool is_sum(std::string_view name) { return mentions_any(name, {"add", "sub", "inc", "dec"}); }
+
+bool leads_to_update(const CodeCache& code, uint64_t pc) {
+  constexpr unsigned kLongestTest = 24;
+  for (unsigned count = 0; count < kLongestTest; ++count) {
+    const std::optional<Instruction> in = code.decode_at(pc);
+    if (!in || in->operation == nullptr ||
+        mentions_any(in->operation->name, {"s_endpgm", "s_barrier"}))
+      break;
+    if (in->operation->movement.direction == Direction::Atomic) return !is_sum(in->operation->name);
+    pc = in->next_address();
+  }
+  return false;
+}
+
 std::vector<uint64_t> path_to(const Site& site) {
   std::vector<uint64_t> path(site.return_addresses.rbegin(), site.return_addresses.rend());
   path.push_back(site.pc);
@@ -61,7 +76,8 @@ void Sites::examine(Site& site) {
   site.nature = {.has_source = source.is_known,
                  .is_exchange = mentions_any(name, {"swap", "cmpst", "xchg"}) &&
                                 source.atomicity != Atomicity::Arithmetic,
-                 .is_sum = mentions_any(name, {"add", "sub", "inc", "dec"})};
+                 .leads_to_update = leads_to_update(machine_.code, site.pc),
+                 .is_sum = is_sum(name)};
   const bool is_store = !name.empty() && in->operation->movement.direction == Direction::Store;
   if (source.atomicity != Atomicity::None || (is_store && source.is_near_exchange) ||
       is_poll(machine_.code, site.pc)) {

@@ -19,8 +19,9 @@ struct Site {
   /// What takes debug information or a look at the code to find out.
   struct Nature {
     bool has_source = false;
-    bool is_exchange = false;  ///< A swap, or a compare-and-swap that is not part of a sum.
-    bool is_sum = false;       ///< It adds or subtracts, and its outcome depends on all of them.
+    bool is_exchange = false;      ///< A swap, or a compare-and-swap that is not part of a sum.
+    bool leads_to_update = false;  ///< An atomic other than a sum comes shortly after it.
+    bool is_sum = false;  ///< It adds or subtracts, and its outcome depends on all of them.
   };
 
   /// Whether it comes earlier in the code, calls counted in.

@@ -272,6 +272,30 @@ void runtime_services() {
   speak<<<1, 1>>>(data + 63);
 }
 
+__global__ void use_one(const int* in, int* out) {
+  const int value = in[threadIdx.x];
+  if (threadIdx.x == 40) out[0] = value + 1;  // @one_lane
+}
+void one_lane() { use_one<<<1, 64>>>(input(64), fresh(1)); }
+
+__global__ void paint(uchar4* pixels) {
+  pixels[threadIdx.x].x = threadIdx.x;
+  pixels[threadIdx.x].y = 1;
+  pixels[threadIdx.x].z = 2;
+}
+__global__ void tint(const uchar4* in, uchar4* out) {
+  uchar4 pixel = in[threadIdx.x];
+  pixel.x += 3;
+  pixel.y *= 2;
+  pixel.z = 255 - pixel.z;
+  out[threadIdx.x] = pixel;
+}
+void copied_byte() {
+  uchar4* const pixels = fresh<uchar4>(64);
+  paint<<<1, 64>>>(pixels);
+  tint<<<1, 64>>>(pixels, fresh<uchar4>(64));
+}
+
 int main(int argc, char** argv) {
   return run_cases(
       argc, argv,
@@ -280,5 +304,6 @@ int main(int argc, char** argv) {
        CASE(short_copy),  CASE(short_fill),       CASE(half_managed),  CASE(through_copies),
        CASE(shared_bins), CASE(shared_leftovers), CASE(private_array), CASE(old_frame),
        CASE(bit_field),   CASE(shuffled),         CASE(packed_half),   CASE(padding),
-       CASE(discarded),   CASE(host_stores),      CASE(runtime_services)});
+       CASE(discarded),   CASE(host_stores),      CASE(runtime_services), CASE(one_lane),
+       CASE(copied_byte)});
 }

@@ -38,6 +38,16 @@ __global__ void transpose(int* out) {
 }
 LAUNCH_TWINS(transpose, 1, dim3(16, 16))
 
+// The first wave reads what is still unwritten, which is no second bug.
+template <bool Fixed>
+__global__ void first_use(int* out) {
+  __shared__ int tile[128];
+  tile[threadIdx.x] = out[threadIdx.x];  // @first_use
+  if (Fixed) __syncthreads();
+  out[threadIdx.x] = 2 * tile[127 - threadIdx.x];  // @first_use_other
+}
+LAUNCH_TWINS(first_use, 1, 128)
+
 // Only the last wave writes, so every read comes before it in an ordinary run.
 template <bool Fixed>
 __global__ void late_writer(int* out) {
@@ -309,6 +319,15 @@ void run_grid_sync() {
   CHECK(hipLaunchCooperativeKernel(reinterpret_cast<void*>(grid_sync), 4, 128, arguments, 0, nullptr));
 }
 
+__global__ void unrolled_peeks(int* out) {
+#pragma unroll
+  for (int edge = 0; edge < 4; ++edge) {
+    const int node = (threadIdx.x * 4 + edge + blockIdx.x) % 256;
+    if (out[node] == 0 && atomicCAS(&out[node], 0, 1) == 0) atomicAdd(&out[256], 1);
+  }
+}
+LAUNCH(unrolled_peeks, 4, 64)
+
 __global__ void library(int* out) {
   if (threadIdx.x % 64 != 0) return;
   int* const memory = static_cast<int*>(malloc(64));
@@ -328,5 +347,6 @@ int main(int argc, char** argv) {
                     TWINS(two_locks), TWINS(skipped_barrier), TWINS(uneven_loop), TWINS(two_callers),
                     CORRECT(early_return), CORRECT(lockstep), CORRECT(same_value), CORRECT(exchanges),
                     CORRECT(peeks), CORRECT(shared_flag), CORRECT(chain), CORRECT(last_block),
-                    CORRECT(own_grid_barrier), CORRECT(grid_sync), CORRECT(library)});
+                    CORRECT(own_grid_barrier), CORRECT(grid_sync), CORRECT(library),
+                    TWINS(first_use), CORRECT(unrolled_peeks)});
 }
