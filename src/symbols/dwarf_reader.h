@@ -48,6 +48,7 @@ struct LineRow {
   bool ends_prologue : 1 = false;
   bool ends_sequence : 1 = false;
   bool has_discriminator : 1 = false;
+  bool follows_gap : 1 = false;  ///< Code with line 0. Set by `LineTable`.
 };
 
 struct LineFile {

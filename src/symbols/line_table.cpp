@@ -50,6 +50,7 @@ void LineTable::add_sequence(std::span<const LineRow> sequence) {
     if (has_statement_here && !row.is_statement && row.file != kept->file) continue;
     has_statement_here = has_statement_here || row.is_statement;
     rows_.push_back(row);
+    rows_.back().follows_gap = &row != sequence.data() && (&row)[-1].line == 0;
     kept = &row;
   }
   rows_.push_back(sequence.back());

@@ -177,9 +177,16 @@ std::optional<LineEntry> Module::line_at(uint64_t address) const {
   const auto match = unit != nullptr ? unit->lines().at(address) : std::nullopt;
   const SourceFile* file = match ? unit->file(match->row->file) : nullptr;
   if (file == nullptr) return std::nullopt;
+  // In GPU code the head of a loop begins with a gap, after which clang 15 marks no statement.
+  const auto resumes_line = [&] {
+    if (!match->row->follows_gap || architecture() == Architecture::X86) return false;
+    const Function* const function = function_at(address);
+    return function != nullptr && !function->is_optimized;
+  };
   return LineEntry{.source = {file, match->row->line},
                    .range = match->range,
-                   .is_statement = match->row->is_statement && match->row->address == address,
+                   .is_statement = match->row->address == address &&
+                                   (match->row->is_statement || resumes_line()),
                    .is_borrowed = unit->lines().has_no_line(address)};
 }
 

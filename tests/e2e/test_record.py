@@ -28,6 +28,38 @@ def test_steps_back_undo_steps_forward_in_the_focused_lane():
                    "out[4] = 3545, out[5] = 65", "exited normally")
 
 
+def test_steps_visit_the_head_of_a_loop_in_each_round():
+    source = "debug/loops.hip"
+    labels = ["begin", *["while", "while_body"] * 2, "while", *["for", "for_body"] * 2, "for",
+              "end"]
+    lines = [line_of(source, label) for label in labels]
+    steps = len(lines) - 1
+    session = debug(hip(source), "record", f"tbreak {at(source, 'begin')}", "run",
+                    *["next"] * steps, *["reverse-next"] * steps)
+    assert lines_shown(session.text) == lines + lines[-2::-1], session.text
+
+
+def test_a_step_back_enters_the_wave_that_has_just_ended():
+    source = "debug/loops.hip"
+    debug(hip(source), "record", f"tbreak {at(source, 'end')}", "run", "next", "next",
+          "echo BACK\n", "reverse-next", "reverse-next", "print n").expect(
+        "BACK", "In the past", "// @end", "$1 = 4").lacks("has exited. See")
+
+
+def test_a_watchpoint_on_the_hosts_own_memory_is_said_to_have_no_past():
+    debug(hip(NAN), "record", f"break {at(NAN, 'report')}", "run", "watch -location host[37]",
+          "reverse-continue").expect("Watchpoint 2 is on the host's own memory")
+
+
+@pytest.mark.parametrize("opt", ["-O0", "-O2"])
+def test_accesses_of_every_shape_are_recorded_and_replayed(opt):
+    # The first replay has whole traces, and the second looks at each instruction.
+    debug(hip("debug/shapes.hip", opt), "record", "start", "break exit", "continue",
+          "catch launch if 0", "reverse-continue", "catch nan", "continue", "continue").expect(
+        "No more reverse-execution history", "This is the present", "moved 1, handed over 1",
+        "exited normally").lacks("differs")
+
+
 def test_steps_back_cross_a_barrier_and_an_ended_wave():
     debug(hip(PAST), "record", f"break {at(PAST, 'done')}", "run",
           f"break {at(PAST, 'after')} if threadIdx.x == 70", "reverse-continue",

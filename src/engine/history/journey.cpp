@@ -5,6 +5,7 @@
 #include <csignal>
 #include <ranges>
 
+#include "support/format.h"
 #include "support/whole_wave_mode.h"
 
 namespace wavestep::engine {
@@ -30,6 +31,14 @@ void hide_whole_wave_mode(Process& process, const Thread& wave, std::span<Footpr
     footprint.active_lanes &= really_active;
     before = &footprint;
   }
+}
+
+bool is_beyond_gpu(Process& process, const Watchpoint& watch) {
+  return std::ranges::any_of(watch.inputs(), [&](const WatchInput& input) {
+    std::byte first{};
+    return input.is_subject && input.address.space == AddressSpace::Global &&
+           process.gpu().read_global(input.address.offset, {&first, 1}) == 0;
+  });
 }
 
 }  // namespace
@@ -113,6 +122,7 @@ void Journey::follow_trail_back() {
 }
 
 void Journey::end_of_trail_back() {
+  if (!last_ && !process_.is_alive(traveller_)) return go_to_nearest_wave();
   const uint64_t pc = last_ ? last_->pc : process_.pc(traveller_);
   const bool is_at_birth =
       status_.begins_with_program || pc == process_.dispatch_of(traveller_.wave).entry_address;
@@ -200,6 +210,14 @@ Stop Journey::end_of_history(Moment end) {
   if (status_.has_forgotten) {
     stop.detail +=
         "\nOlder history was dropped to stay within the limit. See \"set record memory-limit\".";
+  }
+  for (const auto& [number, breakpoint] : parts_.breakpoints.all()) {
+    if (breakpoint.is_enabled && breakpoint.watch && is_beyond_gpu(process_, *breakpoint.watch)) {
+      stop.detail += strfmt(
+          "\nWatchpoint {} is on the host's own memory, which is not recorded. \"origin\" follows "
+          "a copy into it.",
+          number);
+    }
   }
   return stop;
 }

@@ -182,9 +182,11 @@ class LineStepBack final : public Retreat {
 
 }  // namespace
 
+std::unique_ptr<Retreat> to_last_instruction() { return std::make_unique<ToShallower>(UINT32_MAX); }
+
 std::unique_ptr<Retreat> step_instruction_back(Stack& stack, Calls calls) {
-  return std::make_unique<ToShallower>(
-      calls == Calls::Enter ? UINT32_MAX : depth_of(stack, stack.innermost()) + 1);
+  if (calls == Calls::Enter) return to_last_instruction();
+  return std::make_unique<ToShallower>(depth_of(stack, stack.innermost()) + 1);
 }
 
 std::unique_ptr<Retreat> step_line_back(Stack& stack, Calls calls) {

@@ -31,6 +31,8 @@ class Retreat {
 
 // A host thread has no past, so from there each of these goes to the GPU's last instruction.
 
+/// Any step back from a wave that has ended.
+std::unique_ptr<Retreat> to_last_instruction();
 /// `reverse-stepi` and `reverse-nexti`.
 std::unique_ptr<Retreat> step_instruction_back(Stack& stack, Calls calls);
 /// `reverse-step` and `reverse-next`.

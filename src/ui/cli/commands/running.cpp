@@ -120,7 +120,7 @@ using StepMaker = std::function<void(Shell&, Errand&)>;
 /// In the background, each step starts the next as it ends.
 void take_steps(Shell& shell, const StepMaker& make, int64_t count, Errand errand) {
   for (; count > 0; --count) {
-    live_view(shell);
+    shell.debugger().require_live_process();
     make(shell, errand);
     if (errand.is_background && count > 1) {
       errand.on_arrival = [=](Shell& shell) {
@@ -137,10 +137,19 @@ void take_steps(Shell& shell, std::string_view arguments, const StepMaker& make)
   take_steps(shell, make, count, {.is_background = is_background});
 }
 
+/// Gives whether the errand is to go back into the selected wave, which has ended.
+bool retreats_into_ended_wave(Shell& shell, Errand& errand) {
+  const engine::Focus& focus = shell.debugger().focus();
+  if (!errand.is_reverse || !focus.thread().is_wave() || focus.is_alive()) return false;
+  errand.retreat = engine::to_last_instruction();
+  return true;
+}
+
 void step_lines(Shell& shell, std::string_view arguments, Calls calls, Way way) {
   take_steps(shell, arguments, [calls, way](Shell& shell, Errand& errand) {
-    const engine::View view = shell.frame_view();
     errand.is_reverse = is_backward(shell, way);
+    if (retreats_into_ended_wave(shell, errand)) return;
+    const engine::View view = shell.frame_view();
     if (errand.is_reverse) {
       errand.retreat = engine::step_line_back(view.stack(), calls);
       return;
@@ -157,8 +166,10 @@ void step_lines(Shell& shell, std::string_view arguments, Calls calls, Way way) 
 void step_instructions(Shell& shell, std::string_view arguments, Calls calls, Way way) {
   take_steps(shell, arguments, [calls, way](Shell& shell, Errand& errand) {
     errand.is_reverse = is_backward(shell, way);
+    if (retreats_into_ended_wave(shell, errand)) return;
+    const engine::View view = shell.frame_view();
     if (errand.is_reverse) {
-      errand.retreat = engine::step_instruction_back(shell.frame_view().stack(), calls);
+      errand.retreat = engine::step_instruction_back(view.stack(), calls);
     } else {
       errand.controller = engine::step_instruction(calls);
     }
