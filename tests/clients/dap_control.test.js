@@ -186,6 +186,15 @@ test('a spinning kernel can be paused, and takes a breakpoint while it runs', as
   assert.match(editor.printed('stdout'), /first is 6/);
 });
 
+test('in all-stop mode a thread that runs alone counts as all running', async (context) => {
+  const editor = await stopAt(context, KERNELS, 'spin', { args: ['spin'] });
+  const { threadId } = editor.stopped;
+  assert.deepEqual(await editor.ask('continue', { threadId, singleThread: true }), { allThreadsContinued: true });
+  assert.equal((await editor.go('pause')).allThreadsStopped, true);
+  await editor.evaluated('kill', 'repl');
+  assert.doesNotMatch(editor.printed('console') + editor.printed('stderr'), /not being run/);
+});
+
 test('in non-stop mode a wave stops and goes on alone', async (context) => {
   const editor = await stopAt(context, KERNELS, 'spin', { args: ['spin'], initCommands: ['set non-stop on'] });
   const { threadId, allThreadsStopped } = editor.stopped;

@@ -358,6 +358,8 @@ def test_what_eclipse_sends_beside_its_console():
         assert wave in [thread["id"] for thread in mi("-list-thread-groups i1")["threads"]]
 
         console.sendline("break descend")
+        while not mi.all("=breakpoint-created"):
+            mi.read()
         console.sendline("continue")
         assert mi.next_stop()["frame"]["func"] == "descend"
         assert mi.all("=breakpoint-created")[0]["bkpt"]["number"] == "2"
@@ -366,3 +368,13 @@ def test_what_eclipse_sends_beside_its_console():
         console.expect(pexpect.EOF)
     os.close(master)
     os.close(slave)
+
+
+def test_a_step_that_never_ends_can_be_interrupted():
+    with Session("--args", hip("debug/kernels.hip", "-O2"), "spin") as mi:
+        mi("-gdb-set mi-async on")
+        mi(f"-break-insert -t {at('debug/kernels.hip', 'spin')}")
+        mi.run("-exec-run")
+        mi.send("-exec-next", "^running")
+        mi("-exec-interrupt")
+        assert mi.next_stop()["reason"] == "signal-received"

@@ -17,6 +17,8 @@ using Reason = Stop::Reason;
 
 std::optional<Stop> RunControl::poll() {
   if (journey_) return go_on_with_journey();
+  const Clock::time_point deadline = Clock::now() + kLongestPoll;
+  has_broken_off_ = false;
   // The hold ends only once nothing is left to report, so that queued stops cost no resume.
   for (bool has_news = is_resumed_; has_news;) {
     if (end_) return end_;
@@ -28,7 +30,9 @@ std::optional<Stop> RunControl::poll() {
     if (try_step_alone()) continue;
     set_held(false);
     host_ran_at_ = Clock::now();
-    has_news = take_events();
+    // A step in a loop can make events without end.
+    has_broken_off_ = host_ran_at_ > deadline;
+    has_news = !has_broken_off_ && take_events();
   }
   return std::nullopt;
 }

@@ -93,7 +93,7 @@ class RunControl final : public CallRunner {
   bool is_anything_running() const { return is_resumed_; }
   bool has_ended() const { return end_.has_value(); }
 
-  /// Deals with what has happened so far. Never blocks.
+  /// Deals with what has happened so far, for a limited time. Never blocks.
   std::optional<Stop> poll();
   /// Blocks until `poll` may have more to do, or `other_fd` is readable. Gives whether that is.
   bool sleep(int other_fd = -1);
@@ -105,6 +105,9 @@ class RunControl final : public CallRunner {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  /// Long enough for most steps and journeys, and short enough for a front end that has more to do.
+  static constexpr std::chrono::milliseconds kLongestPoll{20};
 
   struct Parked {
     int signal = 0;
@@ -207,6 +210,7 @@ class RunControl final : public CallRunner {
   std::optional<Thread> interruption_;  ///< In all-stop mode, the thread to show it in.
   bool awaited_ = false;                ///< `wait` may give up on a wave.
   bool may_step_alone_ = false;
+  bool has_broken_off_ = false;  ///< `poll` has more to do.
   Clock::time_point host_ran_at_;
   bool may_gather_ = false;
   std::optional<Gathering> gathering_;

@@ -76,11 +76,9 @@ void RunControl::settle_after_travel() {
 }
 
 std::optional<Stop> RunControl::go_on_with_journey() {
-  // Long enough for most journeys, and short enough for a front end that has more to do.
-  constexpr std::chrono::milliseconds kLongestStretch{20};
   std::optional<Stop> stop;
   try {
-    for (const auto end = Clock::now() + kLongestStretch; !stop && Clock::now() < end;) {
+    for (const auto end = Clock::now() + kLongestPoll; !stop && Clock::now() < end;) {
       eventfd_t count = 0;
       stop = eventfd_read(parts_.interrupt_fd, &count) == 0 ? journey_->interrupt()
                                                             : journey_->advance();

@@ -219,8 +219,8 @@ Json StopTeller::explain_hits(const Stop& stop) {
 }
 
 void StopTeller::show_focus(const std::string& reason, const std::string& description) {
-  const engine::KnownThread thread = session_.debugger().focus().thread();
   if (!untold_.empty() || !session_.debugger().view().has_frame()) return;
+  const engine::KnownThread thread = session_.debugger().focus().thread();
   tell_of_process();
   // A client that sees a second thread stop may resume it unasked.
   if (is_shown_stopped_ && !session_.is_non_stop())

@@ -20,6 +20,7 @@ class Connection final : public cli::Channel {
 
   void serve_until_readable(int fd, const std::function<void()>& redraw) override {
     interpreter_.begin();
+    interpreter_.tell_news();  // Of the command that was typed at the prompt.
     for (;;) {
       const bool listens = interpreter_.takes_commands() && !link_->is_at_end();
       // With no events asked for, the output still says when the front end has gone.

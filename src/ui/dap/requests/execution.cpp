@@ -38,7 +38,8 @@ Json continue_program(Session& session, const Arguments& arguments) {
     throw NotStopped();
   }
   resume(session, arguments, session.is_non_stop() && !is_alone ? "continue -a" : "continue");
-  return {{"allThreadsContinued", !is_alone}};
+  // In all-stop mode, no thread can be examined while any runs.
+  return {{"allThreadsContinued", !is_alone || !session.is_non_stop()}};
 }
 
 Json step_out(Session& session, const Arguments& arguments) {
