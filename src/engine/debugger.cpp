@@ -159,7 +159,7 @@ void Debugger::attach(pid_t id) {
     gpu = backends_.make_gpu(program_.gpu_architecture());
   }
   begin_run(std::move(host), std::move(gpu));
-  is_attached_ = true;
+  is_attached_ = surroundings_.may_miss_gpu_code = true;
   if (wants_checks(control_settings_)) {
     observer_.warning("Checks are on, but they cover only a process that \"run\" has started.");
   }
@@ -174,6 +174,7 @@ void Debugger::begin_run(std::unique_ptr<target::Host> host, std::unique_ptr<tar
   Process& process = run_->process;
   surroundings_.process = &process;
   surroundings_.calls = &run_->control;
+  surroundings_.may_miss_gpu_code = !is_live();
   breakpoints_.process_started(run_->sites, run_->watch_sites);
   run_->focus.emplace(surroundings_, run_->control, Thread::of_host(process.host().pid()));
   try {

@@ -173,6 +173,21 @@ def test_corrupt_core_names_the_cause(faulted, tmp_path):
     examine("-c", tmp_path).expect("is not a regular file")
 
 
+def test_a_core_does_not_replace_a_program(tmp_path):
+    program = Path(shutil.copy(host(HOST_SOURCE), tmp_path))
+    debug(program, "run", f"gcore {program}").expect("it would replace a program")
+    assert program.read_bytes() == host(HOST_SOURCE).read_bytes()
+
+
+def test_a_device_variable_that_a_core_lacks_is_unknown(tmp_path):
+    skip_without_linux_cores()
+    source = "debug/loops.hip"
+    debug(hip(source), f"break {at(source, 'done')}", "run", "signal SIGABRT", cwd=tmp_path,
+          preexec_fn=allow_cores)
+    core, = tmp_path.glob("core*")
+    examine(hip(source), core, commands=["print rounds"]).expect("out of reach").lacks("$1 = 1")
+
+
 def test_failed_write_leaves_the_old_file(tmp_path):
     core = tmp_path / "core"
     core.write_text("old")

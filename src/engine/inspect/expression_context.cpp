@@ -99,6 +99,9 @@ Value ExpressionContext::read_static(const Image& image, const Variable& variabl
     }
     return Value::at(variable.type, image.module->locate(variable, {frame(), image.bias, pc}));
   }
+  if (surroundings_.process != nullptr && surroundings_.may_miss_gpu_code && !variable.constant) {
+    return Value::unknown(variable.type, "its GPU code is not loaded, or is out of reach");
+  }
   // Until its code object is loaded, a device variable has the value that it is going to start
   // with.
   FramelessAccess file(nullptr, image.module.get());

@@ -21,6 +21,9 @@ struct Surroundings {
   values::Store& store;
   Process* process = nullptr;  ///< Both null while the program is not running.
   CallRunner* calls = nullptr;
+  /// The process has run without the debugger, or is in a core, so it may have loaded GPU code that
+  /// the debugger does not know of.
+  bool may_miss_gpu_code = false;
 };
 
 }  // namespace wavestep::engine

@@ -20,7 +20,7 @@ using Ranges = std::vector<AddressRange>;
 
 /// Shorter gaps are holes in the file. Longer ones end a segment, so that the file stays small even
 /// when it is copied by a tool that fills holes.
-constexpr uint64_t kLongestHole = uint64_t{1} << 20;
+constexpr uint64_t kLongestHole = uint64_t{1} << 16;
 
 void append(Ranges& ranges, AddressRange range) {
   if (!ranges.empty() && ranges.back().end == range.begin) {

@@ -1,5 +1,6 @@
 #include "target/core/output_file.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,11 +10,21 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "support/error.h"
 #include "target/core/notes.h"
 
 namespace wavestep::target::core {
+namespace {
+
+bool is_program(const std::string& path) {
+  Elf64_Ehdr header{};
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
+  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type != ET_CORE;
+}
+
+}  // namespace
 
 OutputFile::OutputFile(std::string path)
     : path_(std::move(path)), partial_path_(path_ + ".partial-XXXXXX") {
@@ -21,6 +32,7 @@ OutputFile::OutputFile(std::string path)
   if (struct stat status{}; stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     fail("Cannot write the core file {}: it exists and is not a regular file.", path_);
   }
+  if (is_program(path_)) fail("Cannot write the core file {}: it would replace a program.", path_);
   file_.reset(mkostemp(partial_path_.data(), O_CLOEXEC));
   check(static_cast<bool>(file_));
 }
