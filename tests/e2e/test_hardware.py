@@ -30,6 +30,16 @@ def test_the_declarations_agree_with_the_librarys_header():
                     "-"], input=dbgapi_header.source(), text=True, check=True)
 
 
+@pytest.mark.skipif(BACKEND != "dbgapi", reason="it needs the virtual GPU and amd-dbgapi")
+def test_a_gpu_that_the_library_does_not_know_is_refused():
+    program = hip(REPLAYED, arch="gfx942")
+    report = wavestep("doctor", "--gpu=virtual", "--backend=dbgapi", program)
+    if "amd-dbgapi 0.70" not in report.text:
+        pytest.skip("later libraries know every target of the virtual GPU")
+    assert report.expect("does not know the gfx942").status == 1
+    debug(program, "run").expect("does not know the gfx942").lacks("exited")
+
+
 @pytest.mark.parametrize("minor, complaint", [
     (68, "is amd-dbgapi 0.68.2, and Wavestep knows only versions 0.70, "),
     (81, "is amd-dbgapi 0.81.2, and"), (77, "amd-dbgapi has no function amd_dbgapi_")])

@@ -94,6 +94,12 @@ Finding probe_permissions(const std::vector<Node>& nodes) {
   return finding;
 }
 
+std::optional<std::string> lack_in(const Library& library, const std::string& processor) {
+  if (library.architectures().contains(processor)) return std::nullopt;
+  return strfmt("amd-dbgapi {} does not know the {}; install that of a later ROCm.",
+                library.version(), processor);
+}
+
 SystemGpu describe(const Node& node, const Library* library) {
   const uint64_t capability = node.property("capability");
   SystemGpu gpu{processor_of_version(node.property("gfx_target_version")), node.gpu_id};
@@ -104,9 +110,8 @@ SystemGpu describe(const Node& node, const Library* library) {
   } else if ((capability & kHasDebugFirmware) == 0) {
     gpu.problem = strfmt("The firmware of the {} is too old for debugging; update linux-firmware.",
                          gpu.architecture);
-  } else if (library != nullptr && !library->architectures().contains(gpu.architecture)) {
-    gpu.problem = strfmt("amd-dbgapi {} does not know the {}; install that of a later ROCm.",
-                         library->version(), gpu.architecture);
+  } else if (library != nullptr) {
+    gpu.problem = lack_in(*library, gpu.architecture).value_or("");
   }
   return gpu;
 }
@@ -123,6 +128,10 @@ std::optional<std::string> Hardware::obstacle() const {
 }
 
 bool has_driver() { return std::ifstream(strfmt("{}/generation_id", kTopology)).is_open(); }
+
+std::optional<std::string> lack_of_library_for(const std::string& target) {
+  return lack_in(*Library::open(), target.substr(0, target.find(':')));
+}
 
 Hardware probe_hardware() {
   const std::vector<Node> nodes = gpu_nodes();
