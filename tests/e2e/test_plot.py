@@ -38,6 +38,6 @@ def test_a_png_is_written(tmp_path):
 
 def test_mistakes_are_named():
     at_report("plot", "plot host[0]", "plot &host[0]", "plot host 0", "plot nothing 4",
-              "plot host > /dev/null/x.png").expect(
+              "plot host > /dev/null/x.png", "plot host > out.txt").expect(
         "Argument required", "Expected a buffer of numbers", "give a length", "at least 1",
-        'No symbol "nothing"', "/dev/null/x.png: Not a directory")
+        'No symbol "nothing"', "/dev/null/x.png: Not a directory", 'must end in ".png"')

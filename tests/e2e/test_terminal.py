@@ -21,11 +21,12 @@ class Terminal(pexpect.spawn):
 def open_terminal():
     opened = []
 
-    def start(*arguments, no_color="1"):
+    def start(*arguments, no_color="1", **environment):
         opened.append(Terminal(str(WAVESTEP),
                                [*GPU_FLAGS, "-q", "-nx", "--args", *map(str, arguments)],
                                timeout=TIMEOUT / 4, encoding="utf-8",
-                               env={**os.environ, "TERM": "xterm", "NO_COLOR": no_color}))
+                               env={**os.environ, "TERM": "xterm", "NO_COLOR": no_color,
+                                    **environment}))
         opened[-1].expect(PROMPT)
         return opened[-1]
 
@@ -51,6 +52,10 @@ def test_history_completion_and_repeats(open_terminal):
     terminal.ask("y\n", "killed")
     terminal.sendeof()
     terminal.expect(pexpect.EOF)
+
+
+def test_accents_are_kept_in_any_locale(open_terminal):
+    open_terminal("/bin/true", LC_ALL="C").ask('print sizeof "é"\n', "= 3")
 
 
 def test_the_program_reads_the_terminal(open_terminal):

@@ -54,7 +54,10 @@ std::optional<std::string> damage_in(const Program& program) {
   }
   if (has_unreadable_gpu_code(program)) return strfmt("The GPU code in {} is damaged.", path);
   if (std::ranges::any_of(program.images(), has_unreadable_dwarf)) {
-    return strfmt("The debug information in {} is damaged, or covers only part of it.", path);
+    return strfmt(
+        "The debug information in {} is damaged, or covers only part of it. "
+        "What -gsplit-dwarf puts in other files is not read.",
+        path);
   }
   return std::nullopt;
 }

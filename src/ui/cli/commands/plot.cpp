@@ -76,6 +76,10 @@ void describe(std::string_view expression, const engine::Buffer& buffer, uint64_
 void plot(Shell& shell, std::string_view arguments) {
   const std::optional<std::string> file = take_file(arguments);
   if (arguments.empty()) fail("Argument required (an array, or a pointer into an allocation).");
+  if (const size_t arrow = arguments.rfind(" > ");
+      arrow != arguments.npos && arguments.find_first_of(")]?", arrow) == arguments.npos) {
+    fail("The name of the file must end in \".png\".");
+  }
   const std::optional<uint64_t> asked = take_width(shell, arguments);
   const engine::View view = shell.debugger().view();
   const engine::Buffer buffer =

@@ -88,10 +88,11 @@ class SettingRows {
   }
 
   /// For what GDB scripts set to get behaviour that Wavestep always has.
-  void add_fixed(std::string_view name, const char* subject, const char* value) {
+  void add_fixed(std::string_view name, const char* subject, const char* value,
+                 const char* sample = nullptr) {
     add(
         name, "VALUE", subject, [](Shell&, std::string_view) {},
-        [=](Shell&) { return std::string(value); }, value);
+        [=](Shell&) { return std::string(value); }, sample != nullptr ? sample : value);
     rows[rows.size() - 2].summary =
         strfmt("Accepted for GDB's scripts. {} is always {}.", subject, value);
   }
@@ -305,13 +306,13 @@ void add_gdb_settings(SettingRows& table) {
   table.add_fixed("pagination", "State of pagination", "off");
   table.add_fixed("height", "Number of lines in a page", "unlimited");
   table.add_fixed("width", "Number of characters in a line", "unlimited");
-  table.add_fixed("language", "The source language", "C++ with HIP's built-ins");
+  table.add_fixed("language", "The source language", "C++ with HIP's built-ins", "c++");
   table.add_fixed("debuginfod", "Downloading of debug information", "off");
   // GDB's choices of colours pass, and change nothing.
-  table.add_fixed("style", "The choice of colours", "Wavestep's");
+  table.add_fixed("style", "The choice of colours", "Wavestep's", "address foreground blue");
   table.add_switch("style enabled", "Colour on a terminal",
                    [](Shell&) -> bool& { return wants_colour(); });
-  table.add_fixed("history", "Saving of the command history", "off");
+  table.add_fixed("history", "Saving of the command history", "off", "save off");
   table.add_fixed("auto-load", "Loading of scripts that come with a program", "off");
   table.add_fixed("verbose", "Verbosity", "off");
   table.add_fixed("print inferior-events", "Printing of a process's end", "on");
@@ -332,10 +333,11 @@ void add_front_end_settings(SettingRows& table) {
   table.add_fixed("target-wide-charset", "The wide character set", "UTF-32");
   table.add_fixed("print sevenbit-strings", "Escaping of characters outside ASCII", "off");
   table.add_fixed("auto-solib-add", "Reading of libraries' symbols", "on");
-  table.add_fixed("solib-search-path", "The search path for libraries", "the program's own");
+  table.add_fixed("solib-search-path", "The search path for libraries", "the program's own",
+                  "/opt/rocm/lib");
   table.add_fixed("stop-on-solib-events", "Stopping when a library is loaded", "0");
   table.add_fixed("dprintf-style", "The style of dprintf", "gdb");
-  table.add_fixed("python", "Python", "absent");
+  table.add_fixed("python", "Python", "absent", "print-stack full");
   table.add_only("endian", "The target endianness", "auto");
   table.rows.back().run = [](Shell&, std::string_view) {
     say("The target endianness is set automatically (currently little endian).");

@@ -30,7 +30,7 @@ std::string Completion::common_prefix() const {
 
 LineEditor::LineEditor(Completer complete, Idler idle)
     : complete_(std::move(complete)), idle_(std::move(idle)), history_(history_init()) {
-  std::setlocale(LC_CTYPE, "");  // libedit drops what the locale cannot decode.
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libedit drops what the locale cannot decode.
   editor_ = el_init("wavestep", stdin, stdout, stderr);
   HistEvent event;
   ::history(history_, &event, H_SETSIZE, kHistorySize);
