@@ -7,10 +7,12 @@ import pexpect
 import pytest
 
 from checking import assert_silent, check, only_finding
-from harness import PROGRAMS, TIMEOUT, WAVESTEP, at, debug, hip, line_of, wavestep
+from harness import PROGRAMS, TIMEOUT, WAVESTEP, WAVE_SIZE, at, debug, hip, line_of, wavestep
 
 SOURCE = "check/reports.hip"
 OVERRUN, TALLY, BUMP = (at(SOURCE, label) for label in ["overrun", "tally", "bump"])
+# The first wave is the first to overrun: in its first round, or if it is narrow in its second.
+CULPRIT = 60 if WAVE_SIZE == 64 else 0
 
 
 def program(opt="-O2", **options):
@@ -21,7 +23,7 @@ def program(opt="-O2", **options):
 def test_a_bug_has_one_report_at_the_users_line_with_a_count(opt):
     run = check(program(opt), "overrun", 7).expect("done", "wavestep: 1 finding.")
     only_finding(run, "out-of-bounds", OVERRUN).expect(
-        "240-byte allocation", "In kernel tally<2>, block (0,0,0), thread (60,0,0).",
+        "240-byte allocation", f"In kernel tally<2>, block (0,0,0), thread ({CULPRIT},0,0).",
         "atomicAdd at", f"add_to at {OVERRUN}", f"tally<2> at {TALLY}",
         f"Allocated by hipMalloc at {at(SOURCE, 'allocate')}.",
         f"Launched by hipLaunchKernel at {at(SOURCE, 'launch')}.", "Seen 68 times.")
@@ -35,7 +37,8 @@ def test_without_debug_information_a_report_has_the_kernel_and_offset():
 def test_without_findings_it_ends_as_the_program_does():
     assert_silent(check(program(), "correct"))
     assert check(program(), "correct", 7).status == 7
-    assert check("sh", "-c", "kill -TERM $$").expect("launched no kernel").status == -15
+    killed = check("sh", "-c", "kill -TERM $$")
+    assert killed.expect("launched no kernel", "was ended by SIGTERM").status == -15
 
 
 def test_only_narrows_the_kinds():
@@ -123,10 +126,10 @@ def test_a_terminal_is_told_of_progress():
 def test_the_debugger_stops_once_with_the_guilty_lane_in_focus():
     run = debug(program("-O0"), "set check on", "run", "up", "print slot", "continue",
                 "info findings", "run", args=["overrun"])
-    run.expect("stopped at a finding.", f"{OVERRUN}: error: out-of-bounds", "thread (60,0,0)",
+    run.expect("stopped at a finding.", f"{OVERRUN}: error: out-of-bounds", f"thread ({CULPRIT},0,0)",
                "atomicAdd(cell, 1);", "done", "exited normally", "Seen 68 times",
                "stopped at a finding.")
-    assert run.values() == ["60"]
+    assert run.values() == [str(CULPRIT)]
 
 
 def test_the_debugger_stops_for_a_copy():
@@ -149,10 +152,6 @@ def test_checks_that_begin_late_say_what_they_miss_and_can_end():
         "counts as written", f"{OVERRUN}: error: out-of-bounds")
     debug(program("-O0"), *commands, "set check off", "continue", args=["overrun"]).expect(
         "exited normally").lacks("error:")
-
-
-def test_the_summary_says_that_a_run_was_cut_short():
-    wavestep("check", "sh", "-c", "kill -TERM $$").expect("no findings", "was ended by SIGTERM")
 
 
 def test_check_flags_belong_to_check():

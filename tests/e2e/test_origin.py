@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import at, debug, direct_only, hip
+from harness import ARCH, HIP_VERSION, at, debug, direct_only, hip
 
 pytestmark = direct_only("only the virtual GPU records and looks for NaNs")
 LEVELS = ["-O0", "-O2"]
@@ -140,7 +140,8 @@ def test_the_other_side_of_a_race_can_be_visited(opt):
 def test_a_routine_that_replaces_its_nan_with_a_constant_is_caught(opt):
     session = debug(hip(ROUTINES, opt), "catch nan", "run", *["continue"] * 9)
     caught = re.findall(r"Catchpoint 1 \(NaN.* at (.*)", session.text)
-    labels = ["remainder", "area", "sine", "quotient", "sum"]
+    # MI300 adds floats in memory, where no NaN is looked for.
+    labels = ["remainder", "area", "sine", "quotient", *(["sum"] if ARCH != "gfx942" else [])]
     assert sorted(caught) == sorted(at(ROUTINES, label) for label in labels), session.text
 
 
@@ -151,6 +152,8 @@ def test_routines_and_atomics_do_not_hide_an_origin(opt):
                 "remainder": f"first made at {at(ROUTINES, 'remainder')}",
                 "sum": f"first made at {at(ROUTINES, 'sum')}",
                 "greatest": f"{at(ROUTINES, 'greatest')}, block (0,0,0) thread (73,0,0)"}
+    if opt == "-O2" and HIP_VERSION >= (5, 7):
+        del expected["greatest"]  # Clang 17 has a wave's first lane make the update for all.
     session = at_report(ROUTINES, opt, *(f"origin out->{name}" for name in expected))
     for name, text in expected.items():
         assert text in re.search(rf"^out->{name} = .*\n((?: .*\n)+)", session.text, re.M)[1], \
