@@ -36,13 +36,18 @@ struct MadeNan {
     LaneMask lanes = 0;
   };
 
+  /// A moment ago these lanes tested a NaN, or made one that is to be published too.
+  struct Precedent {
+    CodePlace place;
+    LaneMask lanes = 0;
+  };
+
   CodePlace place;
   bool is_constant = false;  ///< It is chosen and not computed, as in a routine's special cases.
   std::map<unsigned, std::string> arithmetic;  ///< By lane: "0 / 0".
   std::vector<Use> uses;
-  /// A moment ago, at an earlier instruction, these lanes made a NaN that is to be published too.
-  CodePlace forerunner;
-  LaneMask forerunners_lanes = 0;
+  /// If one is in the same call of a routine, then in its lanes this NaN is no new one.
+  std::vector<Precedent> precedents;
 };
 
 /// At most 32 bits of a value, which stand for all of it: the exponent of a NaN or an infinity,
@@ -88,7 +93,9 @@ struct ValueStep {
   CodePlace place;
   std::string arithmetic;  ///< "0 / 0", for floats that are computed.
   Bits from;
-  bool is_extremum = false;  ///< An atomic operation that keeps the least or the greatest.
+  // Of an atomic operation.
+  bool is_extremum = false;  ///< It keeps the least or the greatest.
+  unsigned size = 0;
 };
 
 }  // namespace wavestep::findings

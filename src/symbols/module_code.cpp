@@ -177,9 +177,12 @@ std::optional<LineEntry> Module::line_at(uint64_t address) const {
   const auto match = unit != nullptr ? unit->lines().at(address) : std::nullopt;
   const SourceFile* file = match ? unit->file(match->row->file) : nullptr;
   if (file == nullptr) return std::nullopt;
-  // In GPU code the head of a loop begins with a gap, after which clang 15 marks no statement.
+  // In GPU code the head of a loop begins with a gap, after which an old clang marks no statement.
   const auto resumes_line = [&] {
-    if (!match->row->follows_gap || architecture() == Architecture::X86) return false;
+    constexpr unsigned kFirstToMarkIt = 17;
+    if (!match->row->follows_gap || architecture() == Architecture::X86 ||
+        unit->llvm_versions().first >= kFirstToMarkIt)
+      return false;
     const Function* const function = function_at(address);
     return function != nullptr && !function->is_optimized;
   };

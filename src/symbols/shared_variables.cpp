@@ -14,21 +14,6 @@ using Presence = SharedCandidate::Presence;
 constexpr uint64_t kMaxLocalMemory = 1 << 20;
 constexpr unsigned kFirstToSortByName = 16;
 
-/// The releases of LLVM that the compiler may behave like. Zeros if it is not clang.
-std::pair<unsigned, unsigned> llvm_versions_of(const Unit& unit) {
-  constexpr std::string_view kIntroduction = "clang version ";
-  const std::string_view producer = unit.producer();
-  const size_t at = producer.find(kIntroduction);
-  unsigned version = 0;
-  if (at == std::string_view::npos) return {};
-  std::from_chars(producer.data() + at + kIntroduction.size(), producer.data() + producer.size(),
-                  version);
-  // AMD's compilers are cut from LLVM before the release whose number they bear.
-  const bool is_early =
-      producer.starts_with("AMD") || producer.find("git") != std::string_view::npos;
-  return {is_early && version > 0 ? version - 1 : version, version};
-}
-
 /// Looks for what follows the address: `lit2, swap, xderef` from upstream clang, and
 /// `lit3, form_aspace_address` in either encoding from AMD's.
 Presence presence_by_location(ByteView expression) {
@@ -80,7 +65,7 @@ uint64_t remnant_size(const Type* type, const SharedVariable& variable) {
 }
 
 std::string rank_of(const Unit& unit, Die die, Die function) {
-  const auto [oldest, newest] = llvm_versions_of(unit);
+  const auto [oldest, newest] = unit.llvm_versions();
   if (oldest >= kFirstToSortByName) return symbol_name(die, function);
   if (newest >= kFirstToSortByName) return {};
 
@@ -118,7 +103,7 @@ std::set<CommonBlockRule> possible_rules(const Unit& unit) {
       {CommonBlockRule::WithinFavouritesKernels, 17, 21},
       {CommonBlockRule::SameKernelsAsFavourite, 20, UINT_MAX},
   };
-  const auto [oldest, newest] = llvm_versions_of(unit);
+  const auto [oldest, newest] = unit.llvm_versions();
   std::set<CommonBlockRule> rules;
   for (const auto& [rule, first, last] : kRanges) {
     if (first <= newest && oldest <= last) rules.insert(rule);

@@ -1,5 +1,6 @@
 #include "symbols/units.h"
 
+#include <charconv>
 #include <filesystem>
 
 #include "support/error.h"
@@ -85,6 +86,20 @@ const std::vector<const SourceFile*>& Unit::files() const {
     }
     return files;
   });
+}
+
+std::pair<unsigned, unsigned> Unit::llvm_versions() const {
+  constexpr std::string_view kIntroduction = "clang version ";
+  const std::string_view producer = this->producer();
+  const size_t at = producer.find(kIntroduction);
+  unsigned version = 0;
+  if (at == std::string_view::npos) return {};
+  std::from_chars(producer.data() + at + kIntroduction.size(), producer.data() + producer.size(),
+                  version);
+  // AMD's compilers are cut from LLVM before the release whose number they bear.
+  const bool is_early =
+      producer.starts_with("AMD") || producer.find("git") != std::string_view::npos;
+  return {is_early && version > 0 ? version - 1 : version, version};
 }
 
 const SourceFile* Unit::file(uint64_t number) const {

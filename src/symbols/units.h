@@ -59,6 +59,8 @@ class Unit {
 
   Die root() const { return root_; }
   std::string_view producer() const { return root_.text(DW_AT_producer); }
+  /// The releases of LLVM that the compiler may behave like. Zeros if it is not clang.
+  std::pair<unsigned, unsigned> llvm_versions() const;
   std::string_view language() const;
 
   const SourceFile* main_file() const;

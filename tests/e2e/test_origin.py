@@ -141,7 +141,8 @@ def test_a_routine_that_replaces_its_nan_with_a_constant_is_caught(opt):
     session = debug(hip(ROUTINES, opt), "catch nan", "run", *["continue"] * 9)
     caught = re.findall(r"Catchpoint 1 \(NaN.* at (.*)", session.text)
     # MI300 adds floats in memory, where no NaN is looked for.
-    labels = ["remainder", "area", "sine", "quotient", *(["sum"] if ARCH != "gfx942" else [])]
+    labels = ["remainder", "area", "sine", "quotient", "power",
+              *(["sum"] if ARCH != "gfx942" else [])]
     assert sorted(caught) == sorted(at(ROUTINES, label) for label in labels), session.text
 
 
@@ -151,10 +152,21 @@ def test_routines_and_atomics_do_not_hide_an_origin(opt):
     expected = {"passed": quotient, "widened": quotient,
                 "remainder": f"first made at {at(ROUTINES, 'remainder')}",
                 "sum": f"first made at {at(ROUTINES, 'sum')}",
-                "greatest": f"{at(ROUTINES, 'greatest')}, block (0,0,0) thread (73,0,0)"}
+                "greatest": f"{at(ROUTINES, 'greatest')}, block (0,0,0) thread (73,0,0)",
+                "tally": f"{at(ROUTINES, 'tally')}, block (0,0,0) thread (40,0,0)",
+                "winner": f"{at(ROUTINES, 'winner')}, block (0,0,0) thread (20,0,0)",
+                "wide": f"updated atomically by gather at {at(ROUTINES, 'wide')}",
+                "offset": f"computed at {at(ROUTINES, 'offset')}"}
     if opt == "-O2" and HIP_VERSION >= (5, 7):
-        del expected["greatest"]  # Clang 17 has a wave's first lane make the update for all.
+        # Clang 17 has a wave's first lane make the update for all.
+        del expected["greatest"], expected["tally"]
     session = at_report(ROUTINES, opt, *(f"origin out->{name}" for name in expected))
     for name, text in expected.items():
         assert text in re.search(rf"^out->{name} = .*\n((?: .*\n)+)", session.text, re.M)[1], \
             session.text
+
+
+def test_the_other_side_of_a_race_may_be_a_copy():
+    source = "check/order/streams.hip"
+    debug(hip(source, "-O2"), "record", "set check on", "run", "origin race",
+          args=["buggy", "upload"]).expect("error: race", "The GPU is at hipMemcpyAsync at")

@@ -95,7 +95,8 @@ class Narrator {
 
   std::string name_access(const Actor& actor) const {
     const Object object = object_.value_or(Object());
-    return strfmt("{} {} {}", identity_of(actor.spot), object.variable, object.allocated_at);
+    if (!object.variable.empty()) return object.variable;
+    return strfmt("{} {}", identity_of(actor.spot), object.allocated_at);
   }
 
   Actor identify(const Party& party) {

@@ -31,10 +31,15 @@ LaneMask lanes_that_matter(const Program& program, const findings::MadeNan& nan)
   for (const Use& use : nan.uses) {
     if ((use.lanes & ~lanes) != 0 && matters(program, maker, use)) lanes |= use.lanes;
   }
-  // One call of a routine may make several on the way to its result.
-  const bool is_sequel =
-      nan.forerunners_lanes != 0 && maker.shares_routine_with(UsersPlace(program, nan.forerunner));
-  return is_sequel ? lanes & ~nan.forerunners_lanes : lanes;
+  for (const auto& [place, its_lanes] : nan.precedents) {
+    if ((lanes & its_lanes) == 0) continue;
+    // An optimiser may have left a routine's test with only the caller's line, or with none.
+    const UsersPlace earlier(program, place);
+    const bool is_unplaced = earlier.routine().empty() &&
+                             (!earlier.has_line() || earlier.position() == maker.position());
+    if (maker.shares_routine_with(earlier) || (nan.is_constant && is_unplaced)) lanes &= ~its_lanes;
+  }
+  return lanes;
 }
 
 std::string describe_nan(const Program& program, const findings::MadeNan& nan, unsigned lane) {

@@ -41,7 +41,7 @@ class Search {
   bool follow_host_memory();
   bool follow_wave(const target::Wave& wave, std::span<const ValueStep> steps,
                    bool is_in_register = false);
-  bool follow_update(const Encounter& update, bool is_extremum);
+  bool follow_update(const Encounter& update, const ValueStep& step);
   bool follow_other_writer(const std::optional<Encounter>& write);
   bool follow_movement(const wire::Movement& movement, std::optional<Moment> moment);
   bool end_in_wave(const target::Wave& wave, const ValueStep& step);
@@ -58,7 +58,7 @@ class Search {
   std::vector<ValueStep> backtrack(const target::Wave& wave, Moment before);
   std::optional<Encounter> last_write(const Bits& bits, Moment before);
   Moment moment_of(const wire::Movement& copy, const Bits& source);
-  Moment first_moment_with_contents(const Encounter& update);
+  Moment first_moment(const Encounter& update, const std::function<bool(Moment)>& has_result);
   std::optional<Bytes> read(const Bits& bits, Moment moment);
   /// As `ValueQuestion::contents`.
   std::optional<uint32_t> contents_at(Moment moment);
@@ -143,19 +143,27 @@ bool Search::follow_memory() {
 
   const std::vector<ValueStep> steps = backtrack(write->wave, next(write->moment));
   if (steps.empty() || steps.front().kind != Kind::Updated) return follow_wave(write->wave, steps);
-  return follow_update(*write, steps.front().is_extremum);
+  return follow_update(*write, steps.front());
 }
 
-bool Search::follow_update(const Encounter& update, bool is_extremum) {
+bool Search::follow_update(const Encounter& update, const ValueStep& step) {
   reader_ = update.wave;
   const ScopeExit forget([&] { question_.contents.reset(); });
   question_.contents = contents_at(next(update.moment));
-  if (!question_.contents || contents_at(update.moment) != question_.contents) {
+  // All of the atomic's word counts, not only the bits that are followed.
+  const Bits word{.address = {address() / step.size * step.size, bits().address.space},
+                  .width = 8 * step.size};
+  const std::optional<Bytes> result = read(word, next(update.moment));
+  const auto has_result = [&](Moment moment) {
+    return question_.is_special ? contents_at(moment) == question_.contents
+                                : read(word, moment) == result;
+  };
+  if (!question_.contents || !has_result(update.moment)) {
     return follow_wave(update.wave, backtrack(update.wave, next(update.moment)));
   }
   // It has changed nothing, and there may be millions like it.
   moment_ =
-      question_.is_special || is_extremum ? first_moment_with_contents(update) : update.moment;
+      question_.is_special || step.is_extremum ? first_moment(update, has_result) : update.moment;
   return true;
 }
 
@@ -366,14 +374,15 @@ Moment Search::moment_of(const wire::Movement& copy, const Bits& source) {
 }
 
 // Within one dispatch, a NaN, an infinity or an extreme value is taken not to come twice.
-Moment Search::first_moment_with_contents(const Encounter& update) {
+Moment Search::first_moment(const Encounter& update,
+                            const std::function<bool(Moment)>& has_result) {
   const Moment begin =
       std::max(dispatch_of(update.wave).period.begin, recording_.status().value().kept.begin);
-  if (contents_at(begin) == question_.contents) return begin;
+  if (has_result(begin)) return begin;
   auto without = static_cast<uint64_t>(begin), with = static_cast<uint64_t>(update.moment);
   while (with - without > 1) {
     const uint64_t middle = std::midpoint(without, with);
-    (contents_at(Moment{middle}) == question_.contents ? with : without) = middle;
+    (has_result(Moment{middle}) ? with : without) = middle;
   }
   return Moment{with};
 }

@@ -57,8 +57,9 @@ findings::ValueQuestion question_about(const values::Value& value, const View& v
   const std::optional<Field> exponent = exponent_of(type);
   const bool is_special =
       exponent && (~contents >> exponent->position & first_lanes(exponent->width)) == 0;
-  const Field field =
-      is_special ? *exponent : Field{exponent && size == 64 ? 32U : 0, std::min(size, 32U)};
+  const bool is_top_telling =
+      size == 64 && (exponent || (contents != 0 && static_cast<uint32_t>(contents) == 0));
+  const Field field = is_special ? *exponent : Field{is_top_telling ? 32U : 0, std::min(size, 32U)};
 
   const Piece piece = location->advanced(field.position).truncated(field.width).pieces.at(0);
   findings::Bits bits{.lane = thread.lane, .width = static_cast<unsigned>(piece.bit_size)};

@@ -1,5 +1,7 @@
 #include "engine/provenance/race_side.h"
 
+#include "engine/launches/origins.h"
+#include "engine/launches/places.h"
 #include "engine/provenance/excursion.h"
 #include "support/error.h"
 
@@ -54,6 +56,8 @@ Hop find_side_of_race(Process& process, target::Recording& recording, const find
         "The other side of the race is not in the recorded history. Use \"record\" before "
         "\"run\".");
   }
+  if (party.wave == 0)
+    side.text = party.site != 0 ? describe_site(process.origins().log(), party.site) : "a copy";
   return side;
 }
 

@@ -135,6 +135,7 @@ class Backtrack {
   unsigned lane_;  ///< The last that had it.
   bool indexes_registers_ = false;
   std::optional<ValueStep> choice_;  ///< The earliest that has passed the value on unchanged.
+  std::optional<ValueStep> sum_;     ///< The latest that has passed it on, by adding zero.
   unsigned condition_of_choice_ = kNoSlot;  ///< Its slot.
   std::vector<ValueStep> steps_;
 };
@@ -228,22 +229,22 @@ void Backtrack::follow_stored(const Trial& trial, const Touch& touch, unsigned l
 Backtrack::Role Backtrack::examine_atomic(const Trial& trial, const Touch& touch, LaneMask lanes) {
   const AtomicEffect effect = effect_of_atomic(*trial.instruction.operation);
   const bool is_extremum = is_named(trial.instruction, {"min", "max"});
-  // The data of a compare-and-swap in LDS is either of two operands, as the target has it.
-  const bool has_data =
-      touch.stored && (effect != AtomicEffect::Compares || touch.space != Space::Local);
-  bool is_passed = has_data && effect == AtomicEffect::Replaces;
+  bool is_passed = touch.stored && effect == AtomicEffect::Replaces;
   if (is_passed) follow_stored(trial, touch, lane_);
-  // Otherwise the value is that of the first lane that offered it, if any did.
-  const unsigned last = lane_;
+  // Otherwise the value is that of the first lane that offered it, or else the work of the last
+  // lane that offered more than zero.
+  unsigned last = lane_;
   const bool may_pass = question_.is_special || is_extremum || effect == AtomicEffect::Compares;
-  for (; has_data && may_pass && !is_passed && lanes != 0; lanes &= lanes - 1) {
+  for (; touch.stored && !is_passed && lanes != 0; lanes &= lanes - 1) {
     follow_stored(trial, touch, std::countr_zero(lanes));
-    is_passed = contents_of(*cell_, trial.before) == question_.contents;
+    is_passed = may_pass && contents_of(*cell_, trial.before) == question_.contents;
+    if (cell_->read(trial.before) != 0) last = lane_;
   }
   if (!is_passed) lane_ = last;
   if (steps_.empty()) {
-    steps_.push_back(step_here(Kind::Updated));
-    steps_.back().is_extremum = is_extremum;
+    ValueStep& update = steps_.emplace_back(step_here(Kind::Updated));
+    update.is_extremum = is_extremum;
+    update.size = touch.size;
   }
   if (is_passed) return Role::Passes;
   const bool is_sum_of_infinities =
@@ -301,6 +302,7 @@ Backtrack::Role Backtrack::examine_operation(const Trial& trial) {
     return is_copy ? end_at_constant(trial) : end(Kind::Computed);
   }
   if (is_choice(in)) choice_ = step_here(Kind::Constant);
+  if (!sum_ && is_named(in, {"_add", "_sub"})) sum_ = step_here(Kind::Computed);
   follow(*source);
   return Role::Passes;
 }
@@ -357,7 +359,7 @@ Backtrack::Role Backtrack::end_at_constant(const Trial& trial) {
   if (question_.is_special &&
       follow_tested_argument(choice, quiet_bit_of(*cell_).read(bench_.run(trial)) != 0))
     return Role::Passes;
-  steps_.push_back(choice);
+  steps_.push_back(question_.is_special ? choice : sum_.value_or(choice));
   return Role::Ends;
 }
 

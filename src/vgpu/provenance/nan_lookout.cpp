@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace wavestep::vgpu::provenance {
 namespace {
@@ -86,8 +87,12 @@ LaneMask lanes_that_get_constant(Execution& x, const Instruction& in, const NanM
 
 void remember(const Instruction& in, const WaveState& wave, Arithmetic arithmetic,
               NanMemory& memory) {
-  if (++memory.since_test > kLongestRoutine) memory.testers = 0;
-  if (++memory.since_making > kLongestRoutine) memory.publishers = 0;
+  constexpr size_t kMostEvents = 256;
+  ++memory.time;
+  while (!memory.recent.empty() && (memory.recent.size() > kMostEvents ||
+                                    memory.time - memory.recent.front().time > kLongestRoutine)) {
+    memory.recent.pop_front();
+  }
   if (in.destination.file > File::Scalar) return;
   const bool is_constant = holds_nan_constant(memory, in.sources[0]) && is_move(in);
   const unsigned slot = slot_of(in.destination.file, in.destination.index);
@@ -97,19 +102,21 @@ void remember(const Instruction& in, const WaveState& wave, Arithmetic arithmeti
   }
 }
 
-void follow_forerunner(findings::MadeNan& made, NanMemory& memory) {
-  if (memory.last_maker.pc < made.place.pc) {
-    made.forerunner = memory.last_maker;
-    made.forerunners_lanes = memory.publishers;
+// A routine that is given a NaN may give back a constant one, and may make several on the way to
+// one result. Only in a loop does the maker's address not grow.
+void add_precedents(findings::MadeNan& made, NanMemory& memory) {
+  const auto last_making =
+      std::ranges::find(memory.recent | std::views::reverse, false, &NanMemory::Event::is_test);
+  for (const NanMemory::Event& event : memory.recent) {
+    if (event.is_test ? made.is_constant
+                      : event.place.pc < made.place.pc && &event == &*last_making)
+      made.precedents.push_back(event);
   }
   LaneMask publishers = 0;
   for (const findings::MadeNan::Use& use : made.uses) {
     if (use.kind == findings::MadeNan::Use::Kind::Published) publishers |= use.lanes;
   }
-  if (publishers == 0) return;
-  memory.last_maker = made.place;
-  memory.publishers = publishers;
-  memory.since_making = 0;
+  if (publishers != 0) memory.recent.push_back({{made.place, publishers}, memory.time});
 }
 
 std::string describe_making(const Instruction& in, std::span<const Operand> operands,
@@ -130,13 +137,12 @@ std::optional<findings::MadeNan> NanLookout::examine(Execution& x, const Instruc
   const Signature& signature = signature_of(*in.operation);
   std::optional<findings::MadeNan> made;
   if (signature.arithmetic == Arithmetic::None) {
-    if (const LaneMask lanes = lanes_that_get_constant(x, in, memory) & ~memory.testers)
+    if (const LaneMask lanes = lanes_that_get_constant(x, in, memory))
       made = examine_constant(x, in, lds, lanes);
   } else if (signature.arithmetic == Arithmetic::Compare) {
     if (may_have_special_operand(x, in, signature)) {
-      const LaneMask lanes = lanes_that_test_nan(x, in);
-      memory.testers |= lanes;
-      if (lanes != 0) memory.since_test = 0;
+      if (const LaneMask lanes = lanes_that_test_nan(x, in))
+        memory.recent.push_back({{place_of(*x.wave, in.address), lanes}, memory.time, true});
     }
   } else if (signature.result && signature.arithmetic != Arithmetic::Scale &&
              (may_have_special_operand(x, in, signature) ||
@@ -145,7 +151,7 @@ std::optional<findings::MadeNan> NanLookout::examine(Execution& x, const Instruc
   }
   remember(in, *x.wave, signature.arithmetic, memory);
   if (!made || made->uses.empty()) return std::nullopt;
-  follow_forerunner(*made, memory);
+  add_precedents(*made, memory);
   return made;
 }
 

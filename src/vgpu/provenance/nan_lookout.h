@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "findings/value_facts.h"
@@ -11,13 +12,13 @@ namespace wavestep::vgpu::provenance {
 struct NanMemory {
   RegisterSet constants;    ///< Hold a NaN that is written in the code.
   RegisterSet reciprocals;  ///< A product with one is a division.
-  /// A routine that is given a NaN may give back one of its own, which is no new one.
-  LaneMask testers = 0;
-  unsigned since_test = 0;
-  /// See `MadeNan::forerunner`.
-  findings::CodePlace last_maker;
-  LaneMask publishers = 0;
-  unsigned since_making = 0;
+
+  struct Event : findings::MadeNan::Precedent {
+    uint64_t time = 0;
+    bool is_test = false;
+  };
+  std::deque<Event> recent;
+  uint64_t time = 0;  ///< In instructions.
 };
 
 /// Looks at instructions before they run, for those that make a NaN.

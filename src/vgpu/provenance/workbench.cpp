@@ -79,7 +79,10 @@ Verdict Workbench::before_access(const Access& access) {
   (access.direction == Direction::Store ? touch.stored : touch.filled) =
       slot_if_any(access.registers.file, access.registers.index);
   if (access.direction == Direction::Atomic) {
-    const Source& data = access.instruction.sources[1];
+    // Unlike all others, this compare-and-swap has the value to compare with first.
+    const bool is_swapped =
+        access.instruction.operation->name.find("cmpst_") != std::string_view::npos;
+    const Source& data = access.instruction.sources[is_swapped ? 2 : 1];
     touch.stored = slot_if_any(data.file, data.value);
   }
   touches_.push_back(touch);

@@ -2,8 +2,9 @@
 #include "../check.h"
 
 struct Results {
-  float remainder, area, sine, passed, widened, sum;
-  int greatest;
+  float remainder, area, sine, passed, widened, power, sum;
+  int greatest, winner, tally, offset;
+  unsigned long long wide;
 };
 
 __global__ void call(Results* out, float zero) {
@@ -13,6 +14,8 @@ __global__ void call(Results* out, float zero) {
   const float quotient = zero / zero;  // @quotient
   out->passed = tanhf(quotient);
   out->widened = pow(double{quotient}, 2.5);
+  out->power = powf(zero - 3, 0.5f);  // @power
+  out->offset += 5;  // @offset
 }
 
 __global__ void gather(Results* out, float large) {
@@ -20,6 +23,15 @@ __global__ void gather(Results* out, float large) {
   const float term = id == 1 ? large * large : id == 2 ? -large * large : 1;
   atomicAdd(&out->sum, term);  // @sum
   atomicMax(&out->greatest, id == 73 ? 100 + id : id / 2);  // @greatest
+  atomicAdd(&out->wide, 1ULL << 32);  // @wide
+  atomicAdd(&out->tally, id == 40 ? 5 : 0);  // @tally
+
+  __shared__ int winner;
+  if (id == 0) winner = 0;
+  __syncthreads();
+  atomicCAS(&winner, id == 20 ? 0 : -1, id + 1);  // @winner
+  __syncthreads();
+  if (id == 0) out->winner = winner;
 }
 
 Results* out;

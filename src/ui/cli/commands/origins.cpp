@@ -121,9 +121,10 @@ void go_to_other_side(Shell& shell, std::string_view arguments) {
   target::Recording& recording = debugger.recording();
   const std::vector<findings::Party> parties = parties_to_race(debugger);
   const bool is_there = debugger.focus().thread().wave.id == target::WaveId{parties[1].wave};
-  travel_to(shell,
-            engine::find_side_of_race(debugger.process(), recording, parties[is_there ? 0 : 1],
-                                      progress_teller(shell, recording)));
+  const Hop side = engine::find_side_of_race(
+      debugger.process(), recording, parties[is_there ? 0 : 1], progress_teller(shell, recording));
+  travel_to(shell, side);
+  if (!side.wave) say("The GPU is at {}. The host is shown as it is now.", printable(side.text));
 }
 
 }  // namespace
