@@ -141,11 +141,14 @@ void Prologues::follow(Flow& flow) {
     const uint64_t start = unsettled.extract(unsettled.begin()).value();
     SymbolicWave wave = *flow.blocks.at(start);
     auto last = flow.find(start);
+    bool is_dead_end = false;
     for (; last != flow.code.end(); ++last) {
+      const Flow* const callee = last->flow == Transfer::Call ? callee_of(*last, wave) : nullptr;
+      is_dead_end = callee != nullptr && !callee->survivors;
       advance(wave, *last);
-      if (flow.blocks.contains(last->next)) break;
+      if (is_dead_end || flow.blocks.contains(last->next)) break;
     }
-    if (last == flow.code.end() || last->kind == Operation::Kind::End) continue;
+    if (is_dead_end || last == flow.code.end() || last->kind == Operation::Kind::End) continue;
 
     const bool goes_on = last->flow != Transfer::Jump && last->flow != Transfer::Return;
     const bool stays =
@@ -165,10 +168,14 @@ void Prologues::follow(Flow& flow) {
 // The compiler knows what a callee in the same file changes, and both then depart from the
 // convention: the callee saves nothing, and the caller relies on any register that it leaves alone.
 Survivors Prologues::survivors_of(const Operation& transfer, const SymbolicWave& wave) {
+  const Flow* const callee = callee_of(transfer, wave);
+  return callee != nullptr ? callee->survivors.value_or(by_convention_) : by_convention_;
+}
+
+const Prologues::Flow* Prologues::callee_of(const Operation& transfer, const SymbolicWave& wave) {
   const std::optional<uint64_t> target = target_of(transfer, wave);
   const Flow* const callee = target ? flow_of(module_.symbol_at(*target)) : nullptr;
-  const bool is_known = callee != nullptr && callee->range.begin == target && callee->survivors;
-  return is_known ? *callee->survivors : by_convention_;
+  return callee != nullptr && callee->range.begin == target ? callee : nullptr;
 }
 
 void Prologues::advance(SymbolicWave& wave, const Operation& operation) {

@@ -34,6 +34,8 @@ class Prologues {
   std::unique_ptr<Flow> decode(const ElfSymbol& function) const;
   void follow(Flow& flow);
   /// Of the function that a call or a jump leads to.
+  /// Null unless it is known.
+  const Flow* callee_of(const Operation& transfer, const SymbolicWave& wave);
   Survivors survivors_of(const Operation& transfer, const SymbolicWave& wave);
   void advance(SymbolicWave& wave, const Operation& operation);
   std::shared_ptr<const EntryState> replay(uint64_t pc, bool is_in_call);
