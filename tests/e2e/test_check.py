@@ -126,9 +126,9 @@ def test_a_terminal_is_told_of_progress():
 def test_the_debugger_stops_once_with_the_guilty_lane_in_focus():
     run = debug(program("-O0"), "set check on", "run", "up", "print slot", "continue",
                 "info findings", "run", args=["overrun"])
-    run.expect("stopped at a finding.", f"{OVERRUN}: error: out-of-bounds", f"thread ({CULPRIT},0,0)",
-               "atomicAdd(cell, 1);", "done", "exited normally", "Seen 68 times",
-               "stopped at a finding.")
+    run.expect("stopped at a finding.", f"{OVERRUN}: error: out-of-bounds",
+               f"thread ({CULPRIT},0,0)", "atomicAdd(cell, 1);", "done", "exited normally",
+               "Seen 68 times", "stopped at a finding.")
     assert run.values() == [str(CULPRIT)]
 
 

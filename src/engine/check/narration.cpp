@@ -63,11 +63,11 @@ class Narrator {
     note_address();
     note_culprit(culprit);
     std::multiset<std::string> places{identity_of(culprit.spot)};
-    std::vector<std::string> accesses{name_access(culprit)};
+    std::vector<std::string> accesses{name_access(finding_.culprit, culprit)};
     for (const Party& party : finding_.others) {
       const Actor other = identify(party);
       if (finding_.kind == findings::Kind::Uninitialized) accesses.clear();
-      accesses.push_back(name_access(other));
+      accesses.push_back(name_access(party, other));
       report_.parties.push_back(party);
       note_other(party, other, culprit);
       places.insert(identity_of(other.spot));
@@ -93,9 +93,9 @@ class Narrator {
     std::optional<std::string> graph_node;
   };
 
-  std::string name_access(const Actor& actor) const {
+  std::string name_access(const Party& party, const Actor& actor) const {
     const Object object = object_.value_or(Object());
-    if (!object.variable.empty()) return object.variable;
+    if (!object.variable.empty()) return strfmt("{} {}", object.variable, party.kernel_entry);
     return strfmt("{} {}", identity_of(actor.spot), object.allocated_at);
   }
 

@@ -124,10 +124,9 @@ class LineStep final : public Controller {
     // Having jumped into the middle of a line, finish that line. But a wave jumps to code that
     // handles its lane masks, which has no line and only happens to lie there.
     const bool is_wave = frame.activation->thread().is_wave();
-    // A statement may follow that code.
-    if (is_new_line && is_wave && line.is_borrowed) return Motion::instruction();
     if (is_new_line && frame.pc() != line.range.begin && !is_wave) source_ = frame.source;
-    return onward;
+    // A statement may follow that code.
+    return is_new_line && is_wave && line.is_borrowed ? Motion::instruction() : onward;
   }
 
   Calls calls_;

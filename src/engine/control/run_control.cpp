@@ -218,10 +218,8 @@ bool RunControl::sleep(int other_fd) {
                                  {parts_.interrupt_fd, POLLIN}}};
   // No event says that a wave has come to a barrier or ended, so look often while that matters.
   const bool awaits_wave = !waiting_.empty() || (lock_ && lock_->is_wave()) || awaited_;
-  ::poll(sources.data(), sources.size(),
-         journey_ || std::exchange(has_broken_off_, false) ? 0
-         : awaits_wave                                     ? 1
-                                                           : -1);
+  const bool has_more = std::exchange(has_broken_off_, false) || journey_;
+  ::poll(sources.data(), sources.size(), has_more ? 0 : awaits_wave ? 1 : -1);
   return sources[0].revents != 0;
 }
 

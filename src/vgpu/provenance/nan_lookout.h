@@ -13,6 +13,7 @@ struct NanMemory {
   RegisterSet constants;    ///< Hold a NaN that is written in the code.
   RegisterSet reciprocals;  ///< A product with one is a division.
 
+  /// A test of a NaN, or the making of one.
   struct Event : findings::MadeNan::Precedent {
     uint64_t time = 0;
     bool is_test = false;
