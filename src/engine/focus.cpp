@@ -17,9 +17,7 @@ namespace {
 const symbols::Function* innermost_function(Process& process, const Thread& thread) {
   const uint64_t pc = process.pc(thread);
   const Image* const image = process.program().image_at(pc);
-  const symbols::Scope* scope =
-      image != nullptr ? image->module->scope_at(pc - image->bias) : nullptr;
-  return scope != nullptr ? scope->function : nullptr;
+  return image != nullptr ? image->module->innermost_function_at(pc - image->bias) : nullptr;
 }
 
 /// Whether it is about what a wave's next instruction will do, and not about a line.

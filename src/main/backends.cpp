@@ -77,10 +77,7 @@ ChosenBackends on_virtual_gpu(const GpuOptions& gpu) {
     return check_program(path, gpu.architecture).architecture;
   };
   backends.make_gpu = [gpu, uses_library](const std::string& architecture) {
-    if (const auto lack = uses_library && !architecture.empty()
-                              ? dbgapi::lack_of_library_for(architecture)
-                              : std::nullopt)
-      fail("{}", *lack);
+    if (uses_library && !architecture.empty()) dbgapi::require_library_for(architecture);
     const vgpu::DriverOptions options = gpu.for_driver(architecture);
     return uses_library ? dbgapi::make_gpu(own_virtual_driver(options))
                         : target::make_virtual_gpu(options);

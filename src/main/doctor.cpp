@@ -175,9 +175,7 @@ class ProgramReport {
 
   bool show_virtual_gpu() try {
     const std::string gpu = check_program(path_, gpu_.architecture).architecture;
-    if (gpu_.backend == GpuOptions::Backend::Dbgapi) {
-      if (const auto lack = target::dbgapi::lack_of_library_for(gpu)) fail("{}", *lack);
-    }
+    if (gpu_.backend == GpuOptions::Backend::Dbgapi) target::dbgapi::require_library_for(gpu);
     return show_fit("virtual GPU", gpu);
   } catch (const Error& error) {
     section_.add("virtual GPU", {false, error.what()});

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/host_mappings.h"
+#include "support/target_id.h"
 #include "support/text.h"
 
 namespace wavestep {
@@ -79,7 +80,7 @@ std::optional<std::string> LoadedRuntime::lack_for(const std::string& gpu,
                                                    const symbols::EmbeddedCodeObject* code) const {
   const std::string runtime =
       version_ ? strfmt("HIP {}.{}", version_->first, version_->second) : "its ROCm runtime";
-  const std::string processor = gpu.substr(0, gpu.find(':'));
+  const std::string processor = processor_of(gpu);
   if (!knows(processor)) {
     return strfmt("{} is too old for {}; use a newer runtime, or gfx90a.", runtime, processor);
   }

@@ -41,6 +41,10 @@ std::string TargetId::to_string() const {
   return processor + spell("sramecc", sramecc) + spell("xnack", xnack);
 }
 
+std::string processor_of(std::string_view target) {
+  return std::string(target.substr(0, target.find(':')));
+}
+
 bool can_run(std::string_view gpu, std::string_view code) {
   const std::optional<TargetId> has = TargetId::parse(gpu), needs = TargetId::parse(code);
   if (!has || !needs) return false;

@@ -18,6 +18,9 @@ struct TargetId {
   std::optional<bool> xnack;
 };
 
+/// A target's name without its features, known or not.
+std::string processor_of(std::string_view target);
+
 /// Whether a GPU runs code that was built for `code`, which may be a generic target. Unless its
 /// name says otherwise, a GPU has sramecc and lacks xnack.
 bool can_run(std::string_view gpu, std::string_view code);

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "support/target_id.h"
 #include "symbols/cursor.h"
 
 namespace wavestep::symbols {
@@ -30,7 +31,7 @@ uint64_t read_bundle(ByteView bundle, std::vector<EmbeddedCodeObject>& found) {
     if (target == std::string_view::npos || image.empty()) continue;
     const std::string target_id(id.substr(target + 1));
     found.push_back({.target_id = target_id,
-                     .processor = target_id.substr(0, target_id.find(':')),
+                     .processor = processor_of(target_id),
                      .file_offset = offset,
                      .file_size = size,
                      .image = image});

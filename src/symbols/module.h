@@ -141,6 +141,8 @@ class Module {
   // Functions.
   /// The innermost scope, or null.
   const Scope* scope_at(uint64_t address) const;
+  /// The function of that scope, which may be inlined, or null.
+  const Function* innermost_function_at(uint64_t address) const;
   /// The function, not inlined, whose code has the address. Null without debug information.
   const Function* function_at(uint64_t address) const;
   /// Where a breakpoint on the function that starts at `entry` belongs.

@@ -72,16 +72,12 @@ const Function* owner_of_line(const Function* innermost, SourceLine line) {
   return owner != nullptr ? owner : innermost;
 }
 
-const Function* innermost_function(const Module& module, uint64_t address) {
-  const Scope* scope = module.scope_at(address);
-  return scope != nullptr ? scope->function : nullptr;
-}
-
 /// A site in `function`, which sees any call that was inlined there as the line of that call.
 CodeSite site_in(const Module& module, const Function* function, uint64_t address) {
   CodeSite site{.address = address, .function = function, .symbol = module.symbol_at(address)};
   if (const auto entry = module.line_at(address)) site.source = entry->source;
-  for (auto* inner = innermost_function(module, address); inner != nullptr; inner = inner->caller) {
+  for (auto* inner = module.innermost_function_at(address); inner != nullptr;
+       inner = inner->caller) {
     if (inner->is_inlined() && inner->caller == function) site.source = inner->call_site;
   }
   return site;
@@ -116,7 +112,7 @@ LineSites choose_sites(const Module& module, ScopeReader& scopes, std::vector<Li
     const Function* callee = code.call != nullptr ? scopes.inlined_copy(*code.call) : nullptr;
     site.function = callee != nullptr
                         ? callee->caller
-                        : owner_of_line(innermost_function(module, code.address), site.source);
+                        : owner_of_line(module.innermost_function_at(code.address), site.source);
     if (!served.emplace(site.function, site.function ? nullptr : site.symbol).second) continue;
     if (site.function != nullptr && site.function->declared.file == code.file) {
       result.is_within_function |= site.function->declared.line <= asked;
@@ -229,6 +225,11 @@ std::vector<const SourceFile*> Module::find_source_files(std::string_view file) 
 
 const Scope* Module::scope_at(uint64_t address) const {
   return parts_->debug().scopes.scope_at(address);
+}
+
+const Function* Module::innermost_function_at(uint64_t address) const {
+  const Scope* const scope = scope_at(address);
+  return scope != nullptr ? scope->function : nullptr;
 }
 
 const Function* Module::function_at(uint64_t address) const {

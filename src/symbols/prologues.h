@@ -33,8 +33,7 @@ class Prologues {
   const Flow* flow_of(const ElfSymbol* function);
   std::unique_ptr<Flow> decode(const ElfSymbol& function) const;
   void follow(Flow& flow);
-  /// Of the function that a call or a jump leads to.
-  /// Null unless it is known.
+  /// The function that a call or a jump leads to. Null unless it is known.
   const Flow* callee_of(const Operation& transfer, const SymbolicWave& wave);
   Survivors survivors_of(const Operation& transfer, const SymbolicWave& wave);
   void advance(SymbolicWave& wave, const Operation& operation);

@@ -37,9 +37,8 @@ bool is_kernel(const CodeSite& site) { return site.symbol != nullptr && site.sym
 
 CodeSite site_at(const symbols::Module& module, uint64_t address) {
   const std::optional<symbols::LineEntry> line = module.line_at(address);
-  const symbols::Scope* scope = module.scope_at(address);
   return {.address = address,
-          .function = scope != nullptr ? scope->function : nullptr,
+          .function = module.innermost_function_at(address),
           .symbol = module.symbol_at(address),
           .source = line && line->source.line != 0 ? line->source : symbols::SourceLine{}};
 }

@@ -66,7 +66,6 @@ class Narrator {
     std::vector<std::string> accesses{name_access(finding_.culprit, culprit)};
     for (const Party& party : finding_.others) {
       const Actor other = identify(party);
-      if (finding_.kind == findings::Kind::Uninitialized) accesses.clear();
       accesses.push_back(name_access(party, other));
       report_.parties.push_back(party);
       note_other(party, other, culprit);

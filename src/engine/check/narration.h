@@ -12,8 +12,8 @@ struct Narration {
   Report report;
   /// The same for findings that are one bug, such as the copies of a line in an unrolled loop.
   std::string identity;
-  /// Each names a kernel and a variable, or else a line and an allocation: for the two sides of a
-  /// race, or for the load of what was never written.
+  /// For each party, a kernel and a variable, or else a line and an allocation. The last party to a
+  /// use of what was never written is its load.
   std::vector<std::string> accesses;
 };
 

@@ -125,9 +125,8 @@ class LineStepBack final : public Retreat {
   void go_on_in_caller(const Footprint& call) {
     depth_ = call.depth;
     const Image* image = program_.image_at(call.pc);
-    const symbols::Scope* scope =
-        image != nullptr ? image->module->scope_at(call.pc - image->bias) : nullptr;
-    home_ = scope != nullptr ? scope->function : nullptr;
+    home_ =
+        image != nullptr ? image->module->innermost_function_at(call.pc - image->bias) : nullptr;
     while (home_ != nullptr && home_->is_inlined() && !is_worth_entering(home_)) {
       home_ = home_->caller;
     }

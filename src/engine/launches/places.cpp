@@ -16,8 +16,7 @@ symbols::SourceLine line_near(const Image& image, const symbols::Function& funct
   std::optional<symbols::LineEntry> line = image.module->line_at(address - image.bias);
   for (unsigned tries = 0; line && tries < kFarthest; ++tries) {
     symbols::SourceLine source = line->source;
-    const symbols::Scope* const scope = image.module->scope_at(line->range.begin);
-    for (auto* owner = scope != nullptr ? scope->function : nullptr; owner != nullptr;
+    for (auto* owner = image.module->innermost_function_at(line->range.begin); owner != nullptr;
          owner = owner->caller) {
       if (owner == &function && source.line != 0) return source;
       source = owner->call_site;

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 
+#include "support/target_id.h"
 #include "support/unique_fd.h"
 #include "target/core_state.h"
 #include "target/dbgapi/library.h"
@@ -129,8 +130,9 @@ std::optional<std::string> Hardware::obstacle() const {
 
 bool has_driver() { return std::ifstream(strfmt("{}/generation_id", kTopology)).is_open(); }
 
-std::optional<std::string> lack_of_library_for(const std::string& target) {
-  return lack_in(*Library::open(), target.substr(0, target.find(':')));
+void require_library_for(const std::string& target) {
+  const auto lack = lack_in(*Library::open(), processor_of(target));
+  if (lack) fail("{}", *lack);
 }
 
 Hardware probe_hardware() {

@@ -33,7 +33,7 @@ struct Hardware {
 /// Whether there is a compute driver at all. Unlike `probe_hardware` it loads nothing.
 bool has_driver();
 Hardware probe_hardware();
-/// Why amd-dbgapi cannot debug a GPU with this target id, in a sentence. Throws if it is missing.
-std::optional<std::string> lack_of_library_for(const std::string& target);
+/// Throws unless amd-dbgapi is there, and knows the GPU with this target id.
+void require_library_for(const std::string& target);
 
 }  // namespace wavestep::target::dbgapi

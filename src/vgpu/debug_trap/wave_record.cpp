@@ -8,7 +8,7 @@ namespace wavestep::vgpu {
 namespace cs = context_save;
 
 std::shared_ptr<const Motion> single_step() {
-  static const auto course = std::make_shared<const Motion>(Motion{.step = true});
+  static const auto course = std::make_shared<const Motion>(Motion::instruction());
   return course;
 }
 

@@ -15,8 +15,8 @@ class PageLender {
   /// Good until the next instruction.
   struct Loan {
     std::byte* bytes = nullptr;
-    std::byte* twin =
-        nullptr;  ///< A store goes there too. One access has it for all loans or none.
+    /// A store goes there too. One access has it for all loans or none.
+    std::byte* twin = nullptr;
 
     Loan operator+(size_t offset) const {
       return {bytes + offset, twin != nullptr ? twin + offset : nullptr};
