@@ -102,6 +102,14 @@ def test_core_shows_what_the_live_process_did(tmp_path, opt, flags):
     assert os.listdir(tmp_path) == ["core"]
 
 
+def test_scattered_pages_make_a_short_core(tmp_path):
+    source, core = "cores/scattered_pages.cpp", tmp_path / "core"
+    debug(host(source), f"break {at(source, 'touched')}", "run", f"gcore {core}")
+    assert core.stat().st_size < 100 << 20, "a copy that fills holes stays small too"
+    questions = ["print +scattered[5 << 18]", "print +scattered[11 << 17]"]
+    assert examine(host(source), core, commands=questions).values() == ["7", "0"]
+
+
 def test_run_saves_a_core_at_a_fault(faulted):
     text = examine(hip(SOURCE), faulted, commands=[
         "bt", "info threads", "info lanes", "info dispatches", "info queues", "info agents",
