@@ -32,12 +32,15 @@ def test_the_declarations_agree_with_the_librarys_header():
 
 @pytest.mark.skipif(BACKEND != "dbgapi", reason="it needs the virtual GPU and amd-dbgapi")
 def test_a_gpu_that_the_library_does_not_know_is_refused():
-    program = hip(REPLAYED, arch="gfx942")
+    program = hip(ATTACHED, arch="gfx942")
     report = wavestep("doctor", "--gpu=virtual", "--backend=dbgapi", program)
     if "amd-dbgapi 0.70" not in report.text:
         pytest.skip("later libraries know every target of the virtual GPU")
     assert report.expect("does not know the gfx942").status == 1
     debug(program, "run").expect("does not know the gfx942").lacks("exited")
+    with waiting_program(program) as pid:
+        attach(pid, "echo ATTACHED\\n", "set var released = 1", "detach").expect(
+            "warning: amd-dbgapi: {{.*}}not supported", "ATTACHED")
 
 
 @pytest.mark.parametrize("minor, complaint", [
@@ -84,11 +87,11 @@ def test_with_no_virtual_driver_the_shim_only_keeps_its_log():
 
 
 @contextmanager
-def waiting_program(**variables):
+def waiting_program(program=None, **variables):
     """Gives its process id while it waits in a kernel, and checks its result afterwards."""
     runner = [] if BACKEND == "hardware" else [WAVESTEP, "run"]
     needed = {"HSA_ENABLE_DEBUG": "1"} if BACKEND == "hardware" else {}
-    with subprocess.Popen([*runner, hip(ATTACHED)], stdout=subprocess.PIPE, text=True,
+    with subprocess.Popen([*runner, program or hip(ATTACHED)], stdout=subprocess.PIPE, text=True,
                           env={**os.environ, **needed, **variables}) as process:
         try:
             yield int(process.stdout.readline())

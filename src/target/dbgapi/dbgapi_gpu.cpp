@@ -114,6 +114,7 @@ class DbgapiGpu final : public Gpu, private HitFilters, private Snapshots {
     debuggee_->memory.forget_mappings();
     pilot().doubt_barriers();
     batch([&] { pilot().survey(); });
+    process().pass_on_warnings();
   }
 
   void release() override {
